@@ -1,0 +1,48 @@
+# `make run`, `make test`, `make lint`, `make bench` and `make gpu-bundle` each install what they lack.
+
+BUILD ?= build
+VENV ?= .venv
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+PYTHON := $(VENV)/bin/python
+export HUGRUN_BIN := $(abspath $(BUILD))/bin
+
+.PHONY: build build-all test bench lint format clean
+
+build: $(BUILD)/build.ninja
+	cmake --build $(BUILD) -j $(JOBS) --target hugrun
+
+build-all: $(BUILD)/build.ninja
+	cmake --build $(BUILD) -j $(JOBS)
+
+test: build-all $(VENV)/installed
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	$(PYTHON) -m pytest -q
+
+# `make bench ONLY=t1` runs one target.
+bench: build-all $(VENV)/installed
+	@for script in benchmarks/$(or $(ONLY),t*)_*.py; do $(PYTHON) $$script || exit; done
+
+lint: build-all $(VENV)/installed
+	scripts/install-packages.sh lint
+	scripts/lint.sh $(BUILD) $(VENV) $(JOBS)
+
+format: $(VENV)/installed
+	scripts/install-packages.sh lint
+	git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 -i
+	$(PYTHON) -m ruff format
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/build.ninja: scripts/install-packages.sh
+	scripts/install-packages.sh build
+	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+	@touch $@
+
+$(VENV)/installed: tests/requirements.txt
+	scripts/install-packages.sh test
+	scripts/make-venv.sh $(VENV)
+	$(PYTHON) -m pip install --quiet -r $<
+	@touch $@

@@ -1,0 +1,31 @@
+# What every target of the project shares. Internal headers are included by their path from the root.
+add_library(hugrun_internal INTERFACE)
+target_include_directories(hugrun_internal INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(hugrun_internal INTERFACE fmt::fmt)
+# Contraction would make floating-point results depend on the processor.
+target_compile_options(hugrun_internal INTERFACE
+    -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${HUGRUN_WERROR}>:-Werror>)
+
+# The library hugrun::NAME, from every source under the current folder and any further ones given.
+function(hugrun_library name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    add_library(hugrun_${name} STATIC ${sources} ${ARGN})
+    add_library(hugrun::${name} ALIAS hugrun_${name})
+    target_include_directories(hugrun_${name} PUBLIC include)
+    target_compile_features(hugrun_${name} PUBLIC cxx_std_20)
+    target_link_libraries(hugrun_${name} PRIVATE hugrun_internal)
+endfunction()
+
+# Sets the variable FUNCTION to a generated source that defines that function; see Embed.cmake.
+function(hugrun_embed function)
+    cmake_parse_arguments(embed SQUEEZE "" FILES ${ARGN})
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+    set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+    add_custom_command(
+        OUTPUT ${output}
+        COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DFUNCTION=${function} -DSQUEEZE=${embed_SQUEEZE}
+                "-DFILES=${embed_FILES}" -P ${script}
+        DEPENDS ${embed_FILES} ${script}
+        VERBATIM)
+    set(${function} ${output} PARENT_SCOPE)
+endfunction()

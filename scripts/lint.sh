@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Usage: lint.sh BUILD VENV JOBS [FILE]...   With files, clang-tidy checks only those.
+set -euo pipefail
+build=$1 python=$2/bin/python jobs=$3
+shift 3
+
+tracked() { git ls-files -co --exclude-standard "$@"; }
+
+tracked '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
+"$python" -m ruff format --check
+"$python" -m ruff check
+tracked '*.py' ':!tests/' | xargs -r "$python" -m mypy
+
+(($#)) || set -- $(tracked '*.cpp')
+printf '%s\n' "$@" | xargs -P "$jobs" -n 1 clang-tidy-14 -p "$build" --quiet \
+    --extra-arg=-Wno-unknown-warning-option 2> >(grep -v ' generated\.$' >&2)
