@@ -1,0 +1,17 @@
+#include "extension/base64.hpp"
+
+#include <boost/beast/core/detail/base64.hpp>
+
+namespace hugrun {
+
+namespace base64 = boost::beast::detail::base64;
+
+std::optional<std::string> decode_base64(std::string_view text) {
+    std::string data(base64::decoded_size(text.size()) + 3, '\0');
+    const auto [written, read] = base64::decode(data.data(), text.data(), text.size());
+    if (text.find_first_not_of('=', read) != std::string_view::npos) return std::nullopt;
+    data.resize(written);
+    return data;
+}
+
+}  // namespace hugrun

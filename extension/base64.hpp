@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace hugrun {
+
+/// Nothing if the text is not standard base64.
+std::optional<std::string> decode_base64(std::string_view text);
+
+}  // namespace hugrun

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "extension/embedded.hpp"
+#include "hugrun/extension/registry.hpp"
+
+namespace hugrun {
+
+/// `schemas/extensions/NAME-VERSION.json`.
+std::span<const EmbeddedFile> embedded_extensions();
+
+/// Newest first. This parses nothing.
+std::vector<Version> built_in_versions(std::string_view name);
+/// One of those versions, parsed on first use.
+const Extension& built_in_extension(std::string_view name, Version version);
+
+/// Null if the op has none.
+const SignatureHook* built_in_hook(std::string_view qualified_name);
+
+}  // namespace hugrun

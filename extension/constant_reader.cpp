@@ -1,0 +1,100 @@
+#include "extension/constant_reader.hpp"
+
+#include <algorithm>
+
+#include "extension/fail.hpp"
+#include "extension/term_reader.hpp"
+#include "hugrun/extension/definition.hpp"
+
+namespace hugrun {
+namespace {
+
+std::vector<Constant> read_constants(JsonView json) {
+    std::vector<Constant> constants;
+    for (const JsonView item : json.items()) constants.push_back(read_constant(item));
+    return constants;
+}
+
+/// Python writes `{"values": .., "typ": ..}`; for lists, Rust writes the same two things as an array.
+Constant read_sequence(const Type& type, std::string_view type_name, JsonView json, std::string name = {}) {
+    if (json.is_array() && json.items().size() != 2) json.reject("expected the items and their type");
+    const Type item_type = TermReader().type(json.is_array() ? json.items()[1] : json["typ"]);
+    if (type.text() != type_name || type.items().empty() || type.items().back() != item_type) {
+        json.reject(fmt::format("a {} of {} is stored with the type {}", unqualified(type_name),
+                                to_string(item_type), to_string(type)));
+    }
+    return Constant::sequence(type, read_constants(json.is_array() ? json.items()[0] : json["values"]),
+                              std::move(name));
+}
+
+/// Checks the payload of a constant that stays `Custom`, and returns the name of the type it must have.
+std::optional<std::string_view> check_custom(const Type& type, std::string_view name, JsonView payload) {
+    if (name == "ConstError") {
+        if (payload["signal"].nat() > UINT32_MAX) payload["signal"].reject("a signal has 32 bits");
+        payload["message"].string();
+        return "prelude.error";
+    }
+    if (name == "ConstBool") {
+        payload.boolean();
+        return "tket.bool.bool";
+    }
+    if (name == "ConstRotation") {
+        payload["half_turns"].real();
+        return "tket.rotation.rotation";
+    }
+    if (name == "ConstGpuModule" || name == "ConstWasmModule") {
+        payload["module_filename"].string();
+        if (const std::optional<JsonView> config = payload.find("config_filename")) config->string();
+        return name == "ConstGpuModule" ? "tket.gpu.module" : "tket.wasm.module";
+    }
+    if (name == "ConstExternalSymbol") {
+        if (payload["symbol"].string().empty()) payload["symbol"].reject("an external symbol needs a name");
+        if (TermReader().type(payload["typ"]) != type) payload["typ"].reject("expected " + to_string(type));
+        payload["constant"].boolean();
+    }
+    return std::nullopt;
+}
+
+Constant read_payload(const Type& type, std::string_view name, JsonView payload) {
+    if (name == "ConstInt") {
+        const auto log_width =
+            static_cast<unsigned>(std::min<std::uint64_t>(payload["log_width"].nat(), 255));
+        return Constant::unsigned_integer(payload["value"].nat(), log_width);
+    }
+    if (name == "ConstF64") return Constant::float64(payload["value"].real());
+    if (name == "ConstUsize") return Constant::usize(payload.nat());
+    if (name == "ConstString") return Constant::string(std::string(payload.string()));
+    if (name == "ArrayValue") return read_sequence(type, "collections.array.array", payload);
+    if (name == "BArrayValue") return read_sequence(type, "collections.borrow_arr.borrow_array", payload);
+    if (name == "VArrayValue") return read_sequence(type, "collections.value_array.value_array", payload);
+    if (name == "ListValue") return read_sequence(type, "collections.list.List", payload);
+    if (name == "StaticArrayValue") {
+        return read_sequence(type, "collections.static_array.static_array", payload["value"],
+                             std::string(payload["name"].string()));
+    }
+    const std::optional<std::string_view> required = check_custom(type, name, payload);
+    if (required && type.text() != *required) {
+        payload.reject(fmt::format("a {} has the type {}, not {}", name, *required, to_string(type)));
+    }
+    return Constant::custom(type, std::string(name), payload.dump());
+}
+
+}  // namespace
+
+Constant read_extension_constant(const Type& type, JsonView json) {
+    return read_payload(type, json["c"].string(), json["v"]);
+}
+
+Constant read_constant(JsonView json) {
+    const std::string_view form = json["v"].string();
+    if (form == "Tuple") return Constant::tuple(read_constants(json["vs"]));
+    if (form == "Extension") return read_extension_constant(TermReader().type(json["typ"]), json["value"]);
+    if (form != "Sum") json["v"].reject(R"(expected "Sum", "Tuple" or "Extension")");
+    return Constant::sum(TermReader().sum(json["typ"]), json["tag"].nat(), read_constants(json["vs"]));
+}
+
+JsonDocument payload_of(const Constant& constant) {
+    return {constant.text(), Code::InvalidConstant, "the constant " + printable(constant.name())};
+}
+
+}  // namespace hugrun

@@ -1,0 +1,61 @@
+#include "extension/files.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "extension/fail.hpp"
+
+namespace hugrun {
+namespace {
+
+struct Closer {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+std::string read_file(const std::string& path, std::uint64_t limit) {
+    const std::unique_ptr<std::FILE, Closer> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"));
+    std::FILE* file = path == "-" ? stdin : opened.get();
+    if (file == nullptr) fail(Code::UnreadableFile, "cannot open {}: {}", printable(path), last_error());
+
+    struct stat status = {};
+    std::uint64_t expected =
+        fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    std::string contents;
+    while (expected <= limit) {
+        const std::size_t done = contents.size();
+        contents.resize(expected + 1);
+        contents.resize(done + std::fread(&contents[done], 1, contents.size() - done, file));
+        if (std::ferror(file) != 0) {
+            fail(Code::UnreadableFile, "cannot read {}: {}", printable(path), last_error());
+        }
+        if (contents.size() <= expected) return contents;
+        expected = contents.size() > limit ? contents.size() : std::min(limit, 2 * expected + 65536);
+    }
+    fail(Code::LimitExceeded, "{} is larger than the limit of {} bytes", printable(path), limit);
+}
+
+void replace_file(const std::string& path, std::string_view contents) {
+    static std::atomic<unsigned> serial;
+    const std::string partial = fmt::format("{}.{}-{}.partial", path, getpid(), serial++);
+    std::FILE* file = std::fopen(partial.c_str(), "wbe");
+    const bool written =
+        file != nullptr && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+    if (file != nullptr && std::fclose(file) == 0 && written &&
+        std::rename(partial.c_str(), path.c_str()) == 0) {
+        return;
+    }
+    const std::string reason = last_error();
+    std::remove(partial.c_str());
+    fail(Code::UnwritableFile, "cannot write {}: {}", printable(path), reason);
+}
+
+}  // namespace hugrun

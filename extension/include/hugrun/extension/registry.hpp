@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+
+#include "hugrun/extension/definition.hpp"
+
+namespace hugrun {
+
+/// An op of an extension, applied to its type arguments.
+struct ExtensionOp {
+    std::string qualified_name;
+    std::optional<Version> version;
+    std::vector<Term> arguments;
+    Signature signature;
+};
+
+/// Computes the signature of an op whose definition says `"binary": true`, or throws `Error`. If the
+/// definition has a scheme too, `declared` is its instantiation, and the hook only adds checks.
+using SignatureHook =
+    std::function<Signature(std::span<const Term> arguments, const std::optional<Signature>& declared)>;
+
+/// The extensions that a graph may use, in any number of versions. Every registry knows the standard and
+/// tket extensions, each of which is parsed when it is first needed. Const methods are thread-safe.
+class Registry {
+  public:
+    /// Replaces an earlier addition of the same name and version.
+    void add(std::shared_ptr<const Extension> extension);
+    void set_signature_hook(std::string qualified_name, SignatureHook hook);
+
+    std::span<const std::shared_ptr<const Extension>> added() const { return added_; }
+    /// Every built-in version of every built-in extension.
+    static std::vector<const Extension*> built_in();
+
+    /// With a version, the newest extension that satisfies it, a built-in one winning a tie. With none,
+    /// the newest added one, else the newest built-in one. Null if there is none.
+    const Extension* find(std::string_view name, std::optional<Version> version = {}) const;
+    /// As `find`, but with no version only the extensions that define the name count.
+    const TypeDef* find_type(std::string_view qualified_name, std::optional<Version> version = {}) const;
+    const OpDef* find_op(std::string_view qualified_name, std::optional<Version> version = {}) const;
+
+    /// These check the arguments against the definition's parameters, and throw `Error` for any fault.
+    Type type(std::string_view qualified_name, std::vector<Term> arguments = {},
+              std::optional<Version> version = {}) const;
+    ExtensionOp op(std::string_view qualified_name, std::vector<Term> arguments = {},
+                   std::optional<Version> version = {}) const;
+    /// Nothing if the signature needs a hook that is not set.
+    std::optional<Signature> instantiate(const OpDef& op, std::span<const Term> arguments) const;
+    Signature instantiate(std::string_view owner, const Scheme& scheme,
+                          std::span<const Term> arguments) const;
+
+    /// The definition of an op that was stored with its signature. Throws `Error` unless the definition
+    /// gives the same signature. An op with no version and no added definition may match any built-in one.
+    const OpDef& resolve(const ExtensionOp& op) const;
+
+    /// Replaces variable i by `arguments[i]`, which must have its kind, and recomputes bounds.
+    Term substitute(const Term& term, std::span<const Term> arguments) const;
+
+  private:
+    const Extension* find_if(std::string_view name, std::optional<Version> version,
+                             const std::function<bool(const Extension&)>& wanted) const;
+    [[noreturn]] void fail_to_find(std::string_view what, std::string_view qualified_name,
+                                   std::optional<Version> version) const;
+
+    std::vector<std::shared_ptr<const Extension>> added_;
+    std::multimap<std::string_view, const Extension*> added_by_name_;
+    std::map<std::string, SignatureHook, std::less<>> hooks_;
+};
+
+}  // namespace hugrun

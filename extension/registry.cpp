@@ -1,0 +1,133 @@
+#include "hugrun/extension/registry.hpp"
+
+#include <algorithm>
+
+#include "extension/built_in.hpp"
+#include "extension/fail.hpp"
+#include "extension/kinds.hpp"
+
+namespace hugrun {
+
+void Registry::add(std::shared_ptr<const Extension> extension) {
+    for (auto [entry, end] = added_by_name_.equal_range(extension->name()); entry != end; ++entry) {
+        const Extension* earlier = entry->second;
+        if (earlier->version() != extension->version()) continue;
+        added_by_name_.erase(entry);
+        std::erase_if(added_, [&](const auto& owned) { return owned.get() == earlier; });
+        break;
+    }
+    added_by_name_.emplace(extension->name(), extension.get());
+    added_.push_back(std::move(extension));
+}
+
+void Registry::set_signature_hook(std::string qualified_name, SignatureHook hook) {
+    hooks_[std::move(qualified_name)] = std::move(hook);
+}
+
+const Extension* Registry::find_if(std::string_view name, std::optional<Version> version,
+                                   const std::function<bool(const Extension&)>& wanted) const {
+    const Extension* best = nullptr;
+    for (auto [entry, end] = added_by_name_.equal_range(name); entry != end; ++entry) {
+        const Extension& added = *entry->second;
+        const bool fits = version ? added.version().satisfies(*version) : wanted(added);
+        if (fits && (best == nullptr || added.version() > best->version())) best = &added;
+    }
+    if (!version && best != nullptr) return best;
+    for (const Version candidate : built_in_versions(name)) {
+        if (!version) {
+            if (wanted(built_in_extension(name, candidate))) return &built_in_extension(name, candidate);
+        } else if (candidate.satisfies(*version) && (best == nullptr || candidate >= best->version())) {
+            best = &built_in_extension(name, candidate);
+        }
+    }
+    return best != nullptr && wanted(*best) ? best : nullptr;
+}
+
+const Extension* Registry::find(std::string_view name, std::optional<Version> version) const {
+    return find_if(name, version, [](const Extension&) { return true; });
+}
+
+const TypeDef* Registry::find_type(std::string_view qualified_name, std::optional<Version> version) const {
+    const std::string_view name = unqualified(qualified_name);
+    const Extension* extension = find_if(extension_of(qualified_name), version,
+                                         [&](const Extension& e) { return e.types().contains(name); });
+    return extension != nullptr ? &extension->types().find(name)->second : nullptr;
+}
+
+const OpDef* Registry::find_op(std::string_view qualified_name, std::optional<Version> version) const {
+    const std::string_view name = unqualified(qualified_name);
+    const Extension* extension = find_if(extension_of(qualified_name), version,
+                                         [&](const Extension& e) { return e.ops().contains(name); });
+    return extension != nullptr ? &extension->ops().find(name)->second : nullptr;
+}
+
+void Registry::fail_to_find(std::string_view what, std::string_view qualified_name,
+                            std::optional<Version> version) const {
+    const std::string_view name = extension_of(qualified_name);
+    if (const Extension* extension = find(name, version)) {
+        fail(Code::UnknownSymbol, "extension {} {} has no {} named {}", printable(name),
+             to_string(extension->version()), what, printable(unqualified(qualified_name)));
+    }
+    if (const Extension* other = find(name); other != nullptr && version) {
+        fail(Code::UnknownExtension, "{} needs extension {} {}, which version {} does not satisfy",
+             printable(qualified_name), printable(name), to_string(*version), to_string(other->version()));
+    }
+    fail(Code::UnknownExtension, "{} needs extension {}, which is neither built in nor supplied",
+         printable(qualified_name), printable(name));
+}
+
+Type Registry::type(std::string_view qualified_name, std::vector<Term> arguments,
+                    std::optional<Version> version) const {
+    const TypeDef* definition = find_type(qualified_name, version);
+    if (definition == nullptr) fail_to_find("type", qualified_name, version);
+    check_arguments(qualified_name, definition->parameters, arguments);
+    const Bound bound = definition->bound_for(arguments);
+    return Term::opaque(qualified_name, std::move(arguments), bound);
+}
+
+ExtensionOp Registry::op(std::string_view qualified_name, std::vector<Term> arguments,
+                         std::optional<Version> version) const {
+    const OpDef* definition = find_op(qualified_name, version);
+    if (definition == nullptr) fail_to_find("op", qualified_name, version);
+    const std::optional<Signature> signature = instantiate(*definition, arguments);
+    if (!signature) {
+        fail(Code::Unsupported, "the signature of {} needs a hook: see Registry::set_signature_hook",
+             printable(qualified_name));
+    }
+    return {definition->qualified_name, definition->version, std::move(arguments), *signature};
+}
+
+Signature Registry::instantiate(std::string_view owner, const Scheme& scheme,
+                                std::span<const Term> arguments) const {
+    check_arguments(owner, scheme.parameters, arguments);
+    return Signature(substitute(scheme.body.type(), arguments));
+}
+
+std::optional<Signature> Registry::instantiate(const OpDef& op, std::span<const Term> arguments) const {
+    std::optional<Signature> declared;
+    if (op.scheme) declared = instantiate(op.qualified_name, *op.scheme, arguments);
+    if (!op.needs_hook) return declared;
+    const auto own = hooks_.find(op.qualified_name);
+    const SignatureHook* hook = own != hooks_.end() ? &own->second : built_in_hook(op.qualified_name);
+    return hook != nullptr ? (*hook)(arguments, declared) : declared;
+}
+
+const OpDef& Registry::resolve(const ExtensionOp& op) const {
+    const OpDef* definition = find_op(op.qualified_name, op.version);
+    if (definition == nullptr) fail_to_find("op", op.qualified_name, op.version);
+    const std::optional<Signature> computed = instantiate(*definition, op.arguments);
+    if (!computed || computed == op.signature) return *definition;
+
+    const std::string_view extension = extension_of(op.qualified_name);
+    if (!op.version && !added_by_name_.contains(extension)) {
+        for (const Version version : built_in_versions(extension)) {
+            const OpDef* older = find_op(op.qualified_name, version);
+            if (older != nullptr && instantiate(*older, op.arguments) == op.signature) return *older;
+        }
+    }
+    fail(Code::SignatureMismatch, "{} has the signature {} in version {}, but is stored with {}",
+         printable(op.qualified_name), to_string(*computed), to_string(definition->version),
+         to_string(op.signature));
+}
+
+}  // namespace hugrun

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "extension/json.hpp"
+#include "hugrun/extension/types.hpp"
+
+namespace hugrun {
+
+/// Reads terms in the JSON forms that definitions, constants and the legacy package share.
+class TermReader {
+  public:
+    /// Variables have the kinds that are recorded beside them.
+    TermReader() = default;
+    /// Variables have the kinds in `parameters`. Upstream's own definitions record other kinds than they
+    /// declare, so what is recorded beside a variable is ignored.
+    explicit TermReader(std::span<const Term> parameters) : parameters_(parameters) {}
+
+    Type type(JsonView json) const;
+    /// A sum type, whose `t` member is optional here.
+    Type sum(JsonView json) const;
+    /// A list term.
+    Term row(JsonView json) const;
+    Signature signature(JsonView json) const;
+    Term argument(JsonView json) const;
+    std::vector<Term> arguments(JsonView json) const;
+    Term kind(JsonView json) const;
+    std::vector<Term> kinds(JsonView json) const;
+
+    static Bound bound(JsonView json);
+
+  private:
+    Term row_item(JsonView json) const;
+    Term list(JsonView json) const;
+    Term variable(JsonView index, const Term& recorded_kind) const;
+
+    std::optional<std::span<const Term>> parameters_;
+};
+
+}  // namespace hugrun
