@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace hugrun::cli {
+
+/// Stores the arguments in the chosen command's options and runs it, or prints the help that was asked for.
+ExitStatus dispatch(const std::vector<Command>& commands, int argc, const char* const* argv);
+
+}  // namespace hugrun::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "hugrun/graph/graph.hpp"
+
+namespace hugrun {
+
+/// What an envelope holds.
+struct Package {
+    std::vector<Graph> modules;
+    /// The definitions that travel with the modules.
+    std::vector<std::shared_ptr<const Extension>> extensions;
+};
+
+/// Reading refuses a file that passes one of these, before it spends the memory.
+struct Limits {
+    /// Of the file, and of its payload after decompression and after unpacking.
+    std::uint64_t bytes = std::uint64_t{1} << 30;
+    /// These two count over all of a package's modules.
+    std::uint64_t nodes = 10'000'000;
+    std::uint64_t ports = 100'000'000;
+    /// Of nodes within nodes.
+    std::uint64_t nesting = 10'000;
+};
+
+struct ReadOptions {
+    /// Definitions and signature hooks to know beside the built-in and the bundled ones.
+    Registry registry;
+    Limits limits;
+};
+
+/// Reads an envelope, or throws `Error`. The modules are not validated.
+Package read_package(std::string_view envelope, const ReadOptions& options = {});
+/// The same from a file, or for `-` from standard input.
+Package load_package(const std::string& path, const ReadOptions& options = {});
+
+}  // namespace hugrun

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/io/import_budget.hpp"
+#include "graph/io/model.hpp"
+
+namespace hugrun {
+
+/// Throws `Error` for a model that describes no graph. Faults that a graph can hold, unknown ops and types
+/// among them, are left for `validate`, which reports them all.
+Graph import_module(const model::Module& module, std::shared_ptr<const Registry> registry,
+                    ImportBudget& budget);
+
+}  // namespace hugrun

@@ -1,0 +1,279 @@
+#include "graph/io/import_terms.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "extension/constant_reader.hpp"
+#include "extension/fail.hpp"
+
+namespace hugrun {
+
+using model::Core;
+using model::Id;
+using Kind = model::Term::Kind;
+
+/// Bounds the recursion, which a term that contains itself would otherwise never end.
+class TermImporter::Descent {
+  public:
+    explicit Descent(TermImporter& importer) : depth_(importer.depth_) {
+        if (depth_ == 2 * kMaxTermDepth) {
+            fail(Code::LimitExceeded, "a term contains itself, or is nested more than {} deep",
+                 kMaxTermDepth);
+        }
+        ++depth_;
+    }
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+    ~Descent() { --depth_; }
+
+  private:
+    std::size_t& depth_;
+};
+
+TermImporter::TermImporter(const model::Module& module, Graph& graph, ImportBudget& budget)
+    : module_(module), graph_(graph), budget_(budget), terms_(module.terms.size()) {
+    for (const model::Symbol& symbol : module.symbols) {
+        const auto* row = std::ranges::find(model::kCoreSymbols, symbol.name, &model::CoreSymbol::name);
+        core_symbols_.push_back(static_cast<Core>(row - model::kCoreSymbols));
+    }
+}
+
+const model::Term& TermImporter::raw(Id term) const {
+    if (term == model::kAbsent) fail(Code::MalformedModel, "a signature or an argument is left out");
+    if (term >= module_.terms.size()) fail(Code::MalformedModel, "there is no term {}", term);
+    return module_.terms[term];
+}
+
+const model::Node& TermImporter::node(Id node) const {
+    if (node >= module_.nodes.size()) fail(Code::MalformedModel, "there is no node {} in the model", node);
+    return module_.nodes[node];
+}
+
+const model::Symbol& TermImporter::symbol(Id node) const {
+    if (!this->node(node).has_symbol())
+        fail(Code::MalformedModel, "node {} of the model has no symbol", node);
+    return module_.symbols[this->node(node).operation];
+}
+
+CoreApplication TermImporter::core(Id term) const {
+    const model::Term& applied = raw(term);
+    if (applied.kind != Kind::Apply || !node(applied.id).has_symbol()) return {};
+    CoreApplication result{core_symbols_[node(applied.id).operation]};
+    if (result.symbol == Core::None) return {};
+    const auto [name, arity] = model::kCoreSymbols[static_cast<std::size_t>(result.symbol)];
+    if (applied.items.size > arity) {
+        fail(Code::MalformedModel, "{} takes {}, found {}", name, counted(arity, "argument"),
+             applied.items.size);
+    }
+    result.arguments.fill(model::kAbsent);
+    std::ranges::copy(module_[applied.items], result.arguments.begin() + (arity - applied.items.size));
+    return result;
+}
+
+std::optional<Id> TermImporter::applied_function(Id term) const {
+    if (raw(term).kind != Kind::Apply) return std::nullopt;
+    const model::Node::Kind kind = node(raw(term).id).kind;
+    if (kind != model::Node::Kind::FuncDefn && kind != model::Node::Kind::FuncDecl) return std::nullopt;
+    return raw(term).id;
+}
+
+std::uint64_t TermImporter::nat(Id term) const {
+    if (raw(term).kind != Kind::Nat) fail(Code::MalformedModel, "term {} must be a literal number", term);
+    return raw(term).number;
+}
+
+const std::string& TermImporter::string(Id term) const {
+    if (raw(term).kind != Kind::String) fail(Code::MalformedModel, "term {} must be a literal string", term);
+    return module_.strings[raw(term).id];
+}
+
+const Term& TermImporter::term(Id term) {
+    raw(term);
+    if (!terms_[term]) terms_[term] = convert(term);
+    return terms_[term];
+}
+
+std::vector<Term> TermImporter::terms(model::Ids run) {
+    std::vector<Term> result;
+    result.reserve(run.size);
+    for (const Id id : module_[run]) result.push_back(term(id));
+    return result;
+}
+
+Signature TermImporter::signature(Id term) { return Signature(this->term(term)); }
+
+Row TermImporter::row(Id term) {
+    const Term& list = this->term(term);
+    if (!list.is_row()) fail(Code::NotAType, "expected a list of types, found {}", to_string(list));
+    budget_.charge_items(list.items().size());
+    return {list.items().begin(), list.items().end()};
+}
+
+Term TermImporter::convert(Id id) {
+    const Descent descent(*this);
+    const model::Term& term = raw(id);
+    switch (term.kind) {
+        case Kind::Apply: return apply(id);
+        case Kind::List:
+        case Kind::Tuple: return sequence(term);
+        case Kind::String: return Term::string(module_.strings[term.id]);
+        case Kind::Bytes: return Term::bytes(module_.strings[term.id]);
+        case Kind::Nat: return Term::nat(term.number);
+        case Kind::Float: return Term::real(std::bit_cast<double>(term.number));
+        case Kind::Variable:
+            if (term.number >= parameters(term.id).size()) {
+                fail(Code::InvalidVariable, "{} has no parameter {}", printable(symbol(term.id).name),
+                     term.number);
+            }
+            return Term::variable(term.number, parameters(term.id)[term.number]);
+        case Kind::Function:
+            fail(Code::MalformedModel, "term {} is an anonymous function, which no graph holds", id);
+        case Kind::Wildcard: break;
+    }
+    fail(Code::MalformedModel, "term {} is a wildcard, and types are not inferred", id);
+}
+
+Term TermImporter::sequence(const model::Term& term) {
+    std::vector<Term> items;
+    for (const Id part : module_[term.items]) {
+        const Term& item = this->term(part & ~model::Term::kSplice);
+        const bool spliced = (part & model::Term::kSplice) != 0;
+        if (spliced && !item.is(term.kind == Kind::List ? Form::List : Form::Tuple)) {
+            fail(Code::ArgumentKind, "{} cannot be spliced here", to_string(item));
+        }
+        const std::span added = spliced ? item.items() : std::span(&item, 1);
+        budget_.charge_items(added.size());
+        items.insert(items.end(), added.begin(), added.end());
+        if (items.size() > kMaxListLength) break;  // The factory reports it.
+    }
+    return term.kind == Kind::List ? Term::list(std::move(items)) : Term::tuple(std::move(items));
+}
+
+Term TermImporter::apply(Id id) {
+    const auto [symbol, arguments] = core(id);
+    switch (symbol) {
+        case Core::None: return extension_type(raw(id));
+        case Core::Fn: return Term::function(term(arguments[0]), term(arguments[1]));
+        case Core::TypeKind: return Term::type_kind();
+        case Core::StaticKind: return Term::static_kind();
+        case Core::StringKind: return Term::string_kind();
+        case Core::NatKind: return Term::nat_kind();
+        case Core::BytesKind: return Term::bytes_kind();
+        case Core::FloatKind: return Term::float_kind();
+        case Core::ListKind: return Term::list_kind(term(arguments[0]));
+        case Core::TupleKind: return Term::tuple_kind(term(arguments[0]));
+        case Core::ConstKind: return Term::const_kind(term(arguments[0]));
+        case Core::Adt: {
+            const Term& variants = term(arguments[0]);
+            if (!variants.is(Form::List)) {
+                fail(Code::NotAType, "expected a list of variants, found {}", to_string(variants));
+            }
+            budget_.charge_items(variants.items().size());
+            return Term::sum({variants.items().begin(), variants.items().end()});
+        }
+        default: fail(Code::NotAType, "{} is neither a type nor a kind", this->symbol(raw(id).id).name);
+    }
+}
+
+Term TermImporter::extension_type(const model::Term& term) {
+    const model::Symbol& named = symbol(term.id);
+    std::vector<Term> arguments = terms(term.items);
+    if (named.version) graph_.require({std::string(extension_of(named.name)), *named.version});
+    const TypeDef* definition = graph_.registry().find_type(named.name, named.version);
+    if (definition == nullptr) definition = graph_.registry().find_type(named.name);
+    // An unknown type counts as copyable, so that it is reported once and not at every use.
+    const Bound bound = definition != nullptr ? definition->bound_for(arguments) : Bound::Copyable;
+    return Term::opaque(named.name, std::move(arguments), bound);
+}
+
+const std::vector<Term>& TermImporter::parameters(Id node) {
+    if (const auto known = parameters_.find(node); known != parameters_.end()) return known->second;
+    std::vector<Term> kinds;
+    for (const model::Symbol::Parameter& parameter : symbol(node).parameters)
+        kinds.push_back(term(parameter.kind));
+    for (const Id constraint : module_[symbol(node).constraints]) {
+        const auto [applied, arguments] = core(constraint);
+        const model::Term* variable = applied == Core::NonLinear ? &raw(arguments[0]) : nullptr;
+        if (variable == nullptr || variable->kind != Kind::Variable || variable->id != node ||
+            variable->number >= kinds.size()) {
+            fail(Code::MalformedModel,
+                 "{} has a constraint other than core.nonlinear on one of its parameters",
+                 printable(symbol(node).name));
+        }
+        Term& kind = kinds[variable->number];
+        if (kind.is(Form::TypeKind)) kind = Term::type_kind(Bound::Copyable);
+    }
+    return parameters_[node] = std::move(kinds);
+}
+
+const Scheme& TermImporter::scheme(Id function) {
+    if (const auto known = schemes_.find(function); known != schemes_.end()) return known->second;
+    return schemes_[function] = Scheme(signature(symbol(function).signature), parameters(function));
+}
+
+void TermImporter::flatten(Id id, std::vector<Id>& items) {
+    const Descent descent(*this);
+    if (raw(id).kind != Kind::List && raw(id).kind != Kind::Tuple) {
+        fail(Code::InvalidConstant, "term {} must list constants", id);
+    }
+    budget_.charge_items(raw(id).items.size);
+    for (const Id part : module_[raw(id).items]) {
+        if ((part & model::Term::kSplice) != 0) {
+            flatten(part & ~model::Term::kSplice, items);
+        } else {
+            items.push_back(part);
+        }
+    }
+}
+
+Constant TermImporter::constant(Id term, const Type& type) {
+    Constant& known = constants_[term][type];
+    if (!known) known = convert_constant(term, type);
+    return known;
+}
+
+Constant TermImporter::convert_constant(Id id, const Type& type) {
+    const Descent descent(*this);
+    if (raw(id).kind == Kind::String) return Constant::string(string(id));
+    if (raw(id).kind == Kind::Nat) return Constant::usize(nat(id));
+    const auto [symbol, arguments] = core(id);
+    std::vector<Id> parts;
+    std::vector<Constant> items;
+    switch (symbol) {
+        case Core::ConstInt:
+            return Constant::unsigned_integer(nat(arguments[1]),
+                                              std::min<std::uint64_t>(nat(arguments[0]), 255));
+        case Core::ConstFloat:
+            if (raw(arguments[0]).kind != Kind::Float)
+                fail(Code::InvalidConstant, "expected a literal float");
+            return Constant::float64(std::bit_cast<double>(raw(arguments[0]).number));
+        case Core::ConstJson: {
+            const JsonDocument json(string(arguments[1]), Code::InvalidConstant, "a constant");
+            return read_extension_constant(term(arguments[0]), json.root());
+        }
+        case Core::ConstArray:
+        case Core::ConstBorrowArray: {
+            const Type& element = term(arguments[1]);
+            flatten(arguments[2], parts);
+            for (const Id part : parts) items.push_back(constant(part, element));
+            const auto array = symbol == Core::ConstArray ? types::array : types::borrow_array;
+            return Constant::sequence(array(parts.size(), element), std::move(items));
+        }
+        case Core::ConstAdt: {
+            const std::uint64_t tag = nat(arguments[2]);
+            if (!type.is(Form::Sum) || tag >= type.items().size())
+                return Constant::sum(type, tag);  // Throws.
+            flatten(arguments[3], parts);
+            const std::span fields = type[tag].items();
+            if (parts.size() != fields.size()) {
+                fail(Code::InvalidConstant, "variant {} of {} has {}, found {}", tag, to_string(type),
+                     counted(fields.size(), "field"), parts.size());
+            }
+            for (std::size_t i = 0; i < parts.size(); ++i) items.push_back(constant(parts[i], fields[i]));
+            return Constant::sum(type, tag, std::move(items));
+        }
+        default: fail(Code::InvalidConstant, "term {} is not a constant", id);
+    }
+}
+
+}  // namespace hugrun
