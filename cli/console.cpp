@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "extension/fail.hpp"
-#include "hugrun/graph/diagnostic.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -29,13 +28,11 @@ void tell(std::string_view line) {
     std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-void report(const Error& error, std::string_view file) {
+void report(std::span<const Diagnostic> diagnostics, std::string_view file) {
     const std::string prefix = file.empty() ? "" : printable(file) + ": ";
-    if (const auto* rejected = dynamic_cast<const Rejected*>(&error)) {
-        for (const Diagnostic& diagnostic : rejected->diagnostics()) tell(prefix + to_string(diagnostic));
-    } else {
-        tell(prefix + to_string(Diagnostic{.code = error.code(), .message = error.what()}));
-    }
+    for (const Diagnostic& diagnostic : diagnostics) tell(prefix + to_string(diagnostic));
 }
+
+void report(const Error& error, std::string_view file) { report(diagnostics_of(error), file); }
 
 }  // namespace hugrun::cli

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "hugrun/extension/error.hpp"
+#include "hugrun/graph/diagnostic.hpp"
 
 namespace hugrun::cli {
 
@@ -12,7 +12,8 @@ void flush_output();
 
 /// Writes a line to standard error.
 void tell(std::string_view line);
-/// The same for each diagnostic of an error, after the name of the file that it concerns, if any.
+/// The same for each diagnostic, after the name of the file that it concerns, if any.
+void report(std::span<const Diagnostic> diagnostics, std::string_view file = {});
 void report(const Error& error, std::string_view file = {});
 
 }  // namespace hugrun::cli

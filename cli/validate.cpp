@@ -3,43 +3,63 @@
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "extension/fail.hpp"
+#include "extension/json.hpp"
 
 namespace hugrun::cli {
 namespace {
 
 struct Flags {
     std::vector<std::string> files;
+    std::string format = "text";
     InputFlags input;
 };
 
-bool check_file(const std::string& file, const ReadOptions& options) {
-    bool valid = true;
+/// A file that cannot be read is one more fault, so that the files after it are still checked.
+std::vector<Diagnostic> check_file(const std::string& file, const InputFlags& input,
+                                   std::optional<ReadOptions>& options) {
     try {
-        for (const Graph& module : load_package(file, options).modules) {
-            std::vector<Diagnostic> diagnostics = validate(module);
-            if (diagnostics.empty()) continue;
-            report(Rejected(std::move(diagnostics)), file);
-            valid = false;
-        }
+        if (!options) options = input.read_options();
+        return validate(load_package(file, *options), Severity::Warning);
     } catch (const Error& error) {
-        report(error, file);
-        valid = false;
+        return diagnostics_of(error);
     }
-    if (valid) print(printable(file) + ": valid\n");
-    return valid;
+}
+
+std::string file_json(std::string_view file, std::span<const Diagnostic> diagnostics) {
+    std::string items;
+    for (const Diagnostic& diagnostic : diagnostics)
+        items += (items.empty() ? "\n  " : ",\n  ") + to_json(diagnostic);
+    return fmt::format(R"({{"file":{},"valid":{},"diagnostics":[{}]}})", json_quoted(file),
+                       !has_errors(diagnostics), items);
+}
+
+ExitStatus check_files(const Flags& flags) {
+    const bool as_json = flags.format == "json";
+    std::optional<ReadOptions> options;
+    std::string files;
+    bool all_valid = true;
+    for (const std::string& file : flags.files) {
+        const std::vector<Diagnostic> diagnostics = check_file(file, flags.input, options);
+        all_valid &= !has_errors(diagnostics);
+        if (as_json) {
+            files += (files.empty() ? "\n " : ",\n ") + file_json(file, diagnostics);
+            continue;
+        }
+        report(diagnostics, file);
+        if (!has_errors(diagnostics)) print(printable(file) + ": valid\n");
+    }
+    if (as_json) print(fmt::format(R"({{"valid":{},"files":[{}]}})", all_valid, files) + "\n");
+    return all_valid ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 Command validate_command() {
     const auto flags = std::make_shared<Flags>();
-    Command command{"validate",
-                    "Check files against HUGR's rules",
-                    {{"FILE", "", "HUGR envelopes, or - for standard input", &flags->files}},
-                    [flags] {
-                        const ReadOptions options = flags->input.read_options();
-                        bool valid = true;
-                        for (const std::string& file : flags->files) valid &= check_file(file, options);
-                        return valid ? ExitStatus::Success : ExitStatus::Failure;
-                    }};
+    Command command{
+        "validate",
+        "Check files against HUGR's rules",
+        {{"FILE", "", "HUGR envelopes, or - for standard input", &flags->files},
+         {"--format", "FORMAT", "text for people, or json for tools", &flags->format, {"text", "json"}}},
+        [flags] { return check_files(*flags); }};
     flags->input.add_to(command);
     return command;
 }

@@ -9,6 +9,10 @@ std::string_view to_string(Code code) {
     return kNames[static_cast<std::size_t>(code)];
 }
 
+Mismatch::Mismatch(Code code, const std::string& message, std::string expected, std::string found)
+    : Error(code, message),
+      sides_(std::make_shared<std::pair<std::string, std::string>>(std::move(expected), std::move(found))) {}
+
 void fail_with(Code code, fmt::string_view format, fmt::format_args arguments) {
     throw Error(code, fmt::vformat(format, arguments));
 }

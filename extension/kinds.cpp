@@ -71,13 +71,22 @@ bool has_kind(const Term& argument, const Term& kind) { return KindChecker().has
 void check_arguments(std::string_view owner, std::span<const Term> parameters,
                      std::span<const Term> arguments) {
     if (arguments.size() != parameters.size()) {
-        fail(Code::ArgumentCount, "{} takes {} {}, found {}", printable(owner),
-             counted(parameters.size(), "type argument"), to_string(parameters), to_string(arguments));
+        throw Mismatch(Code::ArgumentCount,
+                       fmt::format("{} takes {} {}, found {}", printable(owner),
+                                   counted(parameters.size(), "type argument"), to_string(parameters),
+                                   to_string(arguments)),
+                       to_string(parameters), to_string(arguments));
     }
+    KindChecker checker;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        if (has_kind(arguments[i], parameters[i])) continue;
-        fail(Code::ArgumentKind, "argument {} of {} must be a {}, found {}", i, printable(owner),
-             to_string(parameters[i]), to_string(arguments[i]));
+        if (checker.has_kind(arguments[i], parameters[i])) continue;
+        const std::string expected = to_string(parameters[i]);
+        std::string found = to_string(arguments[i]);
+        if (arguments[i].is(Form::Variable)) found += ", a " + to_string(arguments[i][0]);
+        throw Mismatch(
+            Code::ArgumentKind,
+            fmt::format("argument {} of {} must be a {}, found {}", i, printable(owner), expected, found),
+            expected, found);
     }
 }
 

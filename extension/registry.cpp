@@ -115,19 +115,34 @@ std::optional<Signature> Registry::instantiate(const OpDef& op, std::span<const 
 const OpDef& Registry::resolve(const ExtensionOp& op) const {
     const OpDef* definition = find_op(op.qualified_name, op.version);
     if (definition == nullptr) fail_to_find("op", op.qualified_name, op.version);
-    const std::optional<Signature> computed = instantiate(*definition, op.arguments);
-    if (!computed || computed == op.signature) return *definition;
+    try {
+        const std::optional<Signature> computed = instantiate(*definition, op.arguments);
+        if (!computed || computed == op.signature) return *definition;
+        throw Mismatch(Code::SignatureMismatch,
+                       fmt::format("{} has the signature {} in version {}, but is stored with {}",
+                                   printable(op.qualified_name), to_string(*computed),
+                                   to_string(definition->version), to_string(op.signature)),
+                       to_string(*computed), to_string(op.signature));
+    } catch (const Error&) {
+        const bool may_be_older = !op.version && !added_by_name_.contains(extension_of(op.qualified_name));
+        if (const OpDef* older = may_be_older ? find_built_in(op) : nullptr) return *older;
+        throw;
+    }
+}
 
+const OpDef* Registry::find_built_in(const ExtensionOp& op) {
     const std::string_view extension = extension_of(op.qualified_name);
-    if (!op.version && !added_by_name_.contains(extension)) {
-        for (const Version version : built_in_versions(extension)) {
-            const OpDef* older = find_op(op.qualified_name, version);
-            if (older != nullptr && instantiate(*older, op.arguments) == op.signature) return *older;
+    for (const Version version : built_in_versions(extension)) {
+        const auto& ops = built_in_extension(extension, version).ops();
+        const auto entry = ops.find(unqualified(op.qualified_name));
+        try {
+            if (entry != ops.end() && Registry().instantiate(entry->second, op.arguments) == op.signature)
+                return &entry->second;
+        } catch (const Error&) {
+            continue;  // The arguments may fit another version.
         }
     }
-    fail(Code::SignatureMismatch, "{} has the signature {} in version {}, but is stored with {}",
-         printable(op.qualified_name), to_string(*computed), to_string(definition->version),
-         to_string(op.signature));
+    return nullptr;
 }
 
 }  // namespace hugrun

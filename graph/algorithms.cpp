@@ -3,6 +3,7 @@
 #include <boost/context/fiber.hpp>
 #include <boost/graph/depth_first_search.hpp>
 #include <boost/graph/dominator_tree.hpp>
+#include <boost/graph/strong_components.hpp>
 #include <boost/range/iterator_range_core.hpp>
 #include <queue>
 
@@ -19,15 +20,38 @@ auto by_vertex(std::vector<Value>& values) {
     return boost::make_iterator_property_map(values.begin(), boost::typed_identity_property_map<Vertex>());
 }
 
-struct CycleFinder : boost::default_dfs_visitor {
-    std::vector<Vertex>* path;
-    std::vector<Vertex>* cycle;
+struct BackEdgeFinder : boost::default_dfs_visitor {
+    bool* found;
 
-    void discover_vertex(Vertex vertex, const RegionView& /*view*/) const { path->push_back(vertex); }
-    void finish_vertex(Vertex /*vertex*/, const RegionView& /*view*/) const { path->pop_back(); }
-    void back_edge(Edge edge, const RegionView& /*view*/) const {
-        if (cycle->empty()) cycle->assign(std::ranges::find(*path, edge.target), path->end());
+    void back_edge(Edge /*edge*/, const RegionView& /*view*/) const { *found = true; }
+};
+
+/// Keeps the first cycle that the search closes in each strong component.
+class CycleFinder : public boost::default_dfs_visitor {
+  public:
+    struct State {
+        std::vector<Vertex> components;
+        std::vector<bool> has_cycle;  // By component.
+        std::vector<Node> path;
+        std::vector<std::vector<Node>> cycles;
+    };
+
+    explicit CycleFinder(State& state) : state_(&state) {}
+
+    void discover_vertex(Vertex vertex, const RegionView& view) const {
+        state_->path.push_back(view.node(vertex));
     }
+    void finish_vertex(Vertex /*vertex*/, const RegionView& /*view*/) const { state_->path.pop_back(); }
+    void back_edge(Edge edge, const RegionView& view) const {
+        const Vertex component = state_->components[edge.target];
+        if (state_->has_cycle[component]) return;
+        state_->has_cycle[component] = true;
+        const auto start = std::find(state_->path.rbegin(), state_->path.rend(), view.node(edge.target));
+        state_->cycles.emplace_back(std::prev(start.base()), state_->path.end());
+    }
+
+  private:
+    State* state_;
 };
 
 struct PostOrder : boost::default_dfs_visitor {
@@ -97,16 +121,18 @@ std::vector<Node> Hierarchy::schedule(Node container) const {
     return order;
 }
 
-std::vector<Node> Hierarchy::find_cycle(Node container) const {
+std::vector<std::vector<Node>> Hierarchy::find_cycles(Node container) const {
     const RegionView view(*this, container);
-    std::vector<Vertex> path;
-    std::vector<Vertex> cycle;
     std::vector<boost::default_color_type> colours(num_vertices(view));
-    boost::depth_first_search(view, CycleFinder{{}, &path, &cycle}, by_vertex(colours));
-    std::vector<Node> nodes;
-    nodes.reserve(cycle.size());
-    for (const Vertex vertex : cycle) nodes.push_back(view.node(vertex));
-    return nodes;
+    // One plain search settles the usual case, in which there is none.
+    bool has_cycle = false;
+    boost::depth_first_search(view, BackEdgeFinder{{}, &has_cycle}, by_vertex(colours));
+    if (!has_cycle) return {};
+
+    CycleFinder::State state{.components = std::vector<Vertex>(colours.size())};
+    state.has_cycle.resize(boost::strong_components(view, by_vertex(state.components)));
+    boost::depth_first_search(view, CycleFinder(state), by_vertex(colours));
+    return std::move(state.cycles);
 }
 
 std::vector<Node> Hierarchy::reachable_blocks(Node cfg) const {

@@ -102,6 +102,7 @@ Op Op::alias_declaration(std::string name, Bound bound) {
 }
 
 Op Op::constant(Constant value) {
+    if (!value) fail(Code::InvalidConstant, "a Const needs a value");
     Op op(OpKind::Const);
     op.value_ = std::move(value);
     return op;

@@ -1,200 +1,200 @@
-#include <algorithm>
-#include <unordered_map>
+#include <boost/container_hash/hash.hpp>
+#include <unordered_set>
 
 #include "extension/fail.hpp"
 #include "graph/validate/checks.hpp"
+#include "graph/validate/mismatch.hpp"
+#include "graph/validate/path_checker.hpp"
+#include "graph/validate/use_checker.hpp"
 
 namespace hugrun {
 namespace {
 
-std::string linearity_hint(const Type& type, bool dropped) {
-    if (type.text() == "tket.gpu.context") {
-        return dropped
-                   ? "this context is leaked: pass it to tket.gpu.dispose_context (in Guppy, call discard())"
-                   : "a call takes its context; use the one that tket.gpu.read_result gives back";
-    }
-    if (dropped && type.text() == "tket.gpu.result") {
-        return "this result holds a context, which is leaked: pass it to tket.gpu.read_result";
-    }
-    if (dropped && type == types::qubit()) return "measure or free the qubit";
-    return "connect this port to exactly one input";
-}
-
+/// Visits each edge at its target, and reports at most one fault for it.
 class EdgeChecker {
   public:
-    EdgeChecker(const Hierarchy& hierarchy, Diagnostics& diagnostics)
-        : hierarchy_(hierarchy),
-          graph_(hierarchy.graph()),
-          diagnostics_(diagnostics),
-          may_have_cycle_(graph_.node_count()) {}
+    explicit EdgeChecker(Validation& validation)
+        : validation_(validation), graph_(validation.graph), uses_(validation), paths_(validation) {}
 
     void run() {
-        for (std::uint32_t i = 1; i < graph_.node_count() && !diagnostics_.full(); ++i) {
-            const Node node{i};
-            const Op& op = graph_.op(node);
-            for (std::uint32_t port = 0; port < graph_.input_count(node); ++port)
-                check_input(op, {node, port});
-            for (std::uint32_t port = 0; port < graph_.output_count(node); ++port)
-                check_output(op, {node, port});
+        const Diagnostics& diagnostics = validation_.diagnostics;
+        for (std::uint32_t i = 1; i < graph_.node_count() && !diagnostics.full(); ++i) {
+            const Op& op = graph_.op(Node{i});
+            const std::uint32_t ports = graph_.input_count({i});
+            for (InPort port{{i}, 0}; port.offset < ports && !diagnostics.full(); ++port.offset) {
+                check_input(op.input_kind(port.offset), port);
+            }
         }
-        for (std::uint32_t i = 1; i < graph_.node_count() && !diagnostics_.full(); ++i) {
-            if (may_have_cycle_[i] && graph_.op(Node{i}).has_dataflow_body()) check_acyclic({i});
-        }
+        for (const Node cfg : uses_.run()) paths_.distrust_branches(cfg);
+        paths_.run();
     }
 
   private:
-    void check_input(const Op& op, InPort port) {
-        const PortKind kind = op.input_kind(port.offset);
-        if (kind != PortKind::Value && kind != PortKind::Static) return;
-        const std::size_t count = graph_.sources(port).size();
-        if (count == 1) return;
-        const std::string what = kind == PortKind::Value             ? to_string(graph_.type_of(port))
-                                 : op.kind() == OpKind::LoadConstant ? "constant"
-                                                                     : "function";
-        diagnostics_.add(
-            {.code = count == 0 ? Code::UnconnectedInput : Code::SeveralSources,
-             .where = port,
-             .message = fmt::format("this port needs one {}, found {}", what, counted(count, "source")),
-             .hint = "connect exactly one output to it"});
+    void check_input(PortKind kind, InPort port) {
+        const Graph::Sources sources = graph_.sources(port);
+        const std::size_t count = sources.size();
+        bool is_in_doubt = validation_.is_excused(port.node);
+        if (!is_in_doubt && count != 1 && (kind == PortKind::Value || kind == PortKind::Static)) {
+            report_sources(kind, port, count);
+            is_in_doubt = true;
+        }
+        for (const OutPort source : sources) {
+            if (validation_.diagnostics.full()) return;
+            if (is_in_doubt || validation_.is_excused(source.node) || !check_edge(kind, source, port))
+                distrust(source, port);
+        }
+        if (kind == PortKind::Order && count > 1) check_repeats(port);
     }
 
-    void check_output(const Op& op, OutPort port) {
-        const PortKind kind = op.output_kind(port.offset);
-        std::size_t uses = 0;
-        for (const InPort target : graph_.targets(port)) {
-            ++uses;
-            check_edge(kind, port, target);
+    void distrust(OutPort source, InPort target) {
+        uses_.discount(source);
+        paths_.distrust_source(source.node);
+        for (const Node end : {source.node, target.node}) {
+            const OpKind kind = graph_.op(end).kind();
+            if (kind == OpKind::Block || kind == OpKind::ExitBlock)
+                paths_.distrust_branches(graph_.parent(end));
         }
-        if (uses == 1) return;
-        if (kind == PortKind::Control) {
-            diagnostics_.add({.code = Code::SuccessorCount,
-                              .where = port,
-                              .message = fmt::format("each branch needs one successor, found {}", uses)});
-        } else if (kind == PortKind::Value && !graph_.type_of(port).is_copyable()) {
-            const Type& type = graph_.type_of(port);
-            diagnostics_.add(
-                {.code = uses == 0 ? Code::LinearValueDropped : Code::LinearValueCopied,
+    }
+
+    void report_sources(PortKind kind, InPort port, std::size_t count) {
+        const bool loads_constant = graph_.op(port.node).kind() == OpKind::LoadConstant;
+        const std::string what = kind == PortKind::Value ? to_string(graph_.type_of(port))
+                                 : loads_constant        ? "constant"
+                                                         : "function";
+        const std::string problem =
+            count == 0 ? "is not connected"
+                       : fmt::format("has {} sources: {}", count, describe_all(graph_, graph_.sources(port)));
+        uses_.report_input(port, {.code = count == 0 ? Code::UnconnectedInput : Code::SeveralSources,
+                                  .message = fmt::format("this input needs one {}, but {}", what, problem),
+                                  .expected = what});
+    }
+
+    void check_repeats(InPort port) {
+        if (!validation_.diagnostics.wants_warnings()) return;
+        ordered_before_.resize(graph_.node_count());
+        for (const OutPort source : graph_.sources(port)) {
+            if (std::exchange(ordered_before_[source.node.index], port.node) != port.node) continue;
+            return validation_.diagnostics.add(
+                {.code = Code::DuplicateOrderEdge,
                  .where = port,
-                 .message = fmt::format("{} must be used exactly once, found {} uses", to_string(type), uses),
-                 .hint = linearity_hint(type, uses == 0)});
+                 .message =
+                     fmt::format("more than one order edge comes from {}", describe(graph_, source.node)),
+                 .severity = Severity::Warning});
         }
     }
 
-    void check_edge(PortKind kind, OutPort source, InPort target) {
-        const PortKind target_kind = graph_.op(target.node).input_kind(target.offset);
-        if (kind != target_kind) {
-            return report(Code::PortKindMismatch, source, target,
-                          fmt::format("this {} port is connected to a {} port", to_string(target_kind),
-                                      to_string(kind)));
-        }
-        if (kind == PortKind::Value)
-            check_type(source, target, graph_.type_of(target), graph_.type_of(source));
-        if (kind == PortKind::Static) check_static(source, target);
-        if (kind == PortKind::Control) check_control(source, target);
-        check_scope(kind, source, target);
+    /// Always returns false, as a check does for an edge at fault.
+    bool report(OutPort source, InPort target, Diagnostic diagnostic) {
+        diagnostic.message += ", from " + describe(graph_, source);
+        uses_.report_input(target, std::move(diagnostic));
+        return false;
     }
 
-    void report(Code code, OutPort source, InPort target, std::string_view problem, std::string hint = {}) {
-        diagnostics_.add({.code = code,
-                          .where = target,
-                          .message = fmt::format("{}, from {}", problem, describe(graph_, source)),
-                          .hint = std::move(hint)});
+    bool report_kinds(OutPort source, InPort target, std::string_view expected, std::string_view found) {
+        return report(
+            source, target,
+            {.code = Code::PortKindMismatch,
+             .message = fmt::format("this port takes {} edges, found one of kind {}", expected, found),
+             .expected = std::string(expected),
+             .found = std::string(found)});
+    }
+
+    bool check_edge(PortKind kind, OutPort source, InPort target) {
+        const PortKind given = graph_.op(source.node).output_kind(source.offset);
+        if (given != kind) return report_kinds(source, target, to_string(kind), to_string(given));
+        if (kind == PortKind::Value &&
+            !check_type(source, target, graph_.type_of(target), graph_.type_of(source)))
+            return false;
+        if (kind == PortKind::Static && !check_static(source, target)) return false;
+        return check_scope(kind, source, target) &&
+               (kind != PortKind::Control || check_branch(source, target));
     }
 
     template <class Shape>
-    void check_type(OutPort source, InPort target, const Shape& expected, const Shape& found) {
-        if (expected == found) return;
-        report(Code::TypeMismatch, source, target,
-               fmt::format("expected {}, found {}", to_string(expected), to_string(found)));
+    bool check_type(OutPort source, InPort target, const Shape& expected, const Shape& found) {
+        return expected == found || report(source, target, mismatch(Code::TypeMismatch, expected, found));
     }
 
-    void check_static(OutPort source, InPort target) {
+    bool check_static(OutPort source, InPort target) {
         const Op& from = graph_.op(source.node);
         const Op& to = graph_.op(target.node);
-        if ((from.kind() == OpKind::Const) != (to.kind() == OpKind::LoadConstant)) {
-            report(Code::PortKindMismatch, source, target,
-                   from.value() ? "expected a function, found a constant"
-                                : "expected a constant, found a function");
-        } else if (from.value()) {
-            check_type(source, target, to.signature().outputs()[0], from.value().type());
-        } else {
-            check_type(source, target, to.scheme(), from.scheme());
+        const bool gives_constant = from.kind() == OpKind::Const;
+        if (gives_constant != (to.kind() == OpKind::LoadConstant)) {
+            return report_kinds(source, target, gives_constant ? "function" : "constant",
+                                gives_constant ? "constant" : "function");
         }
+        if (gives_constant)
+            return check_type(source, target, to.signature().outputs()[0], from.value().type());
+        // Comparing parameters takes time, and any number of nodes may share these two ops.
+        const std::pair ops(&from, &to);
+        if (equal_schemes_.contains(ops)) return true;
+        if (!check_type(source, target, to.scheme(), from.scheme())) return false;
+        if (!to.scheme().parameters.empty()) equal_schemes_.insert(ops);
+        return true;
     }
 
-    void check_control(OutPort source, InPort target) {
-        const std::span inputs = graph_.op(target.node).scheme().body.inputs();
-        check_type(source, target, Row(inputs.begin(), inputs.end()),
-                   graph_.op(source.node).successor_row(source.offset));
+    bool check_branch(OutPort source, InPort target) {
+        const Term& outputs = graph_.op(source.node).scheme().body.type()[1];
+        const Term& inputs = graph_.op(target.node).scheme().body.type()[0];
+        return branches_.matches(outputs, source.offset, inputs) ||
+               report(source, target,
+                      mismatch(Code::TypeMismatch, inputs.items(), branch_row(outputs, source.offset)));
     }
 
-    void check_scope(PortKind kind, OutPort source, InPort target) {
+    bool check_scope(PortKind kind, OutPort source, InPort target) {
         const Node parent = graph_.parent(source.node);
-        const std::optional<Node> sibling = hierarchy_.child_towards(parent, target.node);
-        // Edges that all run forward in the file, Output aside, make no cycle. Most regions are like that.
-        if (sibling && *sibling <= source.node && graph_.op(*sibling).kind() != OpKind::Output) {
-            const bool feeds_only = graph_.input_count(source.node) == 0;
-            if (!feeds_only) may_have_cycle_[parent.index] = true;
+        const std::optional<Node> sibling = validation_.hierarchy.child_towards(parent, target.node);
+        if (sibling != target.node && !check_non_local(kind, source, target)) return false;
+        if (sibling) {
+            paths_.add_dependency(source.node, *sibling);
+            return true;
         }
-        if (sibling == target.node) return;
+        const Node cfg = graph_.parent(parent);
+        const std::optional<Node> block = validation_.hierarchy.child_towards(cfg, target.node);
+        if (kind == PortKind::Value && graph_.op(cfg).kind() == OpKind::Cfg && block) {
+            paths_.add_crossing(source, target, *block);
+            return true;
+        }
+        return report(
+            source, target,
+            {.code = Code::OutOfScope,
+             .message = "this input comes from a region that does not enclose it",
+             .hint = kind == PortKind::Value ? "pass the value through the outputs of that region"
+                                             : "move the constant to a region that encloses all its uses"});
+    }
 
+    /// Whether an edge of this kind and type may leave its region at all.
+    bool check_non_local(PortKind kind, OutPort source, InPort target) {
         if (kind == PortKind::Order || kind == PortKind::Control) {
-            return report(Code::OutOfScope, source, target,
-                          fmt::format("{} edges join only siblings, but this one comes from another region",
-                                      to_string(kind)));
+            return report(
+                source, target,
+                {.code = Code::OutOfScope,
+                 .message = fmt::format("{} edges join only siblings, but this one comes from another region",
+                                        to_string(kind)),
+                 .hint = kind == PortKind::Order ? "order the siblings that enclose the two nodes"
+                                                 : "leave a CFG through its exit block"});
         }
-        if (kind == PortKind::Value && !graph_.type_of(source).is_copyable()) {
-            return report(Code::NonLocalLinearValue, source, target,
-                          fmt::format("{} is linear and cannot come from another region",
-                                      to_string(graph_.type_of(source))),
-                          "pass it through the inputs of the nodes that enclose this one");
-        }
-        if (!sibling) check_dominance(kind, source, target);
+        if (kind == PortKind::Static || graph_.type_of(source).is_copyable()) return true;
+        const std::string type = to_string(graph_.type_of(source));
+        return report(source, target,
+                      {.code = Code::NonLocalLinearValue,
+                       .message = fmt::format("this {} is linear, but comes from another region", type),
+                       .found = type});
     }
 
-    void check_dominance(PortKind kind, OutPort source, InPort target) {
-        const Node block = graph_.parent(source.node);
-        const Node cfg = graph_.parent(block);
-        const std::optional<Node> other = hierarchy_.child_towards(cfg, target.node);
-        if (kind != PortKind::Value || graph_.op(cfg).kind() != OpKind::Cfg || !other) {
-            return report(Code::OutOfScope, source, target,
-                          "this input comes from a region that does not enclose it",
-                          "pass the value through the outputs of that region");
-        }
-        if (!dominance_.try_emplace(cfg.index, hierarchy_, cfg)
-                 .first->second.strictly_dominates(block, *other)) {
-            report(Code::NotDominated, source, target,
-                   fmt::format("block {} can be reached without running block {}, which gives this input",
-                               other->index, block.index),
-                   "pass the value along the branches instead");
-        }
-    }
+    using OpPair = std::pair<const Op*, const Op*>;
 
-    void check_acyclic(Node container) {
-        const std::vector<Node> cycle = hierarchy_.find_cycle(container);
-        if (cycle.empty()) return;
-        constexpr std::size_t kShown = 12;
-        std::string path;
-        for (std::size_t i = 0; i < std::min(cycle.size(), kShown); ++i)
-            path += fmt::format("{} -> ", cycle[i].index);
-        diagnostics_.add({.code = Code::Cycle,
-                          .where = cycle[0],
-                          .message = fmt::format("these nodes each wait for the one before: {}{}{}", path,
-                                                 cycle.size() > kShown ? "... -> " : "", cycle[0].index),
-                          .hint = "use a TailLoop or a CFG to repeat work"});
-    }
-
-    const Hierarchy& hierarchy_;
+    Validation& validation_;
     const Graph& graph_;
-    Diagnostics& diagnostics_;
-    std::vector<bool> may_have_cycle_;  // By container.
-    std::unordered_map<std::uint32_t, Dominance> dominance_;
+    UseChecker uses_;
+    PathChecker paths_;
+    BranchMatcher branches_;
+    std::unordered_set<OpPair, boost::hash<OpPair>> equal_schemes_;
+    std::vector<Node> ordered_before_;  // For each node, the last target of its order edges that was seen.
 };
 
 }  // namespace
 
-void check_edges(const Hierarchy& hierarchy, Diagnostics& diagnostics) {
-    EdgeChecker(hierarchy, diagnostics).run();
-}
+void check_edges(Validation& validation) { EdgeChecker(validation).run(); }
 
 }  // namespace hugrun

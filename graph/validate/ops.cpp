@@ -1,140 +1,175 @@
 #include <algorithm>
-#include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "extension/fail.hpp"
 #include "graph/validate/checks.hpp"
+#include "graph/validate/constant_checker.hpp"
+#include "graph/validate/resources.hpp"
+#include "graph/validate/type_checker.hpp"
+#include "graph/validate/variable_checker.hpp"
 
 namespace hugrun {
 namespace {
 
-/// Each distinct op and type is checked once, and its fault reported at the first node that has it.
+using Verdict = TypeChecker::Verdict;
+
+struct SameOp {
+    std::size_t operator()(const ExtensionOp* op) const {
+        std::size_t hash = std::hash<std::string>()(op->qualified_name) ^ op->signature.type().hash();
+        for (const Term& argument : op->arguments) boost::hash_combine(hash, argument.hash());
+        return hash;
+    }
+    bool operator()(const ExtensionOp* a, const ExtensionOp* b) const { return *a == *b; }
+};
+
+/// Each distinct op is checked once. A fault of the op itself is reported at every node that has it; a
+/// faulty type or a missing definition, only at the first.
 class OpChecker {
   public:
-    OpChecker(const Graph& graph, Diagnostics& diagnostics)
-        : graph_(graph), registry_(graph.registry()), diagnostics_(diagnostics) {}
+    explicit OpChecker(Validation& validation)
+        : validation_(validation),
+          graph_(validation.graph),
+          registry_(graph_.registry()),
+          types_(registry_, [this](const Error& error) { report(diagnostics_of(error).front()); }),
+          variables_(validation.diagnostics),
+          findings_(graph_.op_count()) {}
 
     void run() {
-        for (const auto& [extension, version] : graph_.requirements()) {
-            Version& newest = versions_[extension];
-            newest = std::max(newest, version);
-            check_requirement(extension, version);
-        }
-        std::vector<bool> checked(graph_.op_count());
+        for (const auto& [extension, version] : graph_.requirements()) types_.prefer(extension, version);
         std::vector<Node> functions(graph_.node_count());
-        for (std::uint32_t i = 1; i < graph_.node_count() && !diagnostics_.full(); ++i) {
-            node_ = {i};
-            const Op& op = graph_.op(node_);
-            const bool is_function = op.kind() == OpKind::FuncDefn || op.kind() == OpKind::FuncDecl;
-            functions[i] = is_function ? node_ : functions[graph_.parent(node_).index];
-            const auto id = static_cast<std::size_t>(graph_.op_id(node_));
-            if (!checked[id]) check_op(op);
-            checked[id] = true;
-            check_variables(op, graph_.op(functions[i]).scheme().parameters);
+        for (std::uint32_t i = 1; i < graph_.node_count() && !validation_.diagnostics.full(); ++i) {
+            const Node node{i};
+            const OpKind kind = graph_.op(node).kind();
+            const bool is_function = kind == OpKind::FuncDefn || kind == OpKind::FuncDecl;
+            functions[i] = is_function ? node : functions[graph_.parent(node).index];
+            check_node(node, functions[i]);
         }
+        place_ = {};
+        for (const auto& [extension, version] : graph_.requirements()) check_requirement(extension, version);
     }
 
   private:
-    template <class Check>
-    void report_faults(Check check) {
-        try {
-            check();
-        } catch (const Error& error) {
-            const bool is_unknown = error.code() == Code::UnknownExtension;
-            diagnostics_.add({.code = error.code(),
-                              .where = node_,
-                              .message = error.what(),
-                              .hint = is_unknown ? "supply its definition with --extension" : ""});
-        }
+    struct Finding {
+        bool is_checked = false;
+        bool has_faulty_types = false;
+        bool has_variables = false;
+        bool has_sound_variables = true;
+        std::optional<Node> function;  // The last one under which its variables were checked.
+        const Diagnostic* fault = nullptr;
+    };
+
+    void report(Diagnostic diagnostic) {
+        diagnostic.where = place_;
+        validation_.diagnostics.add(std::move(diagnostic));
     }
 
+    /// An extension that is missing altogether is reported where it is used.
     void check_requirement(const std::string& extension, Version version) {
-        const Extension* other =
-            registry_.find(extension, version) == nullptr ? registry_.find(extension) : nullptr;
-        if (other == nullptr)
-            return;  // An extension that is missing altogether is reported where it is used.
-        diagnostics_.add(
-            {.code = Code::UnknownExtension,
-             .message = fmt::format("types need extension {} {}, which version {} does not satisfy",
-                                    printable(extension), to_string(version), to_string(other->version())),
-             .hint = "supply its definition with --extension"});
+        if (registry_.find(extension, version) != nullptr) return;
+        if (const Extension* other = registry_.find(extension)) {
+            types_.report(
+                Error(Code::UnknownExtension,
+                      fmt::format("types need extension {} {}, which version {} does not satisfy",
+                                  printable(extension), to_string(version), to_string(other->version()))),
+                extension + ".");
+        }
     }
 
-    void check_op(const Op& op) {
-        check_types(op.signature().type());
-        check_types(op.scheme().body.type());
-        for (const Term& term : op.scheme().parameters) check_types(term);
-        for (const Term& term : op.arguments()) check_types(term);
-        if (op.value()) check_types(op.value().type());
-        if (op.kind() == OpKind::Extension) report_faults([&] { registry_.resolve(op.extension_op()); });
-        if (op.kind() == OpKind::Call || op.kind() == OpKind::LoadFunction) {
-            report_faults([&] { check_instantiation(op); });
+    void check_node(Node node, Node function) {
+        place_ = node;
+        const Op& op = graph_.op(node);
+        Finding& finding = findings_[static_cast<std::size_t>(graph_.op_id(node))];
+        if (!finding.is_checked) finding = check_op(op);
+        if (finding.has_variables && !finding.has_faulty_types && finding.function != function) {
+            finding.function = function;
+            finding.has_sound_variables = check_variables(node, function);
         }
+        if (finding.has_faulty_types || !finding.has_sound_variables) return validation_.excuse(node);
+        if (finding.fault == nullptr) return;
+        const bool is_error = finding.fault->severity == Severity::Error;
+        if (is_error || validation_.diagnostics.wants_warnings()) report(*finding.fault);
+        if (finding.fault->code == Code::SignatureMismatch) validation_.excuse(node);
+    }
+
+    bool check_variables(Node node, Node function) {
+        try {
+            return variables_.check(node, graph_.op(node), graph_.op(function).scheme().parameters);
+        } catch (const Error& error) {  // The parameters are past the limits of a term.
+            report(diagnostics_of(error).front());
+            return false;
+        }
+    }
+
+    Finding check_op(const Op& op) {
+        if (op.kind() != OpKind::Extension) return examine(op);
+        Finding& finding = extension_ops_[&op.extension_op()];
+        if (!finding.is_checked) finding = examine(op);
+        return finding;
+    }
+
+    Finding examine(const Op& op) {
+        Verdict verdict = types_.check(op.signature().type());
+        verdict = std::max(verdict, types_.check(op.scheme()));
+        for (const Term& argument : op.arguments()) verdict = std::max(verdict, types_.check(argument));
+        if (op.value()) verdict = std::max(verdict, types_.check(op.value().type()));
+
+        Finding finding{.is_checked = true,
+                        .has_faulty_types = verdict == Verdict::Faulty,
+                        .has_variables = VariableChecker::has_variables(op)};
+        try {
+            if (std::optional<Diagnostic> fault = check_meaning(op))
+                finding.fault = &faults_.emplace_back(*fault);
+        } catch (const Error& error) {
+            if (is_missing_definition(error)) {
+                types_.report(error, op.name());
+            } else if (verdict == Verdict::Sound) {
+                finding.fault = &faults_.emplace_back(diagnostics_of(error).front());
+            }
+        }
+        return finding;
+    }
+
+    /// Throws for an op that contradicts its definition, and returns a fault that no definition can express.
+    std::optional<Diagnostic> check_meaning(const Op& op) {
+        if (op.value()) constants_.check(op.value());
+        if (op.kind() == OpKind::Call || op.kind() == OpKind::LoadFunction) check_instantiation(op);
+        if (op.kind() != OpKind::Extension) return std::nullopt;
+
+        registry_.resolve(op.extension_op());
+        if (op.arguments().empty()) return std::nullopt;
+        const Term& first = op.arguments()[0];
+        if (op.name() == "tket.guppy.drop") return drops_.check(first);
+        const bool has_tag =
+            extension_of(op.name()) == "tket.result" || op.name() == "tket.debug.StateResult";
+        if (!has_tag || !first.is(Form::String) || !first.text().empty()) return std::nullopt;
+        return Diagnostic{
+            .code = Code::EmptyTag, .message = "this result has an empty tag", .severity = Severity::Warning};
     }
 
     void check_instantiation(const Op& op) const {
         const Signature computed = registry_.instantiate("the function", op.scheme(), op.arguments());
         const Type& stored = op.kind() == OpKind::Call ? op.signature().type() : op.signature().outputs()[0];
         if (computed.type() == stored) return;
-        fail(Code::SignatureMismatch, "with these type arguments the function is {}, but it is used as {}",
-             to_string(computed), to_string(stored));
+        throw Mismatch(Code::SignatureMismatch,
+                       fmt::format("with these type arguments the function is {}, but it is used as {}",
+                                   to_string(computed), to_string(stored)),
+                       to_string(computed), to_string(stored));
     }
 
-    void check_types(const Term& term) {
-        if ((term.items().empty() && !term.is(Form::Opaque)) || !checked_terms_.insert(term).second) return;
-        for (const Term& item : term.items()) check_types(item);
-        if (term.is(Form::Opaque)) report_faults([&] { check_opaque(term); });
-    }
-
-    void check_opaque(const Type& type) const {
-        std::optional<Version> version;
-        if (const auto required = versions_.find(extension_of(type.text())); required != versions_.end()) {
-            const Extension* extension = registry_.find(required->first, required->second);
-            const bool defines_it =
-                extension != nullptr && extension->types().contains(unqualified(type.text()));
-            if (defines_it) version = required->second;
-        }
-        const Type defined = registry_.type(type.text(), {type.items().begin(), type.items().end()}, version);
-        if (defined == type) return;
-        fail(Code::BoundMismatch, "{} is {}, but is stored as if it were not", to_string(type),
-             defined.is_copyable() ? "copyable" : "linear");
-    }
-
-    void check_variables(const Op& op, std::span<const Term> parameters) {
-        const bool has_own_scheme = op.kind() == OpKind::Call || op.kind() == OpKind::LoadFunction;
-        check_variables(op.scheme().body.type(), has_own_scheme ? op.scheme().parameters : parameters);
-        check_variables(op.signature().type(), parameters);
-        for (const Term& argument : op.arguments()) check_variables(argument, parameters);
-    }
-
-    void check_variables(const Term& term, std::span<const Term> parameters) {
-        if (!term.has_variables() ||
-            !checked_variables_.emplace(term.items().data(), parameters.data()).second) {
-            return;
-        }
-        if (!term.is(Form::Variable)) {
-            for (const Term& item : term.items()) check_variables(item, parameters);
-        } else if (term.number() >= parameters.size() || parameters[term.number()] != term[0]) {
-            diagnostics_.add(
-                {.code = Code::InvalidVariable,
-                 .where = node_,
-                 .message = fmt::format("{} is used as a {}, but the function's parameters are {}",
-                                        to_string(term), to_string(term[0]), to_string(parameters))});
-        }
-    }
-
+    Validation& validation_;
     const Graph& graph_;
     const Registry& registry_;
-    Diagnostics& diagnostics_;
-    Node node_;
-    std::unordered_map<std::string_view, Version> versions_;
-    std::unordered_set<Term> checked_terms_;
-    std::set<std::pair<const Term*, const Term*>> checked_variables_;
+    Place place_;
+    TypeChecker types_;
+    VariableChecker variables_;
+    ConstantChecker constants_;
+    DropChecker drops_;
+    std::vector<Finding> findings_;  // By op.
+    std::unordered_map<const ExtensionOp*, Finding, SameOp, SameOp> extension_ops_;
+    std::deque<Diagnostic> faults_;
 };
 
 }  // namespace
 
-void check_ops(const Graph& graph, Diagnostics& diagnostics) { OpChecker(graph, diagnostics).run(); }
+void check_ops(Validation& validation) { OpChecker(validation).run(); }
 
 }  // namespace hugrun

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -42,6 +43,10 @@
     ROW(NotDominated, "not-dominated")                   \
     ROW(InvalidEntryPoint, "invalid-entry-point")        \
     ROW(DuplicateName, "duplicate-name")                 \
+    ROW(ResourceDropped, "resource-dropped")             \
+    ROW(DuplicateOrderEdge, "duplicate-order-edge")      \
+    ROW(EmptyTag, "empty-tag")                           \
+    ROW(EmptyPackage, "empty-package")                   \
     ROW(Unsupported, "unsupported")                      \
     ROW(UndefinedFunction, "undefined-function")         \
     ROW(InvalidOption, "invalid-option")                 \
@@ -71,6 +76,18 @@ class Error : public std::runtime_error {
 
   private:
     Code code_;
+};
+
+/// An `Error` whose cause is that one thing was found where another was expected.
+class Mismatch : public Error {
+  public:
+    Mismatch(Code code, const std::string& message, std::string expected, std::string found);
+
+    const std::string& expected() const { return sides_->first; }
+    const std::string& found() const { return sides_->second; }
+
+  private:
+    std::shared_ptr<const std::pair<std::string, std::string>> sides_;
 };
 
 }  // namespace hugrun

@@ -12,6 +12,8 @@ struct ExtensionOp {
     std::optional<Version> version;
     std::vector<Term> arguments;
     Signature signature;
+
+    friend bool operator==(const ExtensionOp&, const ExtensionOp&) = default;
 };
 
 /// Computes the signature of an op whose definition says `"binary": true`, or throws `Error`. If the
@@ -51,6 +53,9 @@ class Registry {
     /// The definition of an op that was stored with its signature. Throws `Error` unless the definition
     /// gives the same signature. An op with no version and no added definition may match any built-in one.
     const OpDef& resolve(const ExtensionOp& op) const;
+    /// The newest built-in definition that gives the op its stored signature, whatever version it names; or
+    /// null. A file can redefine any name, so code written for a built-in op should ask this first.
+    static const OpDef* find_built_in(const ExtensionOp& op);
 
     /// Replaces variable i by `arguments[i]`, which must have its kind, and recomputes bounds.
     Term substitute(const Term& term, std::span<const Term> arguments) const;

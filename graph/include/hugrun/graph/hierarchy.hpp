@@ -25,8 +25,8 @@ class Hierarchy {
     /// The children of a dataflow container in an order that respects every edge, non-local ones too, and
     /// otherwise follows the file. Nodes on or after a cycle are missing.
     std::vector<Node> schedule(Node container) const;
-    /// The children of a container that lie on one cycle, in order; empty if there is none.
-    std::vector<Node> find_cycle(Node container) const;
+    /// One cycle, in order, from each group of a container's children that all wait for each other.
+    std::vector<std::vector<Node>> find_cycles(Node container) const;
     /// The blocks of a CFG that its entry reaches, each after those that dominate it.
     std::vector<Node> reachable_blocks(Node cfg) const;
 
@@ -50,6 +50,7 @@ class Dominance {
   public:
     Dominance(const Hierarchy& hierarchy, Node cfg);
 
+    bool is_reachable(Node block) const { return subtrees_[hierarchy_->position(block)].size > 0; }
     /// False if either block is unreachable.
     bool strictly_dominates(Node block, Node other) const;
 

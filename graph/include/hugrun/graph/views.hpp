@@ -13,7 +13,7 @@ namespace hugrun {
 ///
 /// An out-edge that enters a descendant of a sibling leads to that sibling, so in a dataflow region the
 /// view has a path wherever one node must run before another. Edges that leave the region are left out.
-/// In-edges are those that arrive at the child itself: all of them, for the blocks of a CFG.
+/// In-edges are those that join two children directly: all of them, for the blocks of a CFG.
 class RegionView {
   public:
     using vertex_descriptor = std::uint32_t;
@@ -53,7 +53,7 @@ class RegionView {
             while (true) {
                 for (; end_ != typename Ends::iterator(); ++end_) {
                     const auto sibling = view_->hierarchy_->child_towards(view_->parent_, (*end_).node);
-                    if (!sibling) continue;
+                    if (!sibling || (!kOutgoing && sibling != (*end_).node)) continue;
                     there_ = view_->hierarchy_->position(*sibling);
                     return;
                 }
