@@ -8,10 +8,18 @@ namespace hugrun::cli {
 void InputFlags::add_to(Command& command) {
     command.options.push_back(
         {"--extension", "JSON", "An extension definition that the file does not carry", &extension_paths_});
+    const auto add_limit = [&](std::string name, std::string_view what, std::uint64_t& limit) {
+        command.options.push_back(
+            {std::move(name), "N", fmt::format("Refuse more {} (default {})", what, limit), &limit});
+    };
+    add_limit("--max-bytes", "bytes, in the file or once it is unpacked", limits_.bytes);
+    add_limit("--max-nodes", "nodes", limits_.nodes);
+    add_limit("--max-ports", "ports, over all nodes", limits_.ports);
+    add_limit("--max-nesting", "levels of nodes within nodes", limits_.nesting);
 }
 
 ReadOptions InputFlags::read_options() const {
-    ReadOptions options;
+    ReadOptions options{.limits = limits_};
     for (const std::string& path : extension_paths_) {
         const std::string text = read_file(path, options.limits.bytes);
         try {

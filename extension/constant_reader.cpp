@@ -3,32 +3,33 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
-#include "extension/term_reader.hpp"
 #include "hugrun/extension/definition.hpp"
 
 namespace hugrun {
 namespace {
 
-std::vector<Constant> read_constants(JsonView json) {
+std::vector<Constant> read_constants(JsonView json, const TermReader& terms) {
     std::vector<Constant> constants;
-    for (const JsonView item : json.items()) constants.push_back(read_constant(item));
+    for (const JsonView item : json.items()) constants.push_back(read_constant(item, terms));
     return constants;
 }
 
 /// Python writes `{"values": .., "typ": ..}`; for lists, Rust writes the same two things as an array.
-Constant read_sequence(const Type& type, std::string_view type_name, JsonView json, std::string name = {}) {
+Constant read_sequence(const Type& type, std::string_view type_name, JsonView json, const TermReader& terms,
+                       std::string name = {}) {
     if (json.is_array() && json.items().size() != 2) json.reject("expected the items and their type");
-    const Type item_type = TermReader().type(json.is_array() ? json.items()[1] : json["typ"]);
+    const Type item_type = terms.type(json.is_array() ? json.items()[1] : json["typ"]);
     if (type.text() != type_name || type.items().empty() || type.items().back() != item_type) {
         json.reject(fmt::format("a {} of {} is stored with the type {}", unqualified(type_name),
                                 to_string(item_type), to_string(type)));
     }
-    return Constant::sequence(type, read_constants(json.is_array() ? json.items()[0] : json["values"]),
+    return Constant::sequence(type, read_constants(json.is_array() ? json.items()[0] : json["values"], terms),
                               std::move(name));
 }
 
 /// Checks the payload of a constant that stays `Custom`, and returns the name of the type it must have.
-std::optional<std::string_view> check_custom(const Type& type, std::string_view name, JsonView payload) {
+std::optional<std::string_view> check_custom(const Type& type, std::string_view name, JsonView payload,
+                                             const TermReader& terms) {
     if (name == "ConstError") {
         if (payload["signal"].nat() > UINT32_MAX) payload["signal"].reject("a signal has 32 bits");
         payload["message"].string();
@@ -49,13 +50,13 @@ std::optional<std::string_view> check_custom(const Type& type, std::string_view 
     }
     if (name == "ConstExternalSymbol") {
         if (payload["symbol"].string().empty()) payload["symbol"].reject("an external symbol needs a name");
-        if (TermReader().type(payload["typ"]) != type) payload["typ"].reject("expected " + to_string(type));
+        if (terms.type(payload["typ"]) != type) payload["typ"].reject("expected " + to_string(type));
         payload["constant"].boolean();
     }
     return std::nullopt;
 }
 
-Constant read_payload(const Type& type, std::string_view name, JsonView payload) {
+Constant read_payload(const Type& type, std::string_view name, JsonView payload, const TermReader& terms) {
     if (name == "ConstInt") {
         const auto log_width =
             static_cast<unsigned>(std::min<std::uint64_t>(payload["log_width"].nat(), 255));
@@ -64,16 +65,21 @@ Constant read_payload(const Type& type, std::string_view name, JsonView payload)
     if (name == "ConstF64") return Constant::float64(payload["value"].real());
     if (name == "ConstUsize") return Constant::usize(payload.nat());
     if (name == "ConstString") return Constant::string(std::string(payload.string()));
-    if (name == "ArrayValue") return read_sequence(type, "collections.array.array", payload);
-    if (name == "BArrayValue") return read_sequence(type, "collections.borrow_arr.borrow_array", payload);
-    if (name == "VArrayValue") return read_sequence(type, "collections.value_array.value_array", payload);
-    if (name == "ListValue") return read_sequence(type, "collections.list.List", payload);
+    if (name == "ArrayValue") return read_sequence(type, "collections.array.array", payload, terms);
+    if (name == "BArrayValue")
+        return read_sequence(type, "collections.borrow_arr.borrow_array", payload, terms);
+    if (name == "VArrayValue")
+        return read_sequence(type, "collections.value_array.value_array", payload, terms);
+    if (name == "ListValue") return read_sequence(type, "collections.list.List", payload, terms);
     if (name == "StaticArrayValue") {
-        return read_sequence(type, "collections.static_array.static_array", payload["value"],
+        return read_sequence(type, "collections.static_array.static_array", payload["value"], terms,
                              std::string(payload["name"].string()));
     }
-    const std::optional<std::string_view> required = check_custom(type, name, payload);
-    if (required && type.text() != *required) {
+    const std::optional<std::string_view> required = check_custom(type, name, payload, terms);
+    // The `tket` extensions were called `tket2` at first.
+    std::string type_name(type.text());
+    if (type_name.starts_with("tket2.")) type_name.erase(4, 1);
+    if (required && type_name != *required) {
         payload.reject(fmt::format("a {} has the type {}, not {}", name, *required, to_string(type)));
     }
     return Constant::custom(type, std::string(name), payload.dump());
@@ -81,16 +87,20 @@ Constant read_payload(const Type& type, std::string_view name, JsonView payload)
 
 }  // namespace
 
-Constant read_extension_constant(const Type& type, JsonView json) {
-    return read_payload(type, json["c"].string(), json["v"]);
+Constant read_extension_constant(const Type& type, JsonView json, const TermReader& terms) {
+    const std::optional<JsonView> name = json.is_object() ? json.find("c") : std::nullopt;
+    if (!name || !name->is_string() || name->string().empty()) return Constant::custom(type, "", json.dump());
+    return read_payload(type, name->string(), json["v"], terms);
 }
 
-Constant read_constant(JsonView json) {
+Constant read_constant(JsonView json, const TermReader& terms) {
     const std::string_view form = json["v"].string();
-    if (form == "Tuple") return Constant::tuple(read_constants(json["vs"]));
-    if (form == "Extension") return read_extension_constant(TermReader().type(json["typ"]), json["value"]);
+    if (form == "Tuple" || (form == "Sum" && !json.find("typ")))
+        return Constant::tuple(read_constants(json["vs"], terms));
+    if (form == "Extension") return read_extension_constant(terms.type(json["typ"]), json["value"], terms);
+    if (form == "Function") json.reject("no graph holds an anonymous function");
     if (form != "Sum") json["v"].reject(R"(expected "Sum", "Tuple" or "Extension")");
-    return Constant::sum(TermReader().sum(json["typ"]), json["tag"].nat(), read_constants(json["vs"]));
+    return Constant::sum(terms.sum(json["typ"]), json["tag"].nat(), read_constants(json["vs"], terms));
 }
 
 JsonDocument payload_of(const Constant& constant) {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +19,7 @@ class JsonView {
     /// Nothing if the member is absent or null.
     std::optional<JsonView> find(std::string_view key) const;
     std::vector<JsonView> items() const;
+    /// In the order of the text.
     std::vector<std::pair<std::string_view, JsonView>> members() const;
 
     bool is_null() const;
@@ -32,18 +32,24 @@ class JsonView {
     double real() const;
     bool boolean() const;
 
+    /// Without spaces. Members keep their order, and numbers every digit.
     std::string dump() const;
+    /// What the document is, and that with the path to this value. Errors start with the latter.
+    const std::string& subject() const;
+    std::string place() const;
     [[noreturn]] void reject(std::string_view problem) const;
 
   private:
     friend class JsonDocument;
     struct Root;
+    struct Value;
 
-    JsonView(const Root& root, const nlohmann::json& value) : root_(&root), value_(&value) {}
+    JsonView(const Root& root, const Value& value) : root_(&root), value_(&value) {}
+    const Value* member(std::string_view key) const;
     [[noreturn]] void expected(std::string_view what) const;
 
     const Root* root_;
-    const nlohmann::json* value_;
+    const Value* value_;
 };
 
 /// Owns what its views point to. Copies share it.
@@ -52,7 +58,9 @@ class JsonDocument {
     static constexpr std::size_t kMaxDepth = 2000;
 
     /// Faults, in the text and later in its views, are reported with `code` as faults of `subject`.
-    JsonDocument(std::string_view text, Code code, std::string subject);
+    /// Each value and each key takes 16 bytes, and there may be `max_values` of them.
+    JsonDocument(std::string_view text, Code code, std::string subject,
+                 std::uint64_t max_values = std::uint64_t{1} << 27);
 
     JsonView root() const;
 

@@ -27,16 +27,35 @@ Term TermReader::variable(JsonView index, const Term& recorded_kind) const {
     return Term::variable(index.nat(), (*parameters_)[index.nat()]);
 }
 
+std::string TermReader::qualified_name(JsonView json, std::string_view key) const {
+    const std::string_view extension = json["extension"].string();
+    return fmt::format("{}.{}",
+                       observer_ != nullptr ? observer_->extension_name(extension) : std::string(extension),
+                       json[key].string());
+}
+
+std::optional<Version> TermReader::extension_version(JsonView json) {
+    const std::optional<JsonView> text = json.find("extension_version");
+    if (!text) return std::nullopt;
+    const std::optional<Version> version = Version::parse(text->string());
+    if (!version) text->reject(R"(expected a version such as "0.1.0")");
+    return version;
+}
+
+Type TermReader::opaque(JsonView json) const {
+    const std::string name = qualified_name(json, "id");
+    const std::optional<Version> version = extension_version(json);
+    if (version && observer_ != nullptr) observer_->on_version(extension_of(name), *version);
+    return Term::opaque(name, arguments(json["args"]), bound(json["bound"]));
+}
+
 /// A type, or for a row variable a list.
 Term TermReader::row_item(JsonView json) const {
     const std::string_view tag = json["t"].string();
     if (tag == "Q") return types::qubit();
     if (tag == "I") return types::usize();
     if (tag == "G") return signature(json).type();
-    if (tag == "Opaque") {
-        return Term::opaque(fmt::format("{}.{}", json["extension"].string(), json["id"].string()),
-                            arguments(json["args"]), bound(json["bound"]));
-    }
+    if (tag == "Opaque") return opaque(json);
     if (tag == "V" || tag == "R") {
         const Term kind = Term::type_kind(bound(json["b"]));
         Term found = variable(json["i"], tag == "V" ? kind : Term::list_kind(kind));
@@ -50,7 +69,14 @@ Term TermReader::row_item(JsonView json) const {
 }
 
 Type TermReader::sum(JsonView json) const {
-    if (json["s"].string() == "Unit") return types::unit_sum(json["size"].nat());
+    if (json["s"].string() == "Unit") {
+        // A few digits must not ask for megabytes. Upstream stops at 255.
+        constexpr std::uint64_t kMostVariants = 4096;
+        if (json["size"].nat() > kMostVariants) {
+            json["size"].reject(fmt::format("a unit sum has at most {} variants", kMostVariants));
+        }
+        return types::unit_sum(json["size"].nat());
+    }
     if (json["s"].string() != "General") reject_tag(json["s"], "a form of sum");
     std::vector<Term> rows;
     for (const JsonView variant : json["rows"].items()) rows.push_back(row(variant));
@@ -89,6 +115,7 @@ Term TermReader::list(JsonView json) const {
 }
 
 Term TermReader::argument(JsonView json) const {
+    if (json.find("tp")) return kind(json);
     const std::string_view tag = json["tya"].string();
     if (tag == "Type") return row_item(json["ty"]);
     if (tag == "BoundedNat") return Term::nat(json["n"].nat());
@@ -101,6 +128,14 @@ Term TermReader::argument(JsonView json) const {
         const std::optional<std::string> data = decode_base64(json["value"].string());
         if (!data) json["value"].reject("expected base64");
         return Term::bytes(*data);
+    }
+    if (tag == "TupleConcat") {
+        std::vector<Term> items;
+        for (const Term& part : arguments(json["tuples"])) {
+            if (!part.is(Form::Tuple)) json["tuples"].reject("only literal tuples can be concatenated");
+            items.insert(items.end(), part.items().begin(), part.items().end());
+        }
+        return Term::tuple(std::move(items));
     }
     if (tag != "ListConcat") reject_tag(json["tya"], "a form of argument");
     const std::vector<Term> lists = arguments(json["lists"]);
@@ -124,7 +159,12 @@ Term TermReader::kind(JsonView json) const {
     if (tag == "Bytes") return Term::bytes_kind();
     if (tag == "StaticType") return Term::static_kind();
     if (tag == "List") return Term::list_kind(kind(json["param"]));
-    if (tag == "Tuple") return Term::tuple_kind(Term::list(kinds(json["params"])));
+    if (tag == "Tuple") {
+        const JsonView parts = json["params"];
+        const Term list = parts.is_array() ? Term::list(kinds(parts)) : argument(parts);
+        if (!list.is(Form::List)) parts.reject("expected a list of kinds");
+        return Term::tuple_kind(list);
+    }
     if (tag == "ConstType") return Term::const_kind(type(json["ty"]));
     if (tag != "BoundedNat") reject_tag(json["tp"], "a kind of parameter");
     const std::optional<JsonView> limit = json.find("bound");

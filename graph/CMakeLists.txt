@@ -1,3 +1,5 @@
+find_package(pegtl 3 REQUIRED)
+
 set(wire ${CMAKE_CURRENT_BINARY_DIR}/hugr.capnp)
 add_custom_command(
     OUTPUT ${wire}.c++ ${wire}.h
@@ -10,4 +12,4 @@ hugrun_library(graph ${wire}.c++ ${wire}.h)
 target_include_directories(hugrun_graph SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hugrun_graph
     PUBLIC hugrun::extension Boost::headers
-    PRIVATE Boost::context PkgConfig::capnp PkgConfig::zstd)
+    PRIVATE Boost::context PkgConfig::capnp PkgConfig::zstd taocpp::pegtl)

@@ -84,7 +84,7 @@ void Graph::add_metadata(Node node, Metadata item) {
 std::optional<std::string_view> Graph::metadata(Node node, std::string_view key) const {
     std::optional<std::string_view> json;
     for (const Metadata& item : metadata(node)) {
-        if (item.key.text() == key) json = item.json.text();
+        if (!item.other && item.key.text() == key) json = item.json.text();
     }
     return json;
 }

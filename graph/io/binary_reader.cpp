@@ -5,6 +5,8 @@
 #include <bit>
 
 #include "extension/fail.hpp"
+#include "graph/io/import_budget.hpp"
+#include "graph/io/utf8.hpp"
 #include "hugr.capnp.h"
 
 namespace hugrun {
@@ -12,16 +14,24 @@ namespace {
 
 class ModuleReader {
   public:
-    static model::Module read(wire::Module::Reader wire) {
-        ModuleReader reader;
-        model::Module& module = reader.module_;
-        module.root = wire.getRootRegion();
+    ModuleReader(ModelBudget& budget, std::uint64_t words) : budget_(budget), words_(words) {}
+
+    model::Module read(wire::Module::Reader wire) {
+        budget_.add_module();
+        module_.root = wire.getRootRegion();
         const auto nodes = wire.getNodes();
-        module.nodes.reserve(nodes.size());
-        for (const auto node : nodes) module.nodes.push_back(reader.node(node));
-        for (const auto region : wire.getRegions()) module.regions.push_back(reader.region(region));
-        for (const auto term : wire.getTerms()) module.terms.push_back(reader.term(term));
-        return std::move(module);
+        const auto regions = wire.getRegions();
+        const auto terms = wire.getTerms();
+        // Each entry takes two words at least, unless the list lies about its entries' size.
+        entries_ += std::uint64_t{nodes.size()} + regions.size() + terms.size();
+        if (2 * entries_ > words_)
+            fail(Code::CorruptPayload, "the payload's tables are larger than the payload");
+        module_.nodes.reserve(nodes.size());
+        for (const auto entry : nodes) module_.nodes.push_back(node(entry));
+        for (const auto entry : regions) module_.regions.push_back(region(entry));
+        module_.terms.reserve(terms.size());
+        for (const auto entry : terms) module_.terms.push_back(term(entry));
+        return std::exchange(module_, {});
     }
 
   private:
@@ -54,7 +64,12 @@ class ModuleReader {
         return {wire.getMajor(), wire.getMinor(), wire.getPatch()};
     }
 
-    static std::string text(capnp::Text::Reader wire) { return {wire.begin(), wire.end()}; }
+    static std::string text(capnp::Text::Reader wire) {
+        const std::string_view text(wire.begin(), wire.size());
+        if (!is_utf8(text))
+            fail(Code::CorruptPayload, "the payload has a name or a string that is not UTF-8");
+        return std::string(text);
+    }
 
     model::Id add(model::Symbol symbol) {
         module_.symbols.push_back(std::move(symbol));
@@ -110,6 +125,7 @@ class ModuleReader {
 
     model::Node node(wire::Node::Reader wire) {
         model::Node node = operation(wire.getOperation());
+        budget_.add_node(node.kind);
         node.signature = wire.getSignaturePlusOne() - 1;
         node.inputs = ids(wire.getInputLinks());
         node.outputs = ids(wire.getOutputLinks());
@@ -120,6 +136,7 @@ class ModuleReader {
 
     model::Region region(wire::Region::Reader wire) {
         if (wire.getKind() > wire::Region::Kind::MODULE) unknown("region");
+        budget_.add_region();
         model::Region region{.kind = static_cast<model::Region::Kind>(wire.getKind()),
                              .signature = wire.getSignaturePlusOne() - 1,
                              .sources = ids(wire.getSourceLinks()),
@@ -153,6 +170,9 @@ class ModuleReader {
         unknown("term");
     }
 
+    ModelBudget& budget_;
+    std::uint64_t words_;
+    std::uint64_t entries_ = 0;
     model::Module module_;
 };
 
@@ -181,7 +201,7 @@ std::vector<model::Module> read_message(std::string_view& bytes, const Limits& l
     }
     kj::ArrayInputStream stream(data);
     // Each object is read about once, so a message that takes much more has pointers that share a target.
-    capnp::PackedMessageReader message(stream, {.traversalLimitInWords = 4 * words + 1024});
+    capnp::PackedMessageReader message(stream, {.traversalLimitInWords = 2 * words + 1024});
     for (unsigned segment = 0; segment < 512; ++segment) message.getSegment(segment);
     bytes.remove_prefix(bytes.size() - stream.tryGetReadBuffer().size());
 
@@ -191,10 +211,12 @@ std::vector<model::Module> read_message(std::string_view& bytes, const Limits& l
         fail(Code::UnsupportedFormat, "{}; hugrun reads versions 1.0 and 1.1",
              package.hasVersion()
                  ? fmt::format("the model has version {}.{}", version.getMajor(), version.getMinor())
-                 : "the model has no version, so it dates from before HUGR's first stable format");
+                 : "the model has no version, so it is in a pre-release format");
     }
     std::vector<model::Module> modules;
-    for (const auto module : package.getModules()) modules.push_back(ModuleReader::read(module));
+    ModelBudget budget(limits);
+    ModuleReader reader(budget, words);
+    for (const auto module : package.getModules()) modules.push_back(reader.read(module));
     return modules;
 }
 

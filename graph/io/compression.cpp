@@ -2,33 +2,63 @@
 
 #include <zstd.h>
 
-#include <memory>
+#include <algorithm>
+#include <utility>
 
 #include "extension/fail.hpp"
 
 namespace hugrun {
+namespace {
 
-std::string decompress(std::string_view compressed, std::uint64_t limit) {
+/// Returns the size of the result. A result larger than the buffer overwrites its own beginning.
+std::uint64_t decompress_into(Decompressed& buffer, std::string_view compressed, std::uint64_t limit) {
     const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
     if (!context) throw std::bad_alloc();
     ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
-    std::string result;
-    std::size_t done = 0;
+    ZSTD_outBuffer output{buffer.bytes.get(), buffer.size, 0};
+    std::uint64_t overwritten = 0;
     while (true) {
-        if (done == result.size())
-            result.resize(std::min(limit + 1, std::max(2 * done, 8 * input.size + 64)));
-        ZSTD_outBuffer output{result.data(), result.size(), done};
+        if (output.pos == output.size) overwritten += std::exchange(output.pos, 0);
         const std::size_t wanted = ZSTD_decompressStream(context.get(), &output, &input);
-        done = output.pos;
         if (ZSTD_isError(wanted) != 0) {
             fail(Code::CorruptPayload, "the compressed payload is damaged: {}", ZSTD_getErrorName(wanted));
         }
-        if (done > limit) fail(Code::LimitExceeded, "the payload expands past the limit of {} bytes", limit);
+        if (overwritten + output.pos > limit) {
+            fail(Code::LimitExceeded, "the payload expands past the limit of {} bytes", limit);
+        }
         if (input.pos < input.size) continue;
-        if (wanted == 0) break;
-        if (done < result.size()) fail(Code::CorruptPayload, "the file is truncated");
+        if (wanted == 0) return overwritten + output.pos;
+        if (output.pos < output.size) fail(Code::CorruptPayload, "the file is truncated");
     }
-    result.resize(done);
+}
+
+}  // namespace
+
+Decompressed decompress(std::string_view compressed, std::uint64_t limit) {
+    // Frames need not state their size. Pages of a generous guess cost nothing until they are written, and a
+    // wrong guess measures the result for a second attempt.
+    constexpr std::uint64_t kLargestGuess = std::uint64_t{64} << 20;
+    std::uint64_t size = std::min({limit, kLargestGuess, std::uint64_t{256} * compressed.size()});
+    Decompressed result;
+    do {
+        result.bytes.reset();
+        result.size = size + 1;
+        result.bytes = std::make_unique_for_overwrite<char[]>(result.size);
+        size = decompress_into(result, compressed, limit);
+    } while (size >= result.size);
+    result.size = size;
+    return result;
+}
+
+std::string compress(std::string_view bytes) {
+    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    std::string result(ZSTD_compressBound(bytes.size()), '\0');
+    const std::size_t size =
+        ZSTD_compress2(context.get(), result.data(), result.size(), bytes.data(), bytes.size());
+    if (ZSTD_isError(size) != 0) fail(Code::OutOfMemory, "cannot compress: {}", ZSTD_getErrorName(size));
+    result.resize(size);
     return result;
 }
 

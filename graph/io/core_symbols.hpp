@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-// The symbols that the model itself gives a meaning to: enumerator, name, number of arguments.
+// The symbols that the model itself gives a meaning to: enumerator, name, number of arguments. Those of
+// `hugrun` occur in metadata alone, where other readers ignore them, and keep what only a graph can hold.
 #define HUGRUN_CORE_SYMBOLS(ROW)                               \
     ROW(Fn, "core.fn", 2)                                      \
     ROW(Adt, "core.adt", 1)                                    \
@@ -34,7 +35,14 @@
     ROW(OrderKey, "core.order_hint.key", 1)                    \
     ROW(OrderInputKey, "core.order_hint.input_key", 1)         \
     ROW(OrderOutputKey, "core.order_hint.output_key", 1)       \
-    ROW(Order, "core.order_hint.order", 2)
+    ROW(Order, "core.order_hint.order", 2)                     \
+    ROW(ExactKind, "hugrun.kind", 2)                           \
+    ROW(CopyableKind, "hugrun.copyable_type", 0)               \
+    ROW(BoundedNatKind, "hugrun.nat_below", 1)                 \
+    ROW(InputMeta, "hugrun.input_meta", 1)                     \
+    ROW(OutputMeta, "hugrun.output_meta", 1)                   \
+    ROW(ConstMeta, "hugrun.const_meta", 1)                     \
+    ROW(UnusedConst, "hugrun.unused_const", 3)
 
 namespace hugrun::model {
 

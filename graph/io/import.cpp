@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "graph/io/import_metadata.hpp"
 #include "graph/io/import_ops.hpp"
 #include "graph/io/link_scope.hpp"
+#include "graph/io/text_keywords.hpp"
 
 namespace hugrun {
 namespace {
@@ -21,6 +23,7 @@ class Importer {
           budget_(budget),
           terms_(module, graph, budget),
           ops_(module, graph, terms_, budget),
+          metadata_(module, terms_),
           nodes_(module.nodes.size()),
           opened_(module.regions.size()),
           scopes_(1) {}
@@ -31,6 +34,7 @@ class Importer {
             while (!steps_.empty()) {
                 current_ = steps_.back();
                 steps_.pop_back();
+                current_node_ = model::kAbsent;
                 take(current_);
             }
             scopes_.back().connect(graph_);
@@ -56,15 +60,31 @@ class Importer {
         Id skip = model::kAbsent;  // For AddChildren: the position of a CFG's entry block.
     };
 
+    /// Where the current step is: the function, then the node or region as the file knows it.
     std::string place() const {
         const std::optional<Node> function = graph_.enclosing_function(current_.parent);
-        std::string text =
+        const std::string within =
             function ? "in function " + printable(graph_.op(*function).name()) : "in the module";
-        if (function && function != current_.parent) {
-            text += fmt::format(", under node {} ({})", current_.parent.index,
-                                to_string(graph_.op(current_.parent)));
+        const bool at_node = current_node_ < module_.nodes.size();
+        const std::string what = at_node ? label(module_.nodes[current_node_])
+                                         : "the body of " + to_string(graph_.op(current_.parent));
+        const Id id = at_node ? current_node_ : current_.id;
+        const auto& positions = at_node ? module_.node_positions : module_.region_positions;
+        if (id < positions.size())
+            return fmt::format("{}, {}, at {}", to_string(positions[id]), within, what);
+        return fmt::format("{}, at {} ({} {} of the model)", within, what, at_node ? "node" : "region", id);
+    }
+
+    /// The node may be malformed in any way.
+    std::string label(const model::Node& node) const {
+        if (node.has_symbol()) return printable(module_.symbols[node.operation].name);
+        if (node.kind > model::Node::Kind::Custom)
+            return std::string(model::kNodeKeywords[static_cast<int>(node.kind)]);
+        try {
+            return terms_.describe(node.operation);
+        } catch (const Error&) {
+            return "a node";
         }
-        return text;
     }
 
     void take(const Step& step) {
@@ -133,14 +153,15 @@ class Importer {
 
     void add_node(Id id, const Step& step) {
         const model::Node& source = terms_.node(id);
+        current_node_ = id;
         if (source.kind >= model::Node::Kind::Import) return;
         if (nodes_[id] != Graph::root()) fail(Code::MalformedModel, "node {} of the model is used twice", id);
         const ImportedOp imported = ops_.node(id);
         const Node node = nodes_[id] = add(step, imported.op);
         scopes_.back().add_inputs(graph_, node, module_[source.inputs]);
         scopes_.back().add_outputs(graph_, node, module_[source.outputs]);
-        add_metadata(node, source.meta);
         if (imported.constant) graph_.connect({add(step, *imported.constant), 0}, {node, 0});
+        add_metadata(node, source);
         if (imported.callee) function_uses_.emplace_back(*imported.callee, node);
 
         const Op& op = graph_.op(node);
@@ -154,21 +175,48 @@ class Importer {
             steps_.push_back({kind, regions[i], node, step.depth + 1});
     }
 
-    void add_metadata(Node node, model::Ids items) {
-        for (const Id item : module_[items]) {
+    void add_metadata(Node node, const model::Node& source) {
+        for (const Id item : module_[source.meta]) {
             const auto [symbol, arguments] = terms_.core(item);
-            if (symbol == Core::EntryPoint) graph_.set_entry_point(node);
-            if (symbol != Core::MetaJson) continue;
-            terms_.string(arguments[0]);
-            terms_.string(arguments[1]);
-            graph_.add_metadata(node, {terms_.term(arguments[0]), terms_.term(arguments[1])});
+            if (source.has_symbol() && (symbol == Core::Title || symbol == Core::ExactKind)) continue;
+            if (symbol == Core::ConstMeta && graph_.op(node).kind() == OpKind::LoadConstant) {
+                add_item({node.index + 1}, arguments[0]);
+            } else {
+                add_item(node, item);
+            }
         }
+    }
+
+    void add_metadata(const Step& step, const model::Region& region) {
+        const Node node = step.parent;
+        for (const Id item : module_[region.meta]) {
+            const auto [symbol, arguments] = terms_.core(item);
+            if (symbol == Core::UnusedConst) {
+                const Constant value = terms_.constant(arguments[1], terms_.term(arguments[0]));
+                const Node constant = add(step, graph_.add_op(Op::constant(value)));
+                const model::Ids items = terms_.raw(arguments[2]).items;
+                budget_.charge_items(4 * std::uint64_t{items.size});
+                for (const Id inner : module_[items]) add_item(constant, inner);
+            } else if ((symbol == Core::InputMeta || symbol == Core::OutputMeta) && node != Graph::root()) {
+                add_item(*std::next(graph_.children(node).begin(), symbol == Core::OutputMeta ? 1 : 0),
+                         arguments[0]);
+            } else {
+                add_item(node, item);
+            }
+        }
+    }
+
+    /// Leaves out the items that give a graph its shape.
+    void add_item(Node node, Id item) {
+        const Core symbol = terms_.core(item).symbol;
+        if (symbol == Core::EntryPoint) return graph_.set_entry_point(node);
+        if (symbol < Core::OrderKey || symbol == Core::None) graph_.add_metadata(node, metadata_.item(item));
     }
 
     void close(const Step& step) {
         const model::Region& region = ops_.region(step.id);
         if (graph_.op(step.parent).has_dataflow_body()) add_order_edges(region, step.parent);
-        add_metadata(step.parent, region.meta);
+        add_metadata(step, region);
         if (!region.scope) return;
         scopes_.back().connect(graph_);
         scopes_.pop_back();
@@ -217,11 +265,13 @@ class Importer {
     ImportBudget& budget_;
     TermImporter terms_;
     OpImporter ops_;
+    MetadataImporter metadata_;
     std::vector<Node> nodes_;  // By model node; the root until it is imported.
     std::vector<bool> opened_;
     std::vector<LinkScope> scopes_;
     std::vector<Step> steps_;
     Step current_ = {};
+    Id current_node_ = model::kAbsent;
     std::vector<std::pair<Id, Node>> function_uses_;
 };
 
@@ -229,7 +279,7 @@ class Importer {
 
 Graph import_module(const model::Module& module, std::shared_ptr<const Registry> registry,
                     ImportBudget& budget) {
-    Graph graph(std::move(registry));
+    Graph graph = budget.add_module(std::move(registry));
     Importer(module, graph, budget).run();
     return graph;
 }

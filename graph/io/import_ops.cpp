@@ -53,34 +53,31 @@ Op OpImporter::container(Kind kind, Id signature) {
 Op OpImporter::named(Id id) {
     const model::Node& node = terms_.node(id);
     const model::Symbol& symbol = terms_.symbol(id);
+    const std::string name(terms_.title(id));
+    budget_.charge_items(name.size() / sizeof(Term));
     if (node.kind == Kind::AliasDefn || node.kind == Kind::AliasDecl) {
         if (!symbol.parameters.empty()) fail(Code::MalformedModel, "an alias cannot have parameters");
-        return node.kind == Kind::AliasDefn ? Op::alias(symbol.name, terms_.term(symbol.value))
-                                            : Op::alias_declaration(symbol.name, Bound::Copyable);
+        if (node.kind == Kind::AliasDefn) return Op::alias(name, terms_.term(symbol.value));
+        const auto exact = terms_.exact_kinds(id);
+        const bool is_linear = exact.contains(0) && terms_.term(exact.at(0)) == Term::type_kind();
+        return Op::alias_declaration(name, is_linear ? Bound::Linear : Bound::Copyable);
     }
     if (symbol.visibility == model::Symbol::Visibility::Unspecified) {
         fail(Code::MalformedModel, "the function {} is neither public nor private", printable(symbol.name));
     }
-    std::string_view name = symbol.name;
-    for (const Id meta : module_[node.meta]) {
-        const CoreApplication item = terms_.core(meta);
-        if (item.symbol != Core::Title) continue;
-        name = terms_.string(item.arguments[0]);
-        break;
-    }
-    budget_.charge_items(name.size());
     const bool is_public = symbol.visibility == model::Symbol::Visibility::Public;
     const auto make = node.kind == Kind::FuncDefn ? Op::function : Op::declaration;
-    return make(std::string(name), terms_.scheme(id), is_public ? Visibility::Public : Visibility::Private);
+    return make(name, terms_.scheme(id), is_public ? Visibility::Public : Visibility::Private);
 }
 
 ImportedOp OpImporter::function_use(Id term, bool is_call) {
     const std::optional<Id> callee = terms_.applied_function(term);
-    if (!callee) fail(Code::MalformedModel, "core.call needs a function that is defined or declared");
+    if (!callee)
+        fail(Code::MalformedModel, "expected a function that is defined or declared, found {}",
+             terms_.describe(term));
     const Scheme& scheme = terms_.scheme(*callee);
     std::vector<Term> arguments = terms_.terms(terms_.raw(term).items);
-    const Signature signature = graph_.registry().instantiate(terms_.symbol(*callee).name, scheme, arguments);
-    budget_.charge_items(2 * arguments.size());
+    const Signature signature = terms_.instantiate(*callee, arguments);
     Op op = is_call ? Op::call(scheme, std::move(arguments), signature)
                     : Op::load_function(scheme, std::move(arguments), signature);
     return {.op = graph_.add_op(std::move(op)), .callee = callee};
@@ -105,7 +102,8 @@ ImportedOp OpImporter::custom(const model::Node& node) {
                 graph_.add_op(Op::constant(terms_.constant(arguments[1], type)))};
     }
     const model::Term& applied = terms_.raw(node.operation);
-    if (applied.kind != model::Term::Kind::Apply) fail(Code::MalformedModel, "the node applies no op");
+    if (applied.kind != model::Term::Kind::Apply)
+        fail(Code::MalformedModel, "expected an op, found {}", terms_.describe(node.operation));
     const model::Symbol& op = terms_.symbol(applied.id);
     budget_.charge_items(applied.items.size + op.name.size() / sizeof(Term));
     return {graph_.add_op(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unordered_set>
 
 #include "extension/constant_reader.hpp"
 #include "extension/fail.hpp"
@@ -72,19 +73,53 @@ CoreApplication TermImporter::core(Id term) const {
 
 std::optional<Id> TermImporter::applied_function(Id term) const {
     if (raw(term).kind != Kind::Apply) return std::nullopt;
-    const model::Node::Kind kind = node(raw(term).id).kind;
-    if (kind != model::Node::Kind::FuncDefn && kind != model::Node::Kind::FuncDecl) return std::nullopt;
+    if (!node(raw(term).id).is_function()) return std::nullopt;
     return raw(term).id;
 }
 
+std::string TermImporter::describe(Id term) const {
+    switch (raw(term).kind) {
+        case Kind::Apply: return printable(symbol(raw(term).id).name);
+        case Kind::Variable: return "a variable";
+        case Kind::List: return "a list";
+        case Kind::Tuple: return "a tuple";
+        case Kind::String: return "a string";
+        case Kind::Bytes: return "bytes";
+        case Kind::Nat: return "a number";
+        case Kind::Float: return "a float";
+        case Kind::Function: return "an anonymous function";
+        case Kind::Wildcard: break;
+    }
+    return "a wildcard";
+}
+
 std::uint64_t TermImporter::nat(Id term) const {
-    if (raw(term).kind != Kind::Nat) fail(Code::MalformedModel, "term {} must be a literal number", term);
+    if (raw(term).kind != Kind::Nat)
+        fail(Code::MalformedModel, "expected a literal number, found {}", describe(term));
     return raw(term).number;
 }
 
 const std::string& TermImporter::string(Id term) const {
-    if (raw(term).kind != Kind::String) fail(Code::MalformedModel, "term {} must be a literal string", term);
+    if (raw(term).kind != Kind::String)
+        fail(Code::MalformedModel, "expected a literal string, found {}", describe(term));
     return module_.strings[raw(term).id];
+}
+
+std::string_view TermImporter::title(Id id) const {
+    for (const Id item : module_[node(id).meta]) {
+        const auto [applied, arguments] = core(item);
+        if (applied == Core::Title) return string(arguments[0]);
+    }
+    return symbol(id).name;
+}
+
+std::unordered_map<std::uint64_t, Id> TermImporter::exact_kinds(Id id) const {
+    std::unordered_map<std::uint64_t, Id> kinds;
+    for (const Id item : module_[node(id).meta]) {
+        const auto [applied, arguments] = core(item);
+        if (applied == Core::ExactKind) kinds[nat(arguments[0])] = arguments[1];
+    }
+    return kinds;
 }
 
 const Term& TermImporter::term(Id term) {
@@ -100,7 +135,11 @@ std::vector<Term> TermImporter::terms(model::Ids run) {
     return result;
 }
 
-Signature TermImporter::signature(Id term) { return Signature(this->term(term)); }
+Signature TermImporter::signature(Id term) {
+    if (term == model::kAbsent)
+        fail(Code::MalformedModel, "the signature is left out, but types are not inferred");
+    return Signature(this->term(term));
+}
 
 Row TermImporter::row(Id term) {
     const Term& list = this->term(term);
@@ -126,11 +165,10 @@ Term TermImporter::convert(Id id) {
                      term.number);
             }
             return Term::variable(term.number, parameters(term.id)[term.number]);
-        case Kind::Function:
-            fail(Code::MalformedModel, "term {} is an anonymous function, which no graph holds", id);
+        case Kind::Function: fail(Code::MalformedModel, "no graph holds an anonymous function");
         case Kind::Wildcard: break;
     }
-    fail(Code::MalformedModel, "term {} is a wildcard, and types are not inferred", id);
+    fail(Code::MalformedModel, "found a wildcard, but types are not inferred");
 }
 
 Term TermImporter::sequence(const model::Term& term) {
@@ -155,6 +193,8 @@ Term TermImporter::apply(Id id) {
         case Core::None: return extension_type(raw(id));
         case Core::Fn: return Term::function(term(arguments[0]), term(arguments[1]));
         case Core::TypeKind: return Term::type_kind();
+        case Core::CopyableKind: return Term::type_kind(Bound::Copyable);
+        case Core::BoundedNatKind: return Term::nat_kind(nat(arguments[0]));
         case Core::StaticKind: return Term::static_kind();
         case Core::StringKind: return Term::string_kind();
         case Core::NatKind: return Term::nat_kind();
@@ -178,6 +218,7 @@ Term TermImporter::apply(Id id) {
 Term TermImporter::extension_type(const model::Term& term) {
     const model::Symbol& named = symbol(term.id);
     std::vector<Term> arguments = terms(term.items);
+    budget_.charge_items(named.name.size() / sizeof(Term));
     if (named.version) graph_.require({std::string(extension_of(named.name)), *named.version});
     const TypeDef* definition = graph_.registry().find_type(named.name, named.version);
     if (definition == nullptr) definition = graph_.registry().find_type(named.name);
@@ -186,24 +227,30 @@ Term TermImporter::extension_type(const model::Term& term) {
     return Term::opaque(named.name, std::move(arguments), bound);
 }
 
+/// While they are being converted, this gives the earlier ones, which are all that a kind may mention.
 const std::vector<Term>& TermImporter::parameters(Id node) {
-    if (const auto known = parameters_.find(node); known != parameters_.end()) return known->second;
-    std::vector<Term> kinds;
-    for (const model::Symbol::Parameter& parameter : symbol(node).parameters)
-        kinds.push_back(term(parameter.kind));
-    for (const Id constraint : module_[symbol(node).constraints]) {
+    const auto [entry, is_new] = parameters_.try_emplace(node);
+    std::vector<Term>& kinds = entry->second;
+    if (!is_new) return kinds;
+    const model::Symbol& owner = symbol(node);
+    std::vector<bool> is_copyable(owner.parameters.size());
+    for (const Id constraint : module_[owner.constraints]) {
         const auto [applied, arguments] = core(constraint);
         const model::Term* variable = applied == Core::NonLinear ? &raw(arguments[0]) : nullptr;
         if (variable == nullptr || variable->kind != Kind::Variable || variable->id != node ||
-            variable->number >= kinds.size()) {
+            variable->number >= is_copyable.size()) {
             fail(Code::MalformedModel,
                  "{} has a constraint other than core.nonlinear on one of its parameters",
-                 printable(symbol(node).name));
+                 printable(owner.name));
         }
-        Term& kind = kinds[variable->number];
-        if (kind.is(Form::TypeKind)) kind = Term::type_kind(Bound::Copyable);
+        is_copyable[variable->number] = true;
     }
-    return parameters_[node] = std::move(kinds);
+    const std::unordered_map<std::uint64_t, Id> exact = exact_kinds(node);
+    for (std::size_t i = 0; i < owner.parameters.size(); ++i) {
+        const Term kind = term(exact.contains(i) ? exact.at(i) : owner.parameters[i].kind);
+        kinds.push_back(is_copyable[i] && kind.is(Form::TypeKind) ? Term::type_kind(Bound::Copyable) : kind);
+    }
+    return kinds;
 }
 
 const Scheme& TermImporter::scheme(Id function) {
@@ -211,10 +258,29 @@ const Scheme& TermImporter::scheme(Id function) {
     return schemes_[function] = Scheme(signature(symbol(function).signature), parameters(function));
 }
 
+Signature TermImporter::instantiate(Id function, std::span<const Term> arguments) {
+    const Scheme& generic = scheme(function);
+    const auto [entry, is_new] = weights_.try_emplace(function);
+    Weight& weight = entry->second;
+    std::unordered_set<Term> seen;
+    for (std::vector<Term> open(is_new ? 1 : 0, generic.body.type()); !open.empty();) {
+        const Term part = std::move(open.back());
+        open.pop_back();
+        weight.splices += part.is(Form::Splice) ? 1 : 0;
+        if (!part.has_variables() || !seen.insert(part).second) continue;
+        weight.items += 1 + part.items().size() + part.text().size() / sizeof(Term);
+        open.insert(open.end(), part.items().begin(), part.items().end());
+    }
+    std::uint64_t longest = 0;
+    for (const Term& argument : arguments) longest = std::max(longest, argument.items().size());
+    budget_.charge_items(weight.items + weight.splices * longest + 2 * arguments.size());
+    return graph_.registry().instantiate(title(function), generic, arguments);
+}
+
 void TermImporter::flatten(Id id, std::vector<Id>& items) {
     const Descent descent(*this);
     if (raw(id).kind != Kind::List && raw(id).kind != Kind::Tuple) {
-        fail(Code::InvalidConstant, "term {} must list constants", id);
+        fail(Code::InvalidConstant, "expected a list of constants, found {}", describe(id));
     }
     budget_.charge_items(raw(id).items.size);
     for (const Id part : module_[raw(id).items]) {
@@ -234,7 +300,10 @@ Constant TermImporter::constant(Id term, const Type& type) {
 
 Constant TermImporter::convert_constant(Id id, const Type& type) {
     const Descent descent(*this);
-    if (raw(id).kind == Kind::String) return Constant::string(string(id));
+    if (raw(id).kind == Kind::String) {
+        budget_.charge_items(string(id).size() / sizeof(Term));
+        return Constant::string(string(id));
+    }
     if (raw(id).kind == Kind::Nat) return Constant::usize(nat(id));
     const auto [symbol, arguments] = core(id);
     std::vector<Id> parts;
@@ -248,6 +317,7 @@ Constant TermImporter::convert_constant(Id id, const Type& type) {
                 fail(Code::InvalidConstant, "expected a literal float");
             return Constant::float64(std::bit_cast<double>(raw(arguments[0]).number));
         case Core::ConstJson: {
+            budget_.charge_items(string(arguments[1]).size() / sizeof(Term));
             const JsonDocument json(string(arguments[1]), Code::InvalidConstant, "a constant");
             return read_extension_constant(term(arguments[0]), json.root());
         }
@@ -255,6 +325,11 @@ Constant TermImporter::convert_constant(Id id, const Type& type) {
         case Core::ConstBorrowArray: {
             const Type& element = term(arguments[1]);
             flatten(arguments[2], parts);
+            if (arguments[0] != model::kAbsent && raw(arguments[0]).kind == Kind::Nat &&
+                nat(arguments[0]) != parts.size()) {
+                fail(Code::InvalidConstant, "an array constant of length {} has {}", nat(arguments[0]),
+                     counted(parts.size(), "item"));
+            }
             for (const Id part : parts) items.push_back(constant(part, element));
             const auto array = symbol == Core::ConstArray ? types::array : types::borrow_array;
             return Constant::sequence(array(parts.size(), element), std::move(items));
@@ -272,7 +347,7 @@ Constant TermImporter::convert_constant(Id id, const Type& type) {
             for (std::size_t i = 0; i < parts.size(); ++i) items.push_back(constant(parts[i], fields[i]));
             return Constant::sum(type, tag, std::move(items));
         }
-        default: fail(Code::InvalidConstant, "term {} is not a constant", id);
+        default: fail(Code::InvalidConstant, "expected a constant, found {}", describe(id));
     }
 }
 

@@ -34,12 +34,25 @@ class TermImporter {
     Row row(model::Id term);
     std::uint64_t nat(model::Id term) const;
     const std::string& string(model::Id term) const;
+    /// A function's or an alias's name: its `core.title`, or else that of its symbol.
+    std::string_view title(model::Id node) const;
+    /// The kinds that `hugrun.kind` gives in a node's metadata, by index.
+    std::unordered_map<std::uint64_t, model::Id> exact_kinds(model::Id node) const;
     const Scheme& scheme(model::Id function);
+    /// A function's signature for these arguments.
+    Signature instantiate(model::Id function, std::span<const Term> arguments);
+    /// What a term is, for a message.
+    std::string describe(model::Id term) const;
     /// `type` is what the constant's place expects; only sums rely on it.
     Constant constant(model::Id term, const Type& type);
 
   private:
     class Descent;
+    /// Of the parts of a signature that an instantiation makes anew.
+    struct Weight {
+        std::uint64_t items = 0;
+        std::uint64_t splices = 0;
+    };
 
     Term convert(model::Id id);
     Term apply(model::Id id);
@@ -56,6 +69,7 @@ class TermImporter {
     std::vector<Term> terms_;
     std::unordered_map<model::Id, std::vector<Term>> parameters_;
     std::unordered_map<model::Id, Scheme> schemes_;
+    std::unordered_map<model::Id, Weight> weights_;
     std::unordered_map<model::Id, std::unordered_map<Type, Constant>> constants_;
     std::size_t depth_ = 0;
 };

@@ -20,6 +20,16 @@ struct Ids {
     std::uint32_t size = 0;
 };
 
+/// A place in the text form. Both count from 1, and columns count characters.
+struct Position {
+    std::uint32_t line = 0;
+    std::uint32_t column = 0;
+};
+
+inline std::string to_string(Position position) {
+    return "line " + std::to_string(position.line) + ", column " + std::to_string(position.column);
+}
+
 struct Term {
     enum class Kind : std::uint8_t {
         Wildcard,
@@ -82,6 +92,7 @@ struct Node {
     };
 
     bool has_symbol() const { return kind >= Kind::FuncDefn; }
+    bool is_function() const { return kind == Kind::FuncDefn || kind == Kind::FuncDecl; }
 
     Kind kind = Kind::Invalid;
     /// A custom node's term, or an index of `Module::symbols`.
@@ -118,6 +129,9 @@ struct Module {
     std::vector<Symbol> symbols;
     std::vector<std::string> strings;
     std::vector<Id> ids;
+    /// Where the nodes and regions start, if they were read from text.
+    std::vector<Position> node_positions;
+    std::vector<Position> region_positions;
 
     std::span<const Id> operator[](Ids run) const { return std::span(ids).subspan(run.begin, run.size); }
 };

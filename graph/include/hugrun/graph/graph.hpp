@@ -31,6 +31,8 @@ enum class OpId : std::uint32_t {};
 struct Metadata {
     Term key;
     Term json;
+    /// For an item that is not JSON, and has an empty key: the model's term, kept only to be written again.
+    Term other = {};
 };
 
 /// A version of an extension that a graph's types were written against.

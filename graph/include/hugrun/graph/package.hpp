@@ -11,6 +11,16 @@ struct Package {
     std::vector<std::shared_ptr<const Extension>> extensions;
 };
 
+/// The formats that hugrun writes, by their number in the envelope's header. It also reads 63, legacy JSON.
+enum class Format : std::uint8_t { BareBinary = 1, Binary = 2, BareText = 40, Text = 41 };
+
+inline constexpr Format kFormats[] = {Format::BareBinary, Format::Binary, Format::BareText, Format::Text};
+
+constexpr bool is_text(Format format) { return format == Format::BareText || format == Format::Text; }
+constexpr bool carries_definitions(Format format) {
+    return format == Format::Binary || format == Format::Text;
+}
+
 /// Reading refuses a file that passes one of these, before it spends the memory.
 struct Limits {
     /// Of the file, and of its payload after decompression and after unpacking.
@@ -28,7 +38,7 @@ struct ReadOptions {
     Limits limits;
 };
 
-/// Reads an envelope, or throws `Error`. The modules are not validated.
+/// Reads an envelope, or throws `Error`. There is at least one module, and none is validated.
 Package read_package(std::string_view envelope, const ReadOptions& options = {});
 /// The same from a file, or for `-` from standard input.
 Package load_package(const std::string& path, const ReadOptions& options = {});
