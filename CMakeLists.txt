@@ -27,6 +27,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(extension)
 add_subdirectory(graph)
+add_subdirectory(runtime)
 add_subdirectory(cli)
 if(HUGRUN_TESTS)
     enable_testing()

@@ -1,0 +1,17 @@
+find_package(OpenMP REQUIRED)
+# Only the headers of these are used.
+find_path(HIGHWAY_INCLUDE hwy/highway.h REQUIRED)
+find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+
+hugrun_embed(embedded_prelude FILES ${CMAKE_CURRENT_SOURCE_DIR}/gpu/prelude.cuh)
+hugrun_library(runtime ${embedded_prelude})
+target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RANDOM123_INCLUDE} ${XXHASH_INCLUDE})
+target_link_libraries(hugrun_runtime PUBLIC hugrun::graph PRIVATE OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+
+# Highway's assertions would need its library. Targets that are never chosen would only slow the build.
+set_source_files_properties(quantum/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
+    "HWY_IS_DEBUG_BUILD=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
+# GCC would otherwise merge the handlers' jumps into one, which the processor predicts less well.
+set_source_files_properties(vm/interpreter.cpp PROPERTIES COMPILE_OPTIONS
+    "$<$<CXX_COMPILER_ID:GNU>:--param=max-goto-duplication-insns=32>")

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+
+// The part of the driver API that hugrun calls, declared here so that building needs no CUDA Toolkit. Each
+// row is the exported symbol, version suffix included, and its parameters. A test compares them with cuda.h.
+#define HUGRUN_DRIVER_CALLS(ROW)                                                                       \
+    ROW(cuGetErrorName, (int result, const char** name))                                               \
+    ROW(cuGetErrorString, (int result, const char** text))                                             \
+    ROW(cuInit, (unsigned flags))                                                                      \
+    ROW(cuDeviceGet, (int* device, int ordinal))                                                       \
+    ROW(cuDeviceGetAttribute, (int* value, int attribute, int device))                                 \
+    ROW(cuDevicePrimaryCtxRetain, (void** context, int device))                                        \
+    ROW(cuDevicePrimaryCtxRelease_v2, (int device))                                                    \
+    ROW(cuCtxSetCurrent, (void* context))                                                              \
+    ROW(cuModuleLoadData, (void** module, const void* image))                                          \
+    ROW(cuModuleUnload, (void* module))                                                                \
+    ROW(cuModuleGetFunction, (void** function, void* module, const char* name))                        \
+    ROW(cuModuleGetGlobal_v2, (Address * address, std::size_t * size, void* module, const char* name)) \
+    ROW(cuMemcpyDtoH_v2, (void* to, Address from, std::size_t size))                                   \
+    ROW(cuMemAlloc_v2, (Address * address, std::size_t size))                                          \
+    ROW(cuMemFree_v2, (Address address))                                                               \
+    ROW(cuMemHostAlloc, (void** memory, std::size_t size, unsigned flags))                             \
+    ROW(cuMemHostGetDevicePointer_v2, (Address * address, void* memory, unsigned flags))               \
+    ROW(cuMemFreeHost, (void* memory))                                                                 \
+    ROW(cuStreamCreate, (void** stream, unsigned flags))                                               \
+    ROW(cuStreamQuery, (void* stream))                                                                 \
+    ROW(cuStreamSynchronize, (void* stream))                                                           \
+    ROW(cuStreamDestroy_v2, (void* stream))                                                            \
+    ROW(cuLaunchKernel, (void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,            \
+                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,  \
+                         void* stream, void** parameters, void** extra))
+
+namespace hugrun::cuda {
+
+/// In the device's memory.
+using Address = unsigned long long;
+
+inline constexpr int kSuccess = 0;
+inline constexpr int kNotReady = 600;
+inline constexpr int kComputeCapabilityMajor = 75;
+inline constexpr int kComputeCapabilityMinor = 76;
+inline constexpr unsigned kHostAllocDeviceMap = 2;
+inline constexpr unsigned kStreamNonBlocking = 1;
+
+struct Driver {
+    /// Loads `libcuda.so.1`, or throws `Error`. It calls nothing.
+    Driver();
+
+#define HUGRUN_ROW(symbol, parameters) int(*symbol) parameters = nullptr;
+    HUGRUN_DRIVER_CALLS(HUGRUN_ROW)
+#undef HUGRUN_ROW
+};
+
+}  // namespace hugrun::cuda

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace hugrun::cuda {
+
+/// A shared library that is loaded at run time, so that one binary runs with or without it. It stays loaded.
+class Library {
+  public:
+    /// Loads the first of `files` that can be, or throws `Error` with `Code::DeviceUnavailable`.
+    Library(std::string description, std::span<const std::string> files);
+
+    template <class Function>
+    void bind(Function*& function, const char* symbol) const {
+        function = reinterpret_cast<Function*>(find(symbol));
+    }
+
+  private:
+    void* find(const char* symbol) const;
+
+    std::string description_;
+    void* handle_ = nullptr;
+};
+
+}  // namespace hugrun::cuda

@@ -1,0 +1,98 @@
+#include "runtime/cuda/nvrtc.hpp"
+
+#include <cstdlib>
+#include <vector>
+
+#include "extension/fail.hpp"
+#include "runtime/cuda/device.hpp"
+#include "runtime/cuda/library.hpp"
+
+namespace hugrun::cuda {
+namespace {
+
+constexpr int kCompilationFailed = 6;
+
+struct Nvrtc {
+    Nvrtc() {
+        const char* home = std::getenv("CUDA_HOME");
+        std::vector<std::string> files;
+        for (const std::string& folder :
+             {std::string(), fmt::format("{}/lib64/", home != nullptr ? home : "/usr/local/cuda")}) {
+            for (const char* version : {"13", "12"}) files.push_back(folder + "libnvrtc.so." + version);
+        }
+        const Library library("NVRTC", files);
+        library.bind(error_string, "nvrtcGetErrorString");
+        library.bind(version, "nvrtcVersion");
+        library.bind(create, "nvrtcCreateProgram");
+        library.bind(destroy, "nvrtcDestroyProgram");
+        library.bind(compile, "nvrtcCompileProgram");
+        library.bind(log_size, "nvrtcGetProgramLogSize");
+        library.bind(log, "nvrtcGetProgramLog");
+        library.bind(cubin_size, "nvrtcGetCUBINSize");
+        library.bind(cubin, "nvrtcGetCUBIN");
+    }
+
+    static const Nvrtc& instance() {
+        static const Nvrtc nvrtc;
+        return nvrtc;
+    }
+
+    void check(int result, std::string_view detail = {}) const {
+        if (result != 0)
+            fail(Code::DeviceFailure, "NVRTC gave {} {}", error_string(result), printable(detail));
+    }
+
+    std::string read(void* program, int (*get_size)(void*, std::size_t*), int (*get)(void*, char*)) const {
+        std::size_t size = 0;
+        check(get_size(program, &size));
+        std::string data(size, '\0');
+        check(get(program, data.data()));
+        return data;
+    }
+
+    const char* (*error_string)(int) = nullptr;
+    int (*version)(int*, int*) = nullptr;
+    int (*create)(void**, const char*, const char*, int, const char* const*, const char* const*) = nullptr;
+    int (*destroy)(void**) = nullptr;
+    int (*compile)(void*, int, const char* const*) = nullptr;
+    int (*log_size)(void*, std::size_t*) = nullptr;
+    int (*log)(void*, char*) = nullptr;
+    int (*cubin_size)(void*, std::size_t*) = nullptr;
+    int (*cubin)(void*, char*) = nullptr;
+};
+
+std::vector<const char*> c_strings(std::span<const std::string> strings) {
+    std::vector<const char*> pointers;
+    for (const std::string& string : strings) pointers.push_back(string.c_str());
+    return pointers;
+}
+
+}  // namespace
+
+std::string nvrtc_version() {
+    int major = 0;
+    int minor = 0;
+    Nvrtc::instance().check(Nvrtc::instance().version(&major, &minor));
+    return fmt::format("{}.{}", major, minor);
+}
+
+Compilation compile(const std::string& source, const std::string& name,
+                    std::span<const std::string> empty_headers, std::span<const std::string> options) {
+    const Nvrtc& nvrtc = Nvrtc::instance();
+    const std::vector<const char*> contents(empty_headers.size(), "");
+    void* program = nullptr;
+    nvrtc.check(nvrtc.create(&program, source.c_str(), name.c_str(), static_cast<int>(contents.size()),
+                             contents.data(), c_strings(empty_headers).data()));
+    Release release;
+    release.action = [&] { nvrtc.destroy(&program); };
+
+    const int result = nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data());
+    Compilation compilation{.log = nvrtc.read(program, nvrtc.log_size, nvrtc.log)};
+    std::erase(compilation.log, '\0');
+    if (result == kCompilationFailed) return compilation;
+    nvrtc.check(result, compilation.log);
+    compilation.cubin = nvrtc.read(program, nvrtc.cubin_size, nvrtc.cubin);
+    return compilation;
+}
+
+}  // namespace hugrun::cuda

@@ -1,0 +1,75 @@
+#include "runtime/gpu/linker.hpp"
+
+#include <algorithm>
+
+#include "extension/fail.hpp"
+#include "runtime/gpu/back_end.hpp"
+
+namespace hugrun::gpu {
+namespace {
+
+std::unique_ptr<BackEnd> choose_back_end(Device device, std::vector<std::string>& notes) {
+    if (device == Device::Cpu) return host_back_end();
+    try {
+        return cuda_back_end();
+    } catch (const Error& error) {
+        if (device == Device::Cuda || error.code() != Code::DeviceUnavailable) throw;
+        notes.push_back(fmt::format("GPU modules run on the host back end, since {}", error.what()));
+        return host_back_end();
+    }
+}
+
+}  // namespace
+
+std::size_t Linker::add_module(std::string_view name) {
+    const std::size_t index = std::ranges::find(modules_, name, &Wanted::name) - modules_.begin();
+    if (index == modules_.size()) modules_.push_back({std::string(name), {}});
+    return index;
+}
+
+std::size_t Linker::add_lookup(Lookup lookup, std::optional<std::size_t> module) {
+    c_prototype(lookup.signature);  // Throws if there is none.
+    const std::size_t index = std::ranges::find(lookups_, lookup) - lookups_.begin();
+    if (index == lookups_.size()) lookups_.push_back(std::move(lookup));
+    (module ? modules_[*module].lookups : in_any_module_).insert(index);
+    return index;
+}
+
+Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& notes) const {
+    // Files are found first: that is quick, and starting CUDA is not.
+    std::vector<std::optional<SourceFile>> files;
+    for (const Wanted& wanted : modules_) {
+        files.emplace_back();
+        if (!wanted.lookups.empty() || !in_any_module_.empty())
+            files.back().emplace(resolve_module(wanted.name, options));
+    }
+    Linked linked{.lookups = lookups_};
+    std::unique_ptr<BackEnd> back_end;
+    for (std::size_t i = 0; i < modules_.size(); ++i) {
+        Linked::Entry& entry = linked.modules.emplace_back(Linked::Entry{.name = modules_[i].name});
+        if (!files[i]) continue;
+        if (!back_end) back_end = choose_back_end(options.device, notes);
+        entry.functions.resize(lookups_.size());
+        std::vector<Lookup> functions;
+        for (std::size_t lookup = 0; lookup < lookups_.size(); ++lookup) {
+            if (!modules_[i].lookups.contains(lookup)) {
+                if (!in_any_module_.contains(lookup)) continue;
+                // Among several modules, one that lacks the function is at fault only if it is asked for it.
+                try {
+                    if (modules_.size() > 1) back_end->load(Unit(*files[i], {lookups_[lookup]}));
+                } catch (const Error& error) {
+                    if (error.code() != Code::WrongPrototype && error.code() != Code::UndefinedFunction)
+                        throw;
+                    entry.functions[lookup] = error.what();
+                    continue;
+                }
+            }
+            entry.functions[lookup] = functions.size();
+            functions.push_back(lookups_[lookup]);
+        }
+        entry.module = back_end->load(Unit(*files[i], std::move(functions)));
+    }
+    return linked;
+}
+
+}  // namespace hugrun::gpu

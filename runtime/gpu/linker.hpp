@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "hugrun/runtime/program.hpp"
+#include "runtime/gpu/module.hpp"
+
+namespace hugrun::gpu {
+
+/// A program's modules, loaded.
+struct Linked {
+    struct Entry {
+        std::string name;
+        /// Null if the program calls nothing in it.
+        std::unique_ptr<const Module> module;
+        /// By the program's lookup: the module's function, or why there is none.
+        std::vector<std::variant<std::string, std::size_t>> functions;
+    };
+
+    std::vector<Entry> modules;
+    std::vector<Lookup> lookups;
+};
+
+/// Gathers the modules that a program names and the functions that it looks up in them.
+class Linker {
+  public:
+    /// Each returns the number of the thing, which is the same for equal things.
+    std::size_t add_module(std::string_view name);
+    /// `module` is absent if it is known only when the program runs. Throws `Error` for types that no
+    /// module's function can have.
+    std::size_t add_lookup(Lookup lookup, std::optional<std::size_t> module);
+
+    /// Finds and compiles the modules. Throws `Error` for a function that is sure to be missing or wrong.
+    Linked link(const ModuleOptions& options, std::vector<std::string>& notes) const;
+
+  private:
+    struct Wanted {
+        std::string name;
+        std::set<std::size_t> lookups;
+    };
+
+    std::vector<Wanted> modules_;
+    std::vector<Lookup> lookups_;
+    std::set<std::size_t> in_any_module_;
+};
+
+/// The file that a module's name stands for. Throws `Error` if there is none, or if it lies outside the
+/// folders that `options` allows.
+std::string resolve_module(const std::string& name, const ModuleOptions& options);
+
+}  // namespace hugrun::gpu

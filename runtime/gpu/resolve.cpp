@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "extension/fail.hpp"
+#include "runtime/gpu/linker.hpp"
+
+namespace hugrun::gpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The file, with its links resolved, if that lies within the folder.
+std::optional<fs::path> within(const fs::path& folder, const fs::path& file) {
+    std::error_code error;
+    const fs::path root = fs::canonical(folder, error);
+    if (error) return std::nullopt;
+    fs::path found = fs::canonical(root / file, error);
+    if (error || !fs::is_regular_file(found, error) || std::ranges::mismatch(root, found).in1 != root.end()) {
+        return std::nullopt;
+    }
+    return found;
+}
+
+std::string find_file(const std::string& name, const ModuleOptions& options) {
+    const fs::path path(name);
+    for (const std::string& key : {name, path.filename().string()}) {
+        const auto given = options.files.find(key);
+        if (given == options.files.end()) continue;
+        if (std::error_code error; !fs::is_regular_file(given->second, error)) {
+            fail(Code::ModuleNotFound, "{}, given for the GPU module {}, is not a file",
+                 printable(given->second), printable(name));
+        }
+        return given->second;
+    }
+    for (const fs::path& candidate : {path, path.is_absolute() ? path.filename() : path}) {
+        for (const std::string& folder : options.folders) {
+            if (const std::optional<fs::path> found = within(folder, candidate)) return *found;
+        }
+    }
+    std::string folders;
+    for (const std::string& folder : options.folders)
+        folders += (folders.empty() ? " under " : " or ") + printable(folder);
+    fail(Code::ModuleNotFound,
+         "the program calls the GPU module {0}, which is not{1}; supply it with --module {0}=FILE.cu or "
+         "--module-path",
+         printable(name), folders.empty() ? " supplied" : folders);
+}
+
+}  // namespace
+
+std::string resolve_module(const std::string& name, const ModuleOptions& options) {
+    std::string file = find_file(name, options);
+    if (!file.ends_with(".cu")) {
+        fail(Code::Unsupported,
+             "the GPU module {} is not a .cu file; supply its source with --module {}=FILE.cu",
+             printable(file), printable(name));
+    }
+    return file;
+}
+
+}  // namespace hugrun::gpu

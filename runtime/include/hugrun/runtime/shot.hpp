@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace hugrun {
+
+/// Something a program outputs or returns. Arrays and tuples are lists. Any other sum but `bool` is a list
+/// of its tag and its fields. What has no outside form, such as a qubit, is the name of its type.
+struct Datum {
+    using List = std::vector<Datum>;
+
+    std::variant<bool, std::int64_t, std::uint64_t, double, std::string, List> value;
+
+    friend bool operator==(const Datum&, const Datum&) = default;
+};
+
+struct Output {
+    std::string tag;
+    Datum datum;
+
+    friend bool operator==(const Output&, const Output&) = default;
+};
+
+enum class Ending : std::uint8_t {
+    Returned,
+    /// Ends this shot.
+    Exited,
+    /// Ends the run, so this shot is its last.
+    Panicked,
+};
+
+/// What one run of a program's entry point gave.
+struct Shot {
+    std::uint64_t index = 0;
+    /// In program order. Tags may repeat.
+    std::vector<Output> outputs;
+    Ending ending = Ending::Returned;
+    Datum::List returned;
+    /// An exit's signal, or a panic's code: its signal plus 1000, or one of the runtime's own.
+    std::uint64_t code = 0;
+    std::string message;
+
+    friend bool operator==(const Shot&, const Shot&) = default;
+};
+
+/// Floats look like floats (`2.0`). Those that JSON lacks are `NaN`, `Infinity` and `-Infinity`.
+std::string to_json(const Datum& datum);
+
+/// An array of `[tag, value]`, which may end with `["return", [VALUES]]`, `["exit: MESSAGE", SIGNAL]` or
+/// `["panic: MESSAGE", CODE]`.
+std::string to_json(const Shot& shot);
+
+}  // namespace hugrun

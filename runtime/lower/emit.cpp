@@ -1,0 +1,280 @@
+#include "runtime/lower/emit.hpp"
+
+#include <algorithm>
+
+#include "runtime/lower/joins.hpp"
+#include "runtime/lower/prepare.hpp"
+#include "runtime/lower/registers.hpp"
+
+namespace hugrun::ir {
+namespace {
+
+using vm::Address;
+using vm::Register;
+
+class FunctionEmitter {
+  public:
+    FunctionEmitter(const Function& function, const std::vector<bool>& maskable_functions,
+                    vm::Executable& executable)
+        : function_(function),
+          executable_(executable),
+          code_(executable.code),
+          flow_(flow_graph(function)),
+          loops_(flow_),
+          joins_(find_joins(function, flow_, maskable_functions)),
+          layout_(lay_out(flow_, loops_, dead_ends(function, flow_))),
+          allocation_(allocate_registers(function, flow_, loops_, layout_)),
+          uses_(use_counts(function)),
+          forwards_(flow_.size()),
+          addresses_(flow_.size()),
+          is_join_(flow_.size()) {}
+
+    vm::Function run() {
+        const auto entry = static_cast<Address>(code_.size());
+        for (auto id = static_cast<BlockId>(flow_.size()); id-- > 0;) {
+            const BlockId target = is_empty(id) ? flow_.out(id)[0].to : id;
+            // A cycle of empty blocks must keep one, so a jump backwards is followed only to a block with
+            // code.
+            forwards_[id] = target > id ? forwards_[target] : is_empty(target) ? id : target;
+        }
+        for (const Join& join : joins_) {
+            if (join.block != kNone && !join.is_guard) is_join_[forwards_[join.block]] = true;
+        }
+        std::erase_if(layout_, [&](BlockId id) { return forwards_[id] != id; });
+        for (std::size_t i = 0; i < layout_.size(); ++i) {
+            next_ = i + 1 < layout_.size() ? layout_[i + 1] : kNone;
+            emit_block(layout_[i]);
+        }
+        link(entry);
+        return {function_.name, entry, static_cast<Address>(code_.size()), frame_size(),
+                std::move(allocation_.live_ranges)};
+    }
+
+  private:
+    Register where(Value value) const { return allocation_.registers[value]; }
+    std::uint32_t frame_size() const { return allocation_.spare + 1; }
+
+    bool needs_move(const Edge& edge, std::size_t i) const {
+        const Value argument = edge.arguments[i];
+        return argument != Function::kUndefined &&
+               (!function_.is_computed(argument) ||
+                where(argument) != where(function_.blocks[edge.target].parameters[i]));
+    }
+
+    bool is_empty(BlockId id) const {
+        const Block& block = function_.blocks[id];
+        if (id == 0 || !block.instructions.empty() || !block.end.is(Opcode::Jump)) return false;
+        for (std::size_t i = 0; i < block.end.edges[0].arguments.size(); ++i) {
+            if (needs_move(block.end.edges[0], i)) return false;
+        }
+        return true;
+    }
+
+    /// The comparison that becomes part of the block's branch, if any.
+    const Instruction* fused_comparison(const Block& block) const {
+        if (block.end.edges.size() != 2 || block.instructions.empty()) return nullptr;
+        const Instruction& last = block.instructions.back();
+        const bool fuses = vm::is_comparison(last.opcode) && last.result == block.end.operands[0];
+        return fuses && uses_[last.result] == 1 ? &last : nullptr;
+    }
+
+    void emit_block(BlockId id) {
+        const Block& block = function_.blocks[id];
+        addresses_[id] = static_cast<Address>(code_.size());
+        for (const Instruction& instruction : block.instructions) {
+            if (&instruction != fused_comparison(block)) emit_instruction(instruction);
+        }
+        if (block.end.is(Opcode::Jump)) {
+            emit_moves(block.end.edges[0]);
+            emit_jump(id, forwards_[block.end.edges[0].target]);
+        } else if (block.end.is(Opcode::Switch)) {
+            emit_branch(id);
+        } else {
+            emit_instruction({.opcode = block.end.opcode, .operands = block.end.operands});
+        }
+    }
+
+    void emit_constant(Register to, Word word) {
+        code_.push_back(
+            {Opcode::Const, to, static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(word >> 32)});
+    }
+
+    void emit_instruction(const Instruction& instruction) {
+        const auto& [opcode, effect, immediate, origin, operands, result, result_count] = instruction;
+        if (opcode == Opcode::Const) return emit_constant(where(result), *function_.known(operands[0]));
+        if (has_immediate(function_, instruction)) {
+            const auto word = static_cast<std::uint32_t>(*function_.known(operands[1]));
+            return code_.push_back({vm::with_immediate(opcode), where(result), where(operands[0]), word});
+        }
+        if (vm::info(opcode).format == vm::Format::Direct) {
+            std::uint32_t fields[] = {0, 0, 0, immediate};
+            if (result_count == 1) fields[0] = where(result);
+            std::ranges::transform(operands, fields + result_count,
+                                   [&](Value value) { return where(value); });
+            return code_.push_back({opcode, fields[0], fields[1], fields[2], fields[3]});
+        }
+        std::vector<std::uint32_t>& list = executable_.operands;
+        const bool is_call = opcode == Opcode::Call || opcode == Opcode::CallIndirect;
+        code_.push_back({opcode, static_cast<std::uint32_t>(operands.size()),
+                         static_cast<std::uint32_t>(list.size()), is_call ? frame_size() : result_count,
+                         immediate});
+        for (const Value operand : operands) list.push_back(where(operand));
+        for (std::uint32_t i = 0; i < result_count; ++i) list.push_back(where(result + i));
+    }
+
+    /// All parameters are written at once, so a register is overwritten only when no move still reads it.
+    void emit_moves(const Edge& edge) {
+        const Values& parameters = function_.blocks[edge.target].parameters;
+        std::unordered_map<Register, Register> sources;
+        std::unordered_map<Register, std::uint32_t> readers;
+        for (std::size_t i = 0; i < parameters.size(); ++i) {
+            if (!needs_move(edge, i) || !function_.is_computed(edge.arguments[i])) continue;
+            ++readers[sources[where(parameters[i])] = where(edge.arguments[i])];
+        }
+        const auto move_chain = [&](Register to, std::optional<Register> saved) {
+            for (auto move = sources.find(to); move != sources.end() && readers[to] == 0;
+                 move = sources.find(to)) {
+                code_.push_back({Opcode::Move, to, move->second == saved ? allocation_.spare : move->second});
+                --readers[to = move->second];
+                sources.erase(move);
+            }
+        };
+        for (const Value parameter : parameters) move_chain(where(parameter), std::nullopt);
+        for (const Value parameter : parameters) {
+            const Register in_cycle = where(parameter);
+            if (!sources.contains(in_cycle)) continue;
+            code_.push_back({Opcode::Move, allocation_.spare, in_cycle});
+            readers[in_cycle] = 0;
+            move_chain(in_cycle, in_cycle);
+        }
+        for (std::size_t i = 0; i < parameters.size(); ++i) {
+            if (!needs_move(edge, i) || function_.is_computed(edge.arguments[i])) continue;
+            emit_constant(where(parameters[i]), *function_.known(edge.arguments[i]));
+        }
+    }
+
+    /// A jump back to a loop's test becomes a copy of the test, unless shots need to meet there.
+    void emit_jump(BlockId from, BlockId to) {
+        if (to == next_) return;
+        const Block& target = function_.blocks[to];
+        const bool only_tests = target.end.edges.size() == 2 &&
+                                target.instructions.size() == (fused_comparison(target) != nullptr ? 1 : 0);
+        if (to <= from && only_tests && !is_join_[to]) return emit_branch(to);
+        code_.push_back({.opcode = Opcode::Jump, .d = to});
+    }
+
+    void emit_branch(BlockId id) {
+        const Block& block = function_.blocks[id];
+        branches_.emplace_back(static_cast<Address>(code_.size()), id);
+        const std::vector<Edge>& edges = block.end.edges;
+        if (edges.size() != 2) {
+            code_.push_back({Opcode::Switch, where(block.end.operands[0]),
+                             static_cast<std::uint32_t>(executable_.operands.size()),
+                             static_cast<std::uint32_t>(edges.size())});
+            for (const Edge& edge : edges) executable_.operands.push_back(forwards_[edge.target]);
+            return;
+        }
+        BlockId taken = forwards_[edges[1].target];
+        BlockId other = forwards_[edges[0].target];
+        const Instruction* comparison = fused_comparison(block);
+        Opcode test = comparison != nullptr ? comparison->opcode : Opcode::Ne;
+        // Falling through is free. Failing that, the side that stays in the loop should not need two jumps.
+        if (taken == next_ || (other != next_ && loops_.depth(other) > loops_.depth(taken))) {
+            std::swap(taken, other);
+            test = vm::info(test).negated;
+        }
+        vm::Instruction jump{vm::with_immediate(vm::as_jump(test)), where(block.end.operands[0]), 0, 0,
+                             taken};
+        if (comparison != nullptr) {
+            const bool immediate = has_immediate(function_, *comparison);
+            const Value b = comparison->operands[1];
+            if (!immediate) jump.opcode = vm::as_jump(test);
+            jump.a = where(comparison->operands[0]);
+            jump.b = immediate ? static_cast<std::uint32_t>(*function_.known(b)) : where(b);
+        }
+        code_.push_back(jump);
+        if (other != next_) code_.push_back({.opcode = Opcode::Jump, .d = other});
+    }
+
+    /// Turns the blocks that jumps name into addresses, and fuses bounds checks with their accesses.
+    void link(Address entry) {
+        for (Address address = entry; address < code_.size(); ++address) {
+            vm::Instruction& instruction = code_[address];
+            const vm::Format format = vm::info(instruction.opcode).format;
+            if (instruction.opcode == Opcode::Jump || format == vm::Format::Jump ||
+                format == vm::Format::JumpImmediate) {
+                instruction.d = addresses_[instruction.d];
+            } else if (instruction.opcode == Opcode::Switch) {
+                for (Address& target :
+                     std::span(executable_.operands).subspan(instruction.b, instruction.c)) {
+                    target = addresses_[target];
+                }
+            }
+            if (instruction.opcode != Opcode::JumpGeUImm) continue;
+            if (code_[address + 1].opcode == Opcode::Get) instruction.opcode = Opcode::GuardedGet;
+            if (code_[address + 1].opcode == Opcode::Set) instruction.opcode = Opcode::GuardedSet;
+        }
+        for (const auto& [address, id] : branches_) {
+            vm::Branch branch{.address = address,
+                              .origin = function_.blocks[id].end.origin,
+                              .maskable = joins_[id].maskable};
+            if (joins_[id].block != kNone) {
+                branch.join = addresses_[forwards_[joins_[id].block]];
+                branch.join_point = allocation_.starts[forwards_[joins_[id].block]];
+            }
+            executable_.branches.push_back(branch);
+        }
+    }
+
+    const Function& function_;
+    vm::Executable& executable_;
+    std::vector<vm::Instruction>& code_;
+    Digraph flow_;
+    Loops loops_;
+    std::vector<Join> joins_;
+    std::vector<BlockId> layout_;
+    Allocation allocation_;
+    std::vector<std::uint32_t> uses_;
+    std::vector<BlockId> forwards_;  // By block: the first one from it on that has code.
+    std::vector<Address> addresses_;
+    std::vector<bool> is_join_;
+    std::vector<std::pair<Address, BlockId>> branches_;
+    BlockId next_ = kNone;
+};
+
+}  // namespace
+
+void remove_unused_functions(Module& module) {
+    const auto indirect = static_cast<std::uint32_t>(module.functions.size());
+    std::vector<Digraph::Arc> calls;
+    for (std::uint32_t id = 0; id < indirect; ++id) {
+        if (module.is_loaded[id]) calls.push_back({indirect, id});
+        sort_blocks(module.functions[id]);
+        for (const Block& block : module.functions[id].blocks) {
+            for (const Instruction& instruction : block.instructions) {
+                if (instruction.opcode == Opcode::Call) calls.push_back({id, instruction.immediate});
+                if (instruction.opcode == Opcode::CallIndirect) calls.push_back({id, indirect});
+            }
+        }
+    }
+    std::vector<bool> used(indirect + 1);
+    for (const std::uint32_t id : Digraph(indirect + 1, calls).reverse_post_order(0)) used[id] = true;
+    for (std::uint32_t id = 0; id < indirect; ++id) {
+        if (!used[id]) module.functions[id].blocks.clear();
+    }
+}
+
+void emit(Module module, vm::Executable& executable) {
+    const std::vector<bool> maskable = maskable_functions(module);
+    for (Function& function : module.functions) {
+        if (function.blocks.empty()) {
+            executable.functions.push_back({function.name});
+            continue;
+        }
+        prepare_for_emission(function);
+        executable.functions.push_back(FunctionEmitter(function, maskable, executable).run());
+    }
+    executable.scalar_functions = std::move(module.scalar_functions);
+}
+
+}  // namespace hugrun::ir

@@ -1,0 +1,97 @@
+#include <algorithm>
+
+#include "extension/fail.hpp"
+#include "runtime/lower/library.hpp"
+
+namespace hugrun::lower {
+namespace {
+
+constexpr std::size_t kMostParts = std::size_t{1} << 21;
+
+struct FieldDecoder {
+    std::uint32_t offset;
+    vm::Decoder decode;
+};
+
+vm::Decoder sum_decoder(std::vector<std::vector<FieldDecoder>> variants) {
+    return [variants = std::move(variants)](const vm::Group& group, const Word* slots) {
+        Datum::List items;
+        const bool tagged = variants.size() > 1;
+        if (tagged) items.push_back({vm::as_signed(slots[0])});
+        for (const FieldDecoder& field : variants.at(tagged ? slots[0] : 0)) {
+            items.push_back(field.decode(group, slots + field.offset));
+        }
+        return Datum{std::move(items)};
+    };
+}
+
+}  // namespace
+
+Layout Lowering::sum_layout(const Type& type) {
+    struct Droppable {
+        std::uint32_t offset;
+        const Layout* layout;
+    };
+    const std::size_t count = type.items().size();
+    Layout sum;
+    if (count > 1) sum.slots.push_back(count == 2 ? Slot::Bit : Slot::Data);
+    std::vector<std::vector<FieldDecoder>> decoders(count);
+    std::vector<std::vector<Droppable>> droppable(count);
+    for (std::size_t tag = 0; tag < count; ++tag) {
+        sum.variants.push_back(static_cast<std::uint32_t>(sum.slots.size()));
+        for (const Type& field_type : type[tag].items()) {
+            const Layout& field = layout(field_type);
+            const auto offset = static_cast<std::uint32_t>(sum.slots.size());
+            sum.parts += field.parts;
+            if (sum.parts > kMostParts) {
+                fail(Code::LimitExceeded, "{} has more than {} parts", to_string(type), kMostParts);
+            }
+            decoders[tag].push_back({offset, field.decode});
+            if (field.drop) droppable[tag].push_back({offset, &field});
+            sum.slots.insert(sum.slots.end(), field.slots.begin(), field.slots.end());
+        }
+    }
+    sum.variants.push_back(static_cast<std::uint32_t>(sum.slots.size()));
+    sum.decode = sum_decoder(std::move(decoders));
+    if (type == types::boolean()) {
+        sum.decode = [](const vm::Group&, const Word* slots) { return Datum{slots[0] != 0}; };
+    }
+    if (std::ranges::all_of(droppable, &std::vector<Droppable>::empty)) return sum;
+
+    sum.drop = [droppable](Emitter& emit, std::span<const Value> slots) {
+        const Value tag = droppable.size() > 1 ? slots[0] : emit.constant(0);
+        emit.choose(tag, droppable.size(), {}, [&](std::size_t variant) {
+            for (const auto& [offset, field] : droppable[variant])
+                field->drop(emit, slots.subspan(offset, field->slots.size()));
+            return Values();
+        });
+    };
+    return sum;
+}
+
+const Layout& Lowering::layout(const Type& type) {
+    if (const auto known = layouts_.find(type); known != layouts_.end()) return known->second;
+    Layout made;
+    if (type.is(Form::Sum)) {
+        made = sum_layout(type);
+    } else if (type.is(Form::Function)) {
+        made.slots = {Slot::Data};
+    } else {
+        const auto handler = library.types.find(std::string(type.text()));
+        // A file may carry its own definition of a built-in name, which the handler knows nothing of.
+        if (handler == library.types.end() ||
+            Registry().type(type.text(), {type.items().begin(), type.items().end()}) != type) {
+            fail(Code::Unsupported, "hugrun cannot run values of type {}", to_string(type));
+        }
+        made = handler->second(*this, type);
+    }
+    if (!made.decode) {
+        made.decode = [type](const vm::Group&, const Word*) { return Datum{to_string(type)}; };
+    }
+    // Copies of a decoder share it, as types share their parts.
+    made.decode = [shared = std::make_shared<vm::Decoder>(std::move(made.decode))](
+                      const vm::Group& group, const Word* slots) { return (*shared)(group, slots); };
+    return layouts_[type] = std::move(made);
+}
+
+}  // namespace hugrun::lower

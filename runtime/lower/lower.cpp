@@ -1,0 +1,77 @@
+#include "runtime/lower/lower.hpp"
+
+#include "extension/fail.hpp"
+#include "graph/validate/checks.hpp"
+#include "runtime/lower/emit.hpp"
+#include "runtime/lower/translate.hpp"
+
+namespace hugrun::lower {
+namespace {
+
+Node find_entry(const Graph& graph, const std::string& requested) {
+    if (requested.empty() && graph.entry_point() != Graph::root()) return graph.entry_point();
+    const std::string name = requested.empty() ? "main" : requested;
+    const std::vector<Node> found = graph.find_functions(name);
+    if (found.size() == 1) return found[0];
+    if (found.size() > 1)
+        fail(Code::InvalidEntryPoint, "{} functions are named {}", found.size(), printable(name));
+
+    std::string names;
+    for (const Node node : graph.children(Graph::root())) {
+        if (graph.op(node).kind() == OpKind::FuncDefn)
+            names += (names.empty() ? "" : ", ") + graph.op(node).name();
+    }
+    fail(Code::InvalidEntryPoint, "{}there is no function named {}; the functions are: {}",
+         requested.empty() ? "no entry point is marked, and " : "", printable(name),
+         names.empty() ? "none" : printable(names));
+}
+
+/// A nested node runs alone only if nothing in it takes a value from outside.
+bool is_self_contained(const Hierarchy& hierarchy, Node container) {
+    const Graph& graph = hierarchy.graph();
+    for (Node node{container.index + 1}; node.index < graph.node_count(); ++node.index) {
+        if (!hierarchy.child_towards(container, node)) continue;
+        for (std::uint32_t i = 0; i < graph.op(node).signature().inputs().size(); ++i) {
+            if (!hierarchy.child_towards(container, graph.sources({node, i}).front().node)) return false;
+        }
+    }
+    return true;
+}
+
+void check_entry(const Hierarchy& hierarchy, Node entry) {
+    const Graph& graph = hierarchy.graph();
+    const Op& op = graph.op(entry);
+    const auto refuse = [&](std::string_view reason) {
+        fail(Code::InvalidEntryPoint, "cannot run {}: {}", describe(graph, entry), reason);
+    };
+    const bool is_function = op.kind() == OpKind::FuncDefn;
+    if (!is_function && !op.is_dataflow()) refuse("it is not a function with a body");
+    if (!graph.op(graph.enclosing_function(entry).value()).scheme().parameters.empty())
+        refuse("it is generic");
+    const std::span inputs = (is_function ? op.scheme().body : op.signature()).inputs();
+    if (!inputs.empty()) refuse("it takes the arguments " + to_string(inputs));
+    if (!is_function && !is_self_contained(hierarchy, entry)) refuse("it uses values from outside itself");
+}
+
+}  // namespace
+
+vm::Executable compile(const Graph& graph, const CompileOptions& options, const Library& library) {
+    const Hierarchy hierarchy(graph);
+    if (std::vector<Diagnostic> faults = validate(hierarchy); !faults.empty())
+        throw Rejected(std::move(faults));
+    const Node entry = find_entry(graph, options.entry);
+    check_entry(hierarchy, entry);
+
+    Lowering lowering(graph, options, library);
+    translate(lowering, hierarchy, entry);
+    if (!lowering.diagnostics.empty()) throw Rejected(lowering.diagnostics.take());
+    lowering.finish_services();
+
+    ir::add_positions(lowering.module);
+    if (options.optimise) ir::optimise(lowering.module);
+    ir::remove_unused_functions(lowering.module);
+    ir::emit(std::move(lowering.module), lowering.executable);
+    return std::move(lowering.executable);
+}
+
+}  // namespace hugrun::lower

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <map>
+#include <typeindex>
+
+#include "graph/diagnostics.hpp"
+#include "hugrun/runtime/program.hpp"
+#include "runtime/lower/builder.hpp"
+#include "runtime/lower/passes.hpp"
+#include "runtime/vm/executable.hpp"
+
+namespace hugrun::lower {
+
+using ir::Opcode;
+using ir::Slot;
+using ir::Slots;
+using ir::Value;
+using ir::Values;
+using ir::Word;
+
+class Emitter;
+class Library;
+
+/// How a value of one type lies in words.
+struct Layout {
+    Slots slots;
+    /// If empty, the user sees the type's name.
+    vm::Decoder decode = {};
+    /// Emits what releases a value that is dropped. Empty if nothing does.
+    std::function<void(Emitter&, std::span<const Value>)> drop = {};
+    /// For a sum, where each variant's fields start, and then the end. A tag comes first, unless there is
+    /// only one variant. Variants do not overlap, so that each slot holds one kind of thing.
+    std::vector<std::uint32_t> variants = {};
+    /// The value itself and, for a sum, the parts of all its fields.
+    std::size_t parts = 1;
+};
+
+/// What an extension gathers while one program is lowered.
+class Service {
+  public:
+    virtual ~Service() = default;
+    /// Called once every op has been lowered without a fault.
+    virtual void finish() {}
+};
+
+/// The state of lowering one program, which the handlers of ops, types and constants share.
+class Lowering {
+  public:
+    struct Instance {
+        Node node;
+        std::vector<Term> arguments;
+    };
+
+    Lowering(const Graph& graph, const CompileOptions& options, const Library& library);
+
+    const Graph& graph;
+    const CompileOptions& options;
+    const Library& library;
+    Diagnostics diagnostics;
+    vm::Executable executable;
+    ir::Module module;
+    /// By function of `module`. Translating one may ask for more.
+    std::vector<Instance> instances;
+    std::size_t budget;
+
+    /// Of a type with no variables. Throws `Error` for one that cannot run.
+    const Layout& layout(const Type& type);
+    /// The layout of a tuple of these.
+    const Layout& layout(std::span<const Type> row) { return layout(types::tuple({row.begin(), row.end()})); }
+
+    /// These give an index of the table that holds the thing, adding it if it is new.
+    std::uint32_t function(Node definition, std::vector<Term> arguments);
+    std::uint32_t string(std::string_view text);
+    std::uint32_t array_size(std::uint32_t words);
+    std::uint32_t scalar_function(vm::ScalarFunction function);
+
+    /// The program's one `T`, which is made from this on first use.
+    template <class T>
+    T& service() {
+        std::unique_ptr<Service>& service = services_[typeid(T)];
+        if (!service) service = std::make_unique<T>(*this);
+        return static_cast<T&>(*service);
+    }
+    void finish_services();
+
+  private:
+    Layout sum_layout(const Type& type);
+
+    std::unordered_map<Type, Layout> layouts_;
+    std::unordered_map<Term, std::uint32_t> functions_;
+    std::map<std::string, std::uint32_t, std::less<>> strings_;
+    std::unordered_map<std::uint32_t, std::uint32_t> array_sizes_;
+    std::map<std::type_index, std::unique_ptr<Service>> services_;
+};
+
+/// A builder that knows HUGR's types and the program's tables.
+class Emitter : public ir::Builder {
+  public:
+    Emitter(Lowering& lowering, ir::Function& function)
+        : Builder(function, lowering.budget), lowering(lowering) {}
+
+    Lowering& lowering;
+
+    Values load(const Constant& constant);
+    Values make_sum(const Type& type, std::size_t tag, std::span<const Value> fields);
+    /// The sum's variant 1, of what `fields` gives, if `condition` is 1; else variant 0 of `otherwise`.
+    Values fallible(const Type& type, Value condition, const std::function<Values()>& fields,
+                    const Values& otherwise = {});
+    std::span<const Value> fields(const Type& type, std::span<const Value> sum, std::size_t tag);
+
+    Value apply(vm::ScalarFunction function, Value a, Value b = ir::Function::kUndefined);
+    Values call_native(vm::Native native, Values operands, std::span<const Slot> results = {});
+    Values call_value(Value function, Values arguments, std::span<const Slot> results);
+
+    /// A `prelude.error`: its signal, then its message.
+    Values error(Word signal, std::string_view message);
+    void panic_if(Value condition, Word signal, std::string_view message);
+};
+
+}  // namespace hugrun::lower

@@ -1,0 +1,117 @@
+#include <utility>
+
+#include "runtime/lower/flow.hpp"
+#include "runtime/lower/passes.hpp"
+
+namespace hugrun::ir {
+namespace {
+
+// Sizes count blocks and instructions.
+constexpr std::size_t kAlwaysInlined = 40;
+constexpr std::size_t kInlinedIfCalledOnce = 500;
+constexpr std::size_t kLargestCaller = 200'000;
+/// Each level of nested loops can take a round. Stopping early only leaves slower code.
+constexpr int kMostRounds = 24;
+
+class Optimiser {
+  public:
+    explicit Optimiser(Module& module)
+        : module_(module), call_counts_(module.functions.size()), sizes_(module.functions.size(), SIZE_MAX) {}
+
+    void run() {
+        const std::vector<std::uint32_t> callers_first = call_graph().reverse_post_order(0);
+        for (std::size_t i = callers_first.size(); i-- > 0;) {
+            Function& function = module_.functions[callers_first[i]];
+            inline_calls(function);
+            simplify(function);
+            // Folding may have shown which function an indirect call calls.
+            if (inline_calls(function)) simplify(function);
+            sort_blocks(function);
+            sizes_[callers_first[i]] = function.size();
+        }
+    }
+
+  private:
+    Digraph call_graph() {
+        std::vector<Digraph::Arc> arcs;
+        // Loaded functions come first, so that they are ready for any caller that turns out to call them.
+        for (std::uint32_t id = 0; id < module_.functions.size(); ++id) {
+            if (module_.is_loaded[id]) arcs.push_back({0, id});
+        }
+        for (std::uint32_t id = 0; id < module_.functions.size(); ++id) {
+            for (const Block& block : module_.functions[id].blocks) {
+                for (const Instruction& instruction : block.instructions) {
+                    if (instruction.opcode != Opcode::Call) continue;
+                    arcs.push_back({id, instruction.immediate});
+                    ++call_counts_[instruction.immediate];
+                }
+            }
+        }
+        return {module_.functions.size(), arcs};
+    }
+
+    void simplify(Function& function) const {
+        for (int round = 0; round < kMostRounds; ++round) {
+            const bool folded = fold(function, module_.scalar_functions);
+            if (folded || round == 0) merge_blocks(function);
+            remove_dead_code(function);
+            // Selects hide known tags from threading, so they wait until nothing else is left to do.
+            if (!thread_jumps(function) && !folded && !merge_blocks(function) && !convert_ifs(function))
+                return;
+        }
+    }
+
+    /// Only a function that is finished has a size, so recursion is never unrolled without end.
+    bool is_worth_inlining(const Instruction& call) const {
+        return call.opcode == Opcode::Call &&
+               sizes_[call.immediate] <=
+                   (call_counts_[call.immediate] == 1 ? kInlinedIfCalledOnce : kAlwaysInlined);
+    }
+
+    bool inline_calls(Function& caller) const {
+        bool changed = false;
+        std::size_t size = caller.size();
+        for (BlockId id = 0, count = static_cast<BlockId>(caller.blocks.size()); id < count; ++id) {
+            BlockId current = id;
+            Terminator end = std::move(caller.blocks[id].end);
+            for (Instruction& instruction : std::exchange(caller.blocks[id].instructions, {})) {
+                if (size < kLargestCaller && is_worth_inlining(instruction)) {
+                    size += sizes_[instruction.immediate];
+                    current = splice(caller, current, instruction);
+                    changed = true;
+                } else {
+                    caller.blocks[current].instructions.push_back(std::move(instruction));
+                }
+            }
+            caller.blocks[current].end = std::move(end);
+        }
+        return changed;
+    }
+
+    /// Ends `block` with a jump into a copy of the callee, and returns the block that it returns to.
+    BlockId splice(Function& caller, BlockId block, const Instruction& call) const {
+        const Function& callee = module_.functions[call.immediate];
+        const BlockId after = caller.add_block();
+        for (std::uint32_t i = 0; i < call.result_count; ++i)
+            caller.blocks[after].parameters.push_back(call.result + i);
+        const BlockId entry = after + 1;
+        caller.blocks[block].end = {Opcode::Jump, call.origin, {}, {{entry, call.operands}}};
+        Copier copier(callee, caller);
+        for (const Block& original : callee.blocks) {
+            Terminator& end = caller.blocks.emplace_back(copier.copy(original)).end;
+            for (Edge& edge : end.edges) edge.target += entry;
+            if (end.is(Opcode::Return)) end.jump({after, std::move(end.operands)});
+        }
+        return after;
+    }
+
+    Module& module_;
+    std::vector<std::uint32_t> call_counts_;
+    std::vector<std::size_t> sizes_;
+};
+
+}  // namespace
+
+void optimise(Module& module) { Optimiser(module).run(); }
+
+}  // namespace hugrun::ir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "runtime/lower/ir.hpp"
+
+/// Each pass that returns a bool says whether it changed the function.
+namespace hugrun::ir {
+
+/// The functions of a program, which calls and function values name by index. A shot starts in the first.
+struct Module {
+    std::vector<Function> functions;
+    /// By function: whether it is ever used as a value.
+    std::vector<bool> is_loaded;
+    std::vector<vm::ScalarFunction> scalar_functions;
+};
+
+/// Gives each random instruction its position: a hash of its call path, of the iterations of the loops
+/// around it, and of its place in its function. It runs before any optimisation, so no draw depends on one.
+void add_positions(Module& module);
+
+/// Folds constants and branches, and removes block parameters that always receive the same value.
+bool fold(Function& function, std::span<const vm::ScalarFunction> scalar_functions);
+bool remove_dead_code(Function& function);
+/// Joins each block to the only one that it jumps to, if nothing else enters that.
+bool merge_blocks(Function& function);
+/// Sends an edge that decides a later branch straight to where that branch goes.
+bool thread_jumps(Function& function);
+/// Turns a branch whose sides only compute a value or two into selects.
+bool convert_ifs(Function& function);
+
+/// Inlines small functions and runs the passes above until they find nothing more.
+void optimise(Module& module);
+
+}  // namespace hugrun::ir

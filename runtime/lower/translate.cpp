@@ -1,0 +1,322 @@
+#include "runtime/lower/translate.hpp"
+
+#include <deque>
+#include <set>
+
+#include "extension/fail.hpp"
+#include "runtime/lower/library.hpp"
+
+namespace hugrun::lower {
+namespace {
+
+using ir::BlockId;
+using ir::copied;
+using ir::Edge;
+using ir::joined;
+
+/// Nested regions wait in a queue, and not on the stack. That works because a container's results are the
+/// parameters of the block after it, and so exist before its body does. Values that a region takes from
+/// outside exist too: enclosing regions and dominating blocks are queued before it.
+class Translator {
+  public:
+    Translator(Lowering& lowering, const Hierarchy& hierarchy)
+        : lowering_(lowering),
+          hierarchy_(hierarchy),
+          graph_(hierarchy.graph()),
+          wires_(graph_.port_count()),
+          handlers_(graph_.op_count()) {}
+
+    ir::Function translate(Lowering::Instance instance) {
+        ir::Function function;
+        const Op& op = graph_.op(instance.node);
+        function.name = op.name().empty() ? to_string(op) : op.name();
+        if (!instance.arguments.empty()) function.name += to_string(Term::list(instance.arguments));
+        arguments_ = std::move(instance.arguments);
+        concrete_.clear();
+        pool_.clear();
+        emit_.emplace(lowering_, function);
+        node_ = instance.node;
+        try {
+            start(op);
+            for (; !bodies_.empty(); bodies_.pop_front()) translate_body(bodies_.front());
+        } catch (const Error& error) {
+            bodies_.clear();
+            report(error);
+        }
+        return function;
+    }
+
+  private:
+    struct Body {
+        Node container;
+        BlockId block;
+        Values inputs;
+        /// Where the outputs go: nowhere for a function, one block for a DFG or a case, and for a loop or a
+        /// basic block one per variant of the first output.
+        std::vector<BlockId> exits;
+    };
+    struct Wire {
+        std::uint32_t begin;
+        std::uint32_t size;
+    };
+
+    void report(const Error& error) {
+        if (!reported_.insert(error.what()).second) return;
+        lowering_.diagnostics.add({.code = error.code(), .where = node_, .message = error.what()});
+    }
+
+    const Term& concrete(const Term& term) {
+        if (!term.has_variables()) return term;
+        Term& known = concrete_[term];
+        if (!known) known = graph_.registry().substitute(term, arguments_);
+        return known;
+    }
+
+    std::vector<Term> concrete(std::span<const Term> terms) {
+        std::vector<Term> result;
+        for (const Term& term : terms) result.push_back(concrete(term));
+        return result;
+    }
+
+    Slots slots_of(std::span<const Type> row) {
+        Slots slots;
+        for (const Type& type : row) {
+            const Slots& more = lowering_.layout(concrete(type)).slots;
+            emit_->charge(more.size());
+            slots.insert(slots.end(), more.begin(), more.end());
+        }
+        return slots;
+    }
+
+    BlockId add_block(std::span<const Type> row) { return emit_->function().add_block(slots_of(row)); }
+    const Values& parameters(BlockId block) const { return emit_->function().blocks[block].parameters; }
+
+    void start(const Op& op) {
+        if (op.kind() == OpKind::FuncDefn) {
+            const BlockId entry = add_block(op.scheme().body.inputs());
+            bodies_.push_back({node_, entry, parameters(entry), {}});
+        } else {
+            // An entry point that is a nested container.
+            const BlockId entry = add_block(op.signature().inputs());
+            emit_->end(Opcode::Return, translate_container(op, Values(parameters(entry))));
+        }
+    }
+
+    std::span<const Value> input(std::uint32_t offset) const {
+        const Wire wire = wires_[graph_.index_of(graph_.sources({node_, offset}).front())];
+        return std::span(pool_).subspan(wire.begin, wire.size);
+    }
+
+    Values inputs(const Op& op, std::vector<std::uint32_t>* starts = nullptr) {
+        Values slots;
+        for (std::uint32_t i = 0; i < op.signature().inputs().size(); ++i) {
+            if (starts != nullptr) starts->push_back(static_cast<std::uint32_t>(slots.size()));
+            emit_->charge(input(i).size());
+            slots = joined(std::move(slots), input(i));
+        }
+        if (starts != nullptr) starts->push_back(static_cast<std::uint32_t>(slots.size()));
+        return slots;
+    }
+
+    void set_outputs(const Op& op, const Values& slots) {
+        auto next = static_cast<std::uint32_t>(pool_.size());
+        pool_.insert(pool_.end(), slots.begin(), slots.end());
+        for (std::uint32_t i = 0; const Type& type : op.signature().outputs()) {
+            const auto size = static_cast<std::uint32_t>(lowering_.layout(concrete(type)).slots.size());
+            wires_[graph_.index_of(OutPort{node_, i++})] = {next, size};
+            next += size;
+        }
+        if (next != pool_.size())
+            throw std::logic_error(to_string(op) + " was lowered to the wrong number of words");
+    }
+
+    void translate_body(const Body& body) {
+        emit_->move_to(body.block);
+        const std::span children = hierarchy_.children(body.container);
+        node_ = children[0];
+        set_outputs(graph_.op(node_), body.inputs);
+        for (const Node node : hierarchy_.schedule(body.container)) {
+            const Op& op = graph_.op(node);
+            if (op.kind() <= OpKind::Output) continue;
+            node_ = node;
+            emit_->set_origin(node.index);
+            set_outputs(op, translate_or_report(op));
+        }
+        node_ = children[1];
+        emit_->set_origin(body.container.index);
+        const Op& output = graph_.op(node_);
+        const OpKind kind = graph_.op(body.container).kind();
+        if (kind == OpKind::FuncDefn) return emit_->end(Opcode::Return, inputs(output));
+        if (kind != OpKind::TailLoop && kind != OpKind::Block)
+            return emit_->jump(body.exits[0], inputs(output));
+        branch(concrete(output.signature().inputs()[0]), inputs(output), [&](std::size_t tag, Values passed) {
+            return Edge{body.exits[tag], std::move(passed)};
+        });
+    }
+
+    /// Ends the block with a branch on the sum at the start of `slots`. Each variant's edge is made from its
+    /// fields and the slots after the sum.
+    template <class MakeEdge>
+    void branch(const Type& sum, const Values& slots, MakeEdge make_edge) {
+        const std::span others = std::span(slots).subspan(lowering_.layout(sum).slots.size());
+        std::vector<Edge> edges;
+        for (std::size_t tag = 0; tag < sum.items().size(); ++tag) {
+            emit_->charge(others.size());
+            edges.push_back(make_edge(tag, joined(copied(emit_->fields(sum, slots, tag)), others)));
+        }
+        if (edges.empty())
+            return emit_->end(Opcode::Panic, emit_->error(1, "a sum with no variants has no value"));
+        if (edges.size() == 1) return emit_->end(Opcode::Jump, {}, std::move(edges));
+        emit_->end(Opcode::Switch, {slots[0]}, std::move(edges));
+    }
+
+    Values translate_or_report(const Op& op) {
+        try {
+            return translate_op(op);
+        } catch (const Error& error) {
+            if (error.code() == Code::LimitExceeded) throw;
+            report(error);
+            return Values(slots_of(op.signature().outputs()).size(), ir::Function::kUndefined);
+        }
+    }
+
+    Values translate_op(const Op& op) {
+        switch (op.kind()) {
+            case OpKind::Extension: return translate_extension_op(op);
+            case OpKind::LoadConstant: return emit_->load(graph_.op(static_source(op)).value());
+            case OpKind::Tag:
+                return emit_->make_sum(concrete(op.signature().outputs()[0]), op.tag(), inputs(op));
+            case OpKind::Call:
+                return emit_->emit(Opcode::Call, inputs(op), slots_of(op.signature().outputs()), callee(op));
+            case OpKind::CallIndirect: {
+                const Values slots = inputs(op);
+                return emit_->call_value(slots[0], {slots.begin() + 1, slots.end()},
+                                         slots_of(op.signature().outputs()));
+            }
+            case OpKind::LoadFunction: {
+                const std::uint32_t function = callee(op);
+                lowering_.module.is_loaded[function] = true;
+                return {emit_->constant(function)};
+            }
+            default: return translate_container(op, inputs(op));
+        }
+    }
+
+    Node static_source(const Op& op) const {
+        return graph_.sources({node_, static_cast<std::uint32_t>(op.signature().inputs().size())})
+            .front()
+            .node;
+    }
+
+    std::uint32_t callee(const Op& op) {
+        const Node function = static_source(op);
+        if (graph_.op(function).kind() == OpKind::FuncDecl) {
+            fail(Code::UndefinedFunction, "{} is declared but not defined",
+                 printable(graph_.op(function).name()));
+        }
+        return lowering_.function(function, concrete(op.arguments()));
+    }
+
+    Values translate_container(const Op& op, Values slots) {
+        const BlockId after = add_block(op.signature().outputs());
+        if (op.kind() == OpKind::Conditional) {
+            branch(concrete(op.signature().inputs()[0]), slots, [&](std::size_t tag, Values passed) {
+                bodies_.push_back(
+                    {hierarchy_.children(node_)[tag], add_block({}), std::move(passed), {after}});
+                return Edge{bodies_.back().block, {}};
+            });
+        } else if (op.kind() == OpKind::Dfg) {
+            bodies_.push_back({node_, add_block({}), std::move(slots), {after}});
+            emit_->jump(bodies_.back().block);
+        } else if (op.kind() == OpKind::TailLoop) {
+            const BlockId header = add_block(op.signature().inputs());
+            bodies_.push_back({node_, header, parameters(header), {header, after}});
+            emit_->jump(header, std::move(slots));
+        } else {
+            emit_->jump(queue_blocks(after), std::move(slots));
+        }
+        emit_->move_to(after);
+        return parameters(after);
+    }
+
+    /// Returns the CFG's entry.
+    BlockId queue_blocks(BlockId after) {
+        const std::vector<Node> order = hierarchy_.reachable_blocks(node_);
+        std::vector<BlockId> blocks(hierarchy_.children(node_).size(), after);
+        for (const Node block : order) {
+            const Op& op = graph_.op(block);
+            if (op.kind() == OpKind::Block)
+                blocks[hierarchy_.position(block)] = add_block(op.scheme().body.inputs());
+        }
+        for (const Node block : order) {
+            const BlockId id = blocks[hierarchy_.position(block)];
+            if (id == after) continue;
+            Body& body = bodies_.emplace_back(Body{block, id, parameters(id), {}});
+            for (std::uint32_t i = 0; i < graph_.output_count(block); ++i) {
+                body.exits.push_back(blocks[hierarchy_.position(graph_.targets({block, i}).front().node)]);
+            }
+        }
+        return blocks[0];
+    }
+
+    Values translate_extension_op(const Op& op) {
+        const OpHandler*& handler = handlers_[static_cast<std::size_t>(graph_.op_id(node_))];
+        if (handler == nullptr) handler = &find_handler(op.extension_op());
+        const ExtensionOp applied{
+            op.name(), {}, concrete(op.arguments()), Signature(concrete(op.signature().type()))};
+        OpUse use{*emit_, applied, {}, {}};
+        use.slots = inputs(op, &use.starts);
+        return (*handler)(use);
+    }
+
+    const OpHandler& find_handler(ExtensionOp op) const {
+        const auto handler = lowering_.library.ops.find(op.qualified_name);
+        if (handler == lowering_.library.ops.end()) {
+            fail(Code::Unsupported, "hugrun cannot run the op {}", printable(op.qualified_name));
+        }
+        // A file may carry its own definition of a built-in name, which the handler knows nothing of.
+        op.version.reset();
+        Registry().resolve(op);
+        return handler->second;
+    }
+
+    Lowering& lowering_;
+    const Hierarchy& hierarchy_;
+    const Graph& graph_;
+    std::vector<Wire> wires_;                 // By port: a run of `pool_`.
+    std::vector<const OpHandler*> handlers_;  // By op.
+    std::set<std::string> reported_;
+
+    // For the function at hand.
+    std::optional<Emitter> emit_;
+    std::vector<Term> arguments_;
+    std::unordered_map<Term, Term> concrete_;
+    Values pool_;
+    std::deque<Body> bodies_;
+    Node node_;
+};
+
+}  // namespace
+
+void translate(Lowering& lowering, const Hierarchy& hierarchy, Node entry) {
+    Translator translator(lowering, hierarchy);
+    // A shot starts in a function of its own, so that the entry point may also be called by others.
+    lowering.instances.emplace_back();
+    const std::uint32_t called = lowering.function(entry, {});
+    const Op& op = lowering.graph.op(entry);
+    const Signature& signature = op.kind() == OpKind::FuncDefn ? op.scheme().body : op.signature();
+    const Layout& results = lowering.layout(signature.outputs());
+    lowering.executable.decode_return = results.decode;
+
+    ir::Function& start = lowering.module.functions.emplace_back();
+    start.name = "shot";
+    Emitter emit(lowering, start);
+    emit.move_to(start.add_block());
+    emit.end(Opcode::Return, emit.emit(Opcode::Call, {}, results.slots, called));
+
+    for (std::size_t i = 1; i < lowering.instances.size() && !lowering.diagnostics.full(); ++i) {
+        lowering.module.functions.push_back(translator.translate(lowering.instances[i]));
+    }
+}
+
+}  // namespace hugrun::lower

@@ -1,0 +1,124 @@
+#include "runtime/ops/array.hpp"
+
+#include <algorithm>
+
+#include "extension/fail.hpp"
+#include "runtime/vm/group.hpp"
+#include "runtime/vm/panic.hpp"
+
+namespace hugrun::ops {
+namespace {
+
+/// Elements with no slots still get a plane, so that Get, Set, Take and Put need no special case.
+std::uint32_t planes_for(const Layout& element) {
+    return 1 + std::max<std::uint32_t>(1, static_cast<std::uint32_t>(element.slots.size()));
+}
+
+std::uint32_t checked_length(const Type& type, const Layout& element) {
+    if (type[0].number() > vm::Heap::kMostWords / planes_for(element)) {
+        fail(Code::LimitExceeded, "{} takes more than 8 GiB", to_string(type));
+    }
+    return static_cast<std::uint32_t>(type[0].number());
+}
+
+}  // namespace
+
+Array::Array(Emitter& emit, const Type& type)
+    : emit_(emit),
+      element_(emit.lowering.layout(type[1])),
+      planes_(planes_for(element_)),
+      length_(checked_length(type, element_)),
+      can_lend_(type.text().ends_with(".borrow_array")),
+      is_shared_(type.is_copyable()) {}
+
+Value Array::allocate() const {
+    return emit_.emit(Opcode::Alloc, {}, Slot::Handle, emit_.lowering.array_size(planes_ * length_));
+}
+
+void Array::free(Value array) const {
+    if (is_shared_) return;
+    emit_.emit(Opcode::Free, {array}, Slots(), emit_.lowering.array_size(planes_ * length_));
+}
+
+Value Array::copy(Value source, const Array& source_type, std::uint32_t first) const {
+    const auto run = [planes = planes_, length = length_, stride = source_type.length_, first](
+                         vm::Group& group, const Word* arrays, Word*) {
+        Word* const heap = group.heap().words();
+        for (std::size_t plane = 0; plane < planes; ++plane) {
+            std::copy_n(heap + arrays[0] + plane * stride + first, length, heap + arrays[1] + plane * length);
+        }
+    };
+    const Value result = allocate();
+    emit_.call_native({"copy_array", Effect::Classical, run}, {source, result});
+    return result;
+}
+
+Values Array::read(Opcode access, Value array, Value index) const {
+    Values slots;
+    for (std::uint32_t plane = 1; plane < planes_; ++plane) {
+        const Slot slot = element_.slots.empty() ? Slot::Data : element_.slots[plane - 1];
+        slots.push_back(
+            emit_.emit(plane == 1 ? access : Opcode::Load, {array, index}, slot, plane * length_));
+    }
+    slots.resize(element_.slots.size());
+    return slots;
+}
+
+void Array::write(Opcode access, Value array, Value index, std::span<const Value> slots) const {
+    for (std::uint32_t plane = 1; plane < planes_; ++plane) {
+        const Value slot = slots.empty() ? ir::Function::kUndefined : slots[plane - 1];
+        emit_.emit(plane == 1 ? access : Opcode::Store, {array, index, slot}, Slots(), plane * length_);
+    }
+}
+
+void Array::borrow_all(Value array) const {
+    const auto run = [length = length_](vm::Group& group, const Word* operands, Word*) {
+        std::fill_n(group.heap().words() + operands[0], length, 1);
+    };
+    emit_.call_native({"borrow_all", Effect::Classical, run}, {array});
+}
+
+void Array::require_all(Value array, bool borrowed) const {
+    if (!can_lend_) return;
+    const auto run = [length = length_, borrowed](vm::Group& group, const Word* operands, Word*) {
+        const Word* const flags = group.heap().words() + operands[0];
+        if (std::find(flags, flags + length, borrowed ? 0 : 1) == flags + length) return;
+        throw vm::Panic{vm::kMisusePanic, borrowed
+                                              ? "Array contains non-borrowed elements and cannot be discarded"
+                                              : "Some array elements have been borrowed"};
+    };
+    emit_.call_native({borrowed ? "require_all_borrowed" : "require_none_borrowed", Effect::Classical, run},
+                      {array});
+}
+
+Layout Array::layout(Lowering& lowering, const Type& type) {
+    const Layout& element = lowering.layout(type[1]);
+    Layout layout{{Slot::Handle}};
+    layout.decode = [length = checked_length(type, element), width = element.slots.size(),
+                     decode = element.decode](const vm::Group& group, const Word* handle) {
+        Datum::List items;
+        std::vector<Word> slots(width);
+        for (std::size_t i = 0; i < length; ++i) {
+            const Word* const flag = group.heap().words() + *handle + i;
+            for (std::size_t slot = 0; slot < width; ++slot) slots[slot] = flag[(slot + 1) * length];
+            items.push_back(*flag != 0 ? Datum{std::string("borrowed")} : decode(group, slots.data()));
+        }
+        return Datum{std::move(items)};
+    };
+    if (type.is_copyable()) return layout;
+
+    layout.drop = [type](Emitter& emit, std::span<const Value> handle) {
+        const Array array(emit, type);
+        const auto drop_element = [&](Value index, const Values&) {
+            return emit.choose(array.is_borrowed(handle[0], index), 2, {}, [&](std::size_t borrowed) {
+                if (borrowed == 0) array.element().drop(emit, array.read(Opcode::Load, handle[0], index));
+                return Values();
+            });
+        };
+        if (array.element().drop) emit.repeat(array.length(), {}, {}, drop_element);
+        array.free(handle[0]);
+    };
+    return layout;
+}
+
+}  // namespace hugrun::ops

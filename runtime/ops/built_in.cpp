@@ -1,0 +1,28 @@
+#include "runtime/ops/built_in.hpp"
+
+#include "extension/constant_reader.hpp"
+#include "extension/fail.hpp"
+
+namespace hugrun::ops {
+
+JsonDocument checked_payload(const Constant& constant, std::string_view type_name) {
+    if (constant.type().text() != type_name) {
+        fail(Code::InvalidConstant, "a {} has the type {}, not {}", constant.name(), type_name,
+             to_string(constant.type()));
+    }
+    return payload_of(constant);
+}
+
+const Library& built_in_library() {
+    static const Library* const library = [] {
+        auto* made = new Library;
+        for (const auto add : {add_prelude, add_logic, add_integers, add_floats, add_arrays,
+                               add_static_arrays, add_quantum, add_results, add_random, add_gpu}) {
+            add(*made);
+        }
+        return made;
+    }();
+    return *library;
+}
+
+}  // namespace hugrun::ops

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "extension/json.hpp"
+#include "runtime/lower/library.hpp"
+
+/// The meaning of the standard and tket extensions, a file for each or for a few that belong together.
+namespace hugrun::ops {
+
+using lower::Emitter;
+using lower::Layout;
+using lower::Library;
+using lower::Lowering;
+using lower::OpUse;
+using lower::pass_through;
+
+using ir::copied;
+using ir::Effect;
+using ir::joined;
+using ir::Opcode;
+using ir::Slot;
+using ir::Slots;
+using ir::Value;
+using ir::Values;
+using ir::Word;
+
+const Library& built_in_library();
+
+void add_prelude(Library& library);
+void add_logic(Library& library);
+void add_integers(Library& library);
+void add_floats(Library& library);
+void add_arrays(Library& library);
+void add_static_arrays(Library& library);
+void add_quantum(Library& library);
+void add_results(Library& library);
+void add_random(Library& library);
+void add_gpu(Library& library);
+
+/// The signal of the errors that ops raise for operands that they forbid.
+inline constexpr Word kMisuse = 2;
+
+/// Of an integer type, in bits.
+inline unsigned width_of(const Type& type) { return 1U << type[0].number(); }
+constexpr Word low_bits(unsigned width) { return ~Word{0} >> (64 - width); }
+
+/// A zero-extended integer as a signed one of 64 bits.
+Value sign_extended(Emitter& emit, Value value, unsigned width);
+
+/// The payload of a custom constant, which must have the type of this name.
+JsonDocument checked_payload(const Constant& constant, std::string_view type_name);
+
+/// The layout of a type that is one word, which the user sees as `convert` gives it.
+template <class Convert>
+Layout scalar_layout(Slot slot, Convert convert) {
+    return {{slot}, [convert](const vm::Group&, const Word* word) { return Datum{convert(*word)}; }};
+}
+
+inline lower::OpHandler binary_op(Opcode opcode) {
+    return [opcode](const OpUse& use) { return Values{use.emit.scalar(opcode, use[0], use[1])}; };
+}
+
+}  // namespace hugrun::ops

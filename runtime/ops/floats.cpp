@@ -1,0 +1,133 @@
+// arithmetic.float, arithmetic.math, arithmetic.conversions and tket.rotation.
+
+#include <cmath>
+
+#include "runtime/ops/built_in.hpp"
+
+namespace hugrun::ops {
+namespace {
+
+using vm::as_real;
+using vm::from_real;
+
+constexpr Word kSignBit = Word{1} << 63;
+
+constexpr std::pair<std::string_view, Opcode> kOpcodes[] = {
+    {"fadd", Opcode::FAdd}, {"fsub", Opcode::FSub}, {"fmul", Opcode::FMul}, {"fdiv", Opcode::FDiv},
+    {"feq", Opcode::FEq},   {"fne", Opcode::FNe},   {"flt", Opcode::FLt},   {"fle", Opcode::FLe},
+    {"fgt", Opcode::FGt},   {"fge", Opcode::FGe},
+};
+
+template <double (*kFunction)(double)>
+Word unary(Word a, Word /*unused*/) {
+    return from_real(kFunction(as_real(a)));
+}
+
+template <double (*kFunction)(double, double)>
+Word binary(Word a, Word b) {
+    return from_real(kFunction(as_real(a), as_real(b)));
+}
+
+/// Unlike C's, these give NaN if either operand is NaN, and put -0 below +0.
+double minimum(double a, double b) {
+    if (std::isnan(a) || std::isnan(b)) return a + b;
+    return a < b || (a == b && std::signbit(a)) ? a : b;
+}
+double maximum(double a, double b) { return -minimum(-a, -b); }
+
+constexpr std::pair<std::string_view, vm::ScalarFunction> kFunctions[] = {
+    {"arithmetic.float.fabs", unary<::fabs>},    {"arithmetic.float.fceil", unary<::ceil>},
+    {"arithmetic.float.ffloor", unary<::floor>}, {"arithmetic.float.fround", unary<::round>},
+    {"arithmetic.float.fmin", binary<minimum>},  {"arithmetic.float.froundeven", unary<::nearbyint>},
+    {"arithmetic.float.fmax", binary<maximum>},  {"arithmetic.float.fpow", binary<::pow>},
+    {"arithmetic.math.sin", unary<::sin>},       {"arithmetic.math.asin", unary<::asin>},
+    {"arithmetic.math.cos", unary<::cos>},       {"arithmetic.math.acos", unary<::acos>},
+    {"arithmetic.math.tan", unary<::tan>},       {"arithmetic.math.atan", unary<::atan>},
+    {"arithmetic.math.exp", unary<::exp>},       {"arithmetic.math.atan2", binary<::atan2>},
+    {"arithmetic.math.exp2", unary<::exp2>},     {"arithmetic.math.log", unary<::log>},
+    {"arithmetic.math.log2", unary<::log2>},     {"arithmetic.math.log10", unary<::log10>},
+    {"arithmetic.math.pow", binary<::pow>},      {"arithmetic.math.fmod", binary<::fmod>},
+};
+
+/// The low bits of the whole part of any float within 2^64 of zero.
+Word whole_part(Word a, Word /*unused*/) {
+    const double magnitude = std::fabs(as_real(a));
+    const Word bits = magnitude < 0x1p64 ? static_cast<Word>(magnitude) : 0;
+    return as_real(a) < 0 ? -bits : bits;
+}
+
+Values truncate(const OpUse& use, bool is_signed) {
+    Emitter& emit = use.emit;
+    const int width = 1 << use.argument(0).number();
+    const double limit = std::ldexp(1, is_signed ? width - 1 : width);
+    const Value whole = emit.apply(unary<::trunc>, use[0]);
+    const Value fits =
+        emit.scalar(Opcode::And, emit.with_constant(Opcode::FGe, whole, from_real(is_signed ? -limit : 0)),
+                    emit.with_constant(Opcode::FLt, whole, from_real(limit)));
+    const auto convert = [&] {
+        return Values{emit.with_constant(Opcode::And, emit.apply(whole_part, use[0]), low_bits(width))};
+    };
+    return emit.fallible(use.output_type(0), fits, convert,
+                         emit.error(kMisuse, "Float value too big to convert to int of given width (" +
+                                                 std::to_string(width) + ")"));
+}
+
+void add_conversions(Library& library) {
+    constexpr std::string_view kExtension = "arithmetic.conversions";
+    for (const std::string_view name : {"bytecast_float64_to_int64", "bytecast_int64_to_float64", "ifrombool",
+                                        "itobool", "ifromusize", "itousize"}) {
+        library.add_op(kExtension, name, pass_through);
+    }
+    library.add_op(kExtension, "trunc_s", [](const OpUse& use) { return truncate(use, true); });
+    library.add_op(kExtension, "trunc_u", [](const OpUse& use) { return truncate(use, false); });
+    library.add_op(kExtension, "convert_u", [](const OpUse& use) {
+        return Values{use.emit.apply([](Word a, Word) { return from_real(static_cast<double>(a)); }, use[0])};
+    });
+    library.add_op(kExtension, "convert_s", [](const OpUse& use) {
+        const auto convert = [](Word a, Word) { return from_real(static_cast<double>(vm::as_signed(a))); };
+        return Values{use.emit.apply(convert, sign_extended(use.emit, use[0], width_of(use.input_type(0))))};
+    });
+}
+
+Value is_finite(const OpUse& use) {
+    return use.emit.with_constant(Opcode::LtU, use.emit.with_constant(Opcode::And, use[0], ~kSignBit),
+                                  from_real(INFINITY));
+}
+
+void add_rotations(Library& library) {
+    constexpr std::string_view kExtension = "tket.rotation";
+    library.add_type("tket.rotation.rotation", scalar_layout(Slot::Data, as_real));
+    library.custom_constants["ConstRotation"] = [](Emitter& emit, const Constant& constant) {
+        const JsonDocument payload = checked_payload(constant, "tket.rotation.rotation");
+        return Values{emit.constant(from_real(payload.root()["half_turns"].real()))};
+    };
+    library.add_op(kExtension, "to_halfturns", pass_through);
+    library.add_op(kExtension, "radd", binary_op(Opcode::FAdd));
+    library.add_op(kExtension, "from_halfturns", [](const OpUse& use) {
+        return Values{is_finite(use), use[0]};
+    });
+    library.add_op(kExtension, "from_halfturns_unchecked", [](const OpUse& use) {
+        use.emit.panic_if(use.emit.with_constant(Opcode::Xor, is_finite(use), 1), 1,
+                          "tket.rotation.from_halfturns_unchecked failed");
+        return use.slots;
+    });
+}
+
+}  // namespace
+
+void add_floats(Library& library) {
+    library.add_type("arithmetic.float.types.float64", scalar_layout(Slot::Data, as_real));
+    for (const auto& [name, opcode] : kOpcodes) library.add_op("arithmetic.float", name, binary_op(opcode));
+    for (const auto& row : kFunctions) {
+        library.ops[std::string(row.first)] = [&row](const OpUse& use) {
+            return Values{use.emit.apply(row.second, use.slots.front(), use.slots.back())};
+        };
+    }
+    library.add_op("arithmetic.float", "fneg", [](const OpUse& use) {
+        return Values{use.emit.with_constant(Opcode::Xor, use[0], kSignBit)};
+    });
+    add_conversions(library);
+    add_rotations(library);
+}
+
+}  // namespace hugrun::ops

@@ -1,0 +1,102 @@
+// tket.quantum, and tket.qsystem with its Helios and Sol variants.
+
+#include <numbers>
+
+#include "runtime/ops/built_in.hpp"
+#include "runtime/quantum/gates.hpp"
+
+namespace hugrun::ops {
+namespace {
+
+constexpr std::string_view kSystems[] = {"tket.qsystem", "tket.qsystem.helios", "tket.qsystem.sol"};
+
+lower::OpHandler gate(std::uint32_t index, bool in_radians) {
+    return [index, in_radians](const OpUse& use) {
+        const std::size_t qubits = quantum::gates()[index].qubits;
+        Values operands = use.slots;
+        for (Value& angle : std::span(operands).subspan(qubits)) {
+            if (in_radians)
+                angle = use.emit.with_constant(Opcode::FDiv, angle, vm::from_real(std::numbers::pi));
+        }
+        use.emit.emit(Opcode::Gate, std::move(operands), Slots(), index);
+        return copied(std::span(use.slots).first(qubits));
+    };
+}
+
+Value measure(Emitter& emit, Value qubit, bool reset) {
+    return emit.emit(Opcode::Measure, {qubit}, Slot::Bit, reset ? 1 : 0);
+}
+
+/// A qubit that is let go may be entangled, so it is measured first, whether or not anyone reads the outcome.
+Value measure_and_release(Emitter& emit, Value qubit) {
+    const Value outcome = measure(emit, qubit, false);
+    emit.emit(Opcode::Release, {qubit});
+    return outcome;
+}
+
+Values try_allocate(const OpUse& use) {
+    const Value qubit = use.emit.emit(Opcode::Qubit, {}, Slot::Handle);
+    return {use.emit.with_constant(Opcode::Ne, qubit, quantum::kNoQubit), qubit};
+}
+
+Values allocate(const OpUse& use) {
+    const Value qubit = use.emit.emit(Opcode::Qubit, {}, Slot::Handle);
+    use.emit.panic_if(use.emit.with_constant(Opcode::Eq, qubit, quantum::kNoQubit), 1,
+                      "No more qubits available to allocate.");
+    return {qubit};
+}
+
+Values free_qubit(const OpUse& use) {
+    measure_and_release(use.emit, use[0]);
+    return {};
+}
+
+Values reset(const OpUse& use) {
+    measure(use.emit, use[0], true);
+    return use.slots;
+}
+
+Values measure_free(const OpUse& use) { return {measure_and_release(use.emit, use[0])}; }
+Values measure_reset(const OpUse& use) { return {use[0], measure(use.emit, use[0], true)}; }
+
+void add_lifetime_ops(Library& library, std::string_view extension) {
+    library.add_op(extension, "TryQAlloc", try_allocate);
+    library.add_op(extension, "QFree", free_qubit);
+    library.add_op(extension, "Reset", reset);
+}
+
+}  // namespace
+
+void add_quantum(Library& library) {
+    library.add_type("prelude.qubit",
+                     {.slots = {Slot::Handle}, .drop = [](Emitter& emit, std::span<const Value> qubit) {
+                          measure_and_release(emit, qubit[0]);
+                      }});
+    // Only the names that an extension defines can appear in a valid graph.
+    for (std::uint32_t i = 0; i < quantum::gates().size(); ++i) {
+        const quantum::Gate& row = quantum::gates()[i];
+        library.add_op("tket.quantum", row.name, gate(i, false));
+        if (row.angles == 0) continue;
+        for (const std::string_view system : kSystems) library.add_op(system, row.name, gate(i, true));
+    }
+
+    add_lifetime_ops(library, "tket.quantum");
+    library.add_op("tket.quantum", "QAlloc", allocate);
+    library.add_op("tket.quantum", "MeasureFree", measure_free);
+    library.add_op("tket.quantum", "Measure", [](const OpUse& use) {
+        return Values{use[0], measure(use.emit, use[0], false)};
+    });
+
+    for (const std::string_view system : kSystems) {
+        add_lifetime_ops(library, system);
+        library.add_op(system, "LazyMeasure", measure_free);
+        library.add_op(system, "LazyMeasureLeaked", measure_free);
+        library.add_op(system, "LazyMeasureReset", measure_reset);
+        library.add_op(system, "FutureToMeasurement", pass_through);
+        library.add_op(system, "RuntimeBarrier", pass_through);
+    }
+    library.add_op("tket.qsystem", "Measure", measure_free);
+    library.add_op("tket.qsystem", "MeasureReset", measure_reset);
+}
+
+}  // namespace hugrun::ops

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "extension/fail.hpp"
+#include "runtime/quantum/gates.hpp"
+#include "runtime/vm/executable.hpp"
+
+namespace hugrun::vm {
+namespace {
+
+std::string registers(std::span<const Register> list) {
+    return list.empty() ? "" : fmt::format(" r{}", fmt::join(list, " r"));
+}
+
+std::string listed(const Executable& executable, const Instruction& instruction) {
+    const std::uint32_t* list = executable.operands.data() + instruction.b;
+    std::string text = registers({list, instruction.a});
+    switch (instruction.opcode) {
+        case Opcode::Gate: return fmt::format(" {}{}", quantum::gates()[instruction.d].name, text);
+        case Opcode::Output:
+            return fmt::format(" \"{}\"{}", printable(executable.outputs[instruction.d].tag), text);
+        case Opcode::Call:
+            return fmt::format(" {}{}", printable(executable.functions[instruction.d].name), text);
+        case Opcode::Native:
+            return fmt::format(" {}{} ->{}", executable.natives[instruction.d].name, text,
+                               registers({list + instruction.a, instruction.c}));
+        default: return text;
+    }
+}
+
+std::string operands(const Executable& executable, const Instruction& instruction) {
+    const auto [opcode, a, b, c, d] = instruction;
+    switch (info(opcode).format) {
+        case Format::Listed: return listed(executable, instruction);
+        case Format::Immediate: return fmt::format(" r{} r{} {}", a, b, static_cast<std::int32_t>(c));
+        case Format::Jump: return fmt::format(" r{} r{} @{}", a, b, d);
+        case Format::JumpImmediate: return fmt::format(" r{} {} @{}", a, static_cast<std::int32_t>(b), d);
+        case Format::Direct: break;
+    }
+    if (opcode == Opcode::Const) return fmt::format(" r{} {}", a, as_signed(Word{c} << 32 | b));
+    if (opcode == Opcode::Jump) return fmt::format(" @{}", d);
+    if (opcode == Opcode::Switch) {
+        return fmt::format(" r{} @{}", a, fmt::join(std::span(executable.operands).subspan(b, c), " @"));
+    }
+    const Register fields[] = {a, b, c, d};
+    const std::size_t count = info(opcode).results + info(opcode).operands;
+    return registers({fields, count}) + (count < 4 && d != 0 ? fmt::format(" {}", d) : "");
+}
+
+}  // namespace
+
+std::vector<Register> Function::live_at(std::uint32_t point) const {
+    std::vector<Register> live;
+    for (const LiveRange& range : live_ranges) {
+        if (range.begin <= point && point < range.end) live.push_back(range.where);
+    }
+    std::ranges::sort(live);
+    return live;
+}
+
+std::string disassemble(const Executable& executable) {
+    std::string text;
+    for (const Function& function : executable.functions) {
+        if (function.entry == function.end) continue;
+        text += fmt::format("{}: {}\n", printable(function.name), counted(function.frame_size, "register"));
+        for (Address address = function.entry; address < function.end; ++address) {
+            const Instruction& instruction = executable.code[address];
+            text += fmt::format("{:5}  {}{}", address, info(instruction.opcode).name,
+                                operands(executable, instruction));
+            const auto branch = std::ranges::lower_bound(executable.branches, address, {}, &Branch::address);
+            if (branch != executable.branches.end() && branch->address == address) {
+                text += branch->maskable ? "  ; masks until " : "  ; splits until ";
+                text += branch->join ? fmt::format("@{}, live:{}", *branch->join,
+                                                   registers(function.live_at(branch->join_point)))
+                                     : "return";
+            }
+            text += '\n';
+        }
+    }
+    return text;
+}
+
+}  // namespace hugrun::vm

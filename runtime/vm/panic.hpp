@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace hugrun::vm {
+
+/// Codes as Selene gives them.
+inline constexpr std::uint64_t kPanicBase = 1000;
+inline constexpr std::uint64_t kDefaultPanic = kPanicBase + 1;
+inline constexpr std::uint64_t kMisusePanic = kPanicBase + 2;
+inline constexpr std::uint64_t kGpuPanic = 70002;
+inline constexpr std::uint64_t kRuntimePanic = 100001;
+
+/// Thrown within the interpreter to end the run at the current shot.
+struct Panic {
+    std::uint64_t code;
+    std::string message;
+};
+
+}  // namespace hugrun::vm
