@@ -14,4 +14,10 @@ std::optional<std::string> decode_base64(std::string_view text) {
     return data;
 }
 
+std::string encode_base64(std::string_view data) {
+    std::string text(base64::encoded_size(data.size()), '\0');
+    base64::encode(text.data(), data.data(), data.size());
+    return text;
+}
+
 }  // namespace hugrun

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "extension/sequence_constants.hpp"
 #include "hugrun/extension/definition.hpp"
 
 namespace hugrun {
@@ -65,15 +66,10 @@ Constant read_payload(const Type& type, std::string_view name, JsonView payload,
     if (name == "ConstF64") return Constant::float64(payload["value"].real());
     if (name == "ConstUsize") return Constant::usize(payload.nat());
     if (name == "ConstString") return Constant::string(std::string(payload.string()));
-    if (name == "ArrayValue") return read_sequence(type, "collections.array.array", payload, terms);
-    if (name == "BArrayValue")
-        return read_sequence(type, "collections.borrow_arr.borrow_array", payload, terms);
-    if (name == "VArrayValue")
-        return read_sequence(type, "collections.value_array.value_array", payload, terms);
-    if (name == "ListValue") return read_sequence(type, "collections.list.List", payload, terms);
-    if (name == "StaticArrayValue") {
-        return read_sequence(type, "collections.static_array.static_array", payload["value"], terms,
-                             std::string(payload["name"].string()));
+    if (const auto* row = std::ranges::find(kSequenceConstants, name, &SequenceConstant::name);
+        row != std::end(kSequenceConstants)) {
+        if (name != "StaticArrayValue") return read_sequence(type, row->type, payload, terms);
+        return read_sequence(type, row->type, payload["value"], terms, std::string(payload["name"].string()));
     }
     const std::optional<std::string_view> required = check_custom(type, name, payload, terms);
     // The `tket` extensions were called `tket2` at first.

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <system_error>
 
@@ -18,6 +19,14 @@ struct Closer {
 };
 
 std::string last_error() { return std::generic_category().message(errno); }
+
+/// False, with `errno` set, if that fails.
+bool write_file(const std::string& path, std::string_view contents) {
+    std::FILE* file = std::fopen(path.c_str(), "wbe");
+    if (file == nullptr) return false;
+    const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+    return std::fclose(file) == 0 && written;
+}
 
 }  // namespace
 
@@ -44,13 +53,19 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
 }
 
 void replace_file(const std::string& path, std::string_view contents) {
+    struct stat old = {};
+    const bool exists = stat(path.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        if (write_file(path, contents)) return;
+        fail(Code::UnwritableFile, "cannot write {}: {}", printable(path), last_error());
+    }
+    std::error_code unresolved;
+    const std::string resolved = std::filesystem::canonical(path, unresolved);
+    const std::string& target = unresolved ? path : resolved;
     static std::atomic<unsigned> serial;
-    const std::string partial = fmt::format("{}.{}-{}.partial", path, getpid(), serial++);
-    std::FILE* file = std::fopen(partial.c_str(), "wbe");
-    const bool written =
-        file != nullptr && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
-    if (file != nullptr && std::fclose(file) == 0 && written &&
-        std::rename(partial.c_str(), path.c_str()) == 0) {
+    const std::string partial = fmt::format("{}.{}-{}.partial", target, getpid(), serial++);
+    if (write_file(partial, contents) && (!exists || chmod(partial.c_str(), old.st_mode & 0777) == 0) &&
+        std::rename(partial.c_str(), target.c_str()) == 0) {
         return;
     }
     const std::string reason = last_error();

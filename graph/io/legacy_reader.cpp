@@ -65,7 +65,21 @@ class LegacyReader : TermReader::Observer {
             if (name != "parent") key.append(json_quoted(name)).append(value.dump());
         }
         if (const auto known = ops_.find(key); known != ops_.end()) return known->second;
-        return ops_[std::move(key)] = graph_.add_op(read_legacy_op(json, terms_));
+        Op op = read_legacy_op(json, terms_);
+        if (op.kind() == OpKind::Extension) check_era(op.extension_op(), json.find("signature"));
+        return ops_[std::move(key)] = graph_.add_op(std::move(op));
+    }
+
+    /// Signatures listed the extensions that they need until HUGR's first stable format. An op of that time
+    /// that fits no definition is out of date rather than wrong.
+    void check_era(const ExtensionOp& op, std::optional<JsonView> signature) const {
+        if (!signature || (!signature->find("runtime_reqs") && !signature->find("extension_reqs"))) return;
+        try {
+            graph_.registry().resolve(op);
+        } catch (const Error& error) {
+            fail(Code::UnsupportedFormat,
+                 "the file is in a pre-release format, and its ops have changed since: {}", error.what());
+        }
     }
 
     Node add(Node parent, OpId op) {

@@ -20,7 +20,7 @@ using Kind = Token::Kind;
 namespace grammar {
 using namespace tao::pegtl;
 
-struct Gap : star<sor<one<' ', '\n', '\r', '\t'>, seq<one<';'>, star<not_one<'\n'>>>>> {};
+struct Gap : star<sor<one<' ', '\n', '\r', '\t'>, seq<one<';'>, star<not_one<'\n', '\r'>>>>> {};
 struct NameCharacter : sor<identifier_other, one<'-'>> {};
 struct Identifier : seq<sor<identifier_first, one<'-'>>, star<NameCharacter>> {};
 struct Word : list<Identifier, one<'.'>> {};

@@ -43,4 +43,22 @@ Package read_package(std::string_view envelope, const ReadOptions& options = {})
 /// The same from a file, or for `-` from standard input.
 Package load_package(const std::string& path, const ReadOptions& options = {});
 
+struct WriteOptions {
+    Format format = Format::Binary;
+    /// With zstd.
+    bool compress = false;
+    /// Of the payload before compression. Text repeats every shared term, and so can be vastly larger.
+    std::uint64_t max_bytes = Limits().bytes;
+};
+
+/// An envelope that reads back as the same package. Throws `Error` for a graph that is so malformed that the
+/// format cannot express it.
+std::string write_package(const Package& package, const WriteOptions& options = {});
+/// The same to a file, which is replaced in one step.
+void save_package(const Package& package, const std::string& path, const WriteOptions& options = {});
+
+/// What formats 2 and 41 carry: the package's definitions, then those that its modules use and that not
+/// every reader knows.
+std::vector<std::shared_ptr<const Extension>> definitions_to_carry(const Package& package);
+
 }  // namespace hugrun

@@ -1,0 +1,104 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/console.hpp"
+#include "cli/input.hpp"
+#include "extension/fail.hpp"
+
+namespace hugrun::cli {
+namespace {
+
+struct Flags {
+    std::string file;
+    std::string output;
+    std::string format;
+    bool zstd = false;
+    bool no_zstd = false;
+    InputFlags input;
+};
+
+struct FormatName {
+    std::string_view name;
+    Format format;
+};
+
+/// The last four are the names that upstream's command has.
+constexpr FormatName kFormatNames[] = {
+    {"binary", Format::Binary},       {"text", Format::Text},
+    {"1", Format::BareBinary},        {"2", Format::Binary},
+    {"40", Format::BareText},         {"41", Format::Text},
+    {"model", Format::BareBinary},    {"model-exts", Format::Binary},
+    {"model-text", Format::BareText}, {"model-text-exts", Format::Text},
+};
+
+Format chosen_format(const Flags& flags) {
+    if (!flags.format.empty())
+        return std::ranges::find(kFormatNames, flags.format, &FormatName::name)->format;
+    if (flags.output.ends_with(".json"))
+        throw WrongUsage("hugrun reads the legacy JSON format but does not write it; choose one with --to");
+    const bool is_for_reading = flags.output.ends_with(".txt") || flags.output.ends_with(".edn") ||
+                                (flags.output == "-" && isatty(STDOUT_FILENO) != 0);
+    return is_for_reading ? Format::Text : Format::Binary;
+}
+
+void note_dropped_definitions(const Package& package, Format format) {
+    std::string names;
+    for (const auto& extension : package.extensions) {
+        names += fmt::format("{}{} {}", names.empty() ? "" : ", ", printable(extension->name()),
+                             to_string(extension->version()));
+    }
+    if (names.empty()) return;
+    tell(fmt::format("note: format {} carries no extension definitions, so these were left out: {}",
+                     static_cast<int>(format), names));
+}
+
+ExitStatus convert(const Flags& flags) {
+    if (flags.zstd && flags.no_zstd) throw WrongUsage("--zstd and --no-zstd exclude each other");
+    const Format format = chosen_format(flags);
+    const ReadOptions reading = flags.input.read_options();
+    const WriteOptions writing{format, flags.zstd || (!flags.no_zstd && !is_text(format)),
+                               reading.limits.bytes};
+    try {
+        const Package package = load_package(flags.file, reading);
+        if (flags.output == "-") {
+            print(write_package(package, writing));
+        } else {
+            save_package(package, flags.output, writing);
+        }
+        if (!carries_definitions(format)) note_dropped_definitions(package, format);
+    } catch (const Error& error) {
+        report(error, flags.file);
+        return ExitStatus::Failure;
+    }
+    return ExitStatus::Success;
+}
+
+Command convert_command() {
+    const auto flags = std::make_shared<Flags>();
+    std::vector<std::string> formats;
+    for (const FormatName& row : kFormatNames) formats.emplace_back(row.name);
+    Command command{"convert",
+                    "Write a file again in another format",
+                    {{"FILE", "", "A HUGR envelope, or - for standard input", &flags->file},
+                     {"-o,--output",
+                      "OUT",
+                      "The file to write or replace, or - for standard output",
+                      &flags->output,
+                      {},
+                      true},
+                     {"--to", "FORMAT",
+                      "binary (2) and text (41) carry extension definitions; 1 and 40 do not. The default is "
+                      "text for .txt, .edn and a terminal, and otherwise binary",
+                      &flags->format, formats},
+                     {"--zstd", "", "Compress the payload (the default for binary)", &flags->zstd},
+                     {"--no-zstd", "", "Do not (the default for text)", &flags->no_zstd}},
+                    [flags] { return convert(*flags); }};
+    flags->input.add_to(command);
+    return command;
+}
+
+const Registration kRegistration(convert_command);
+
+}  // namespace
+}  // namespace hugrun::cli

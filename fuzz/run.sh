@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Usage: run.sh binary|text|json [SECONDS] [LIBFUZZER OPTION]...
+# Needs clang with libFuzzer (Debian: clang-14 and libclang-rt-14-dev) and a built hugrun, which makes seeds.
+# The corpus, and any input that fails, stay under build-fuzz/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+target=$1 seconds=${2:-600}
+shift $(($# < 2 ? $# : 2))
+build=build-fuzz hugrun=${HUGRUN_BIN:-build/bin}/hugrun
+corpus=$build/corpus/$target
+
+[[ -f $build/build.ninja ]] || cmake -S fuzz -B $build -G Ninja -DCMAKE_CXX_COMPILER="${CXX:-clang++-14}"
+cmake --build $build --target "fuzz_$target"
+
+mkdir -p "$corpus"
+if [[ $target == json ]]; then
+    tail -c +11 tests/data/formats/legacy.txt >"$corpus/legacy"
+    cp tests/data/formats/*.json schemas/extensions/{collections.array,ptr,tket.gpu,tket.modifier}-* "$corpus"
+else
+    [[ $target == binary ]] && formats=(1 2) || formats=(40 41)
+    for file in tests/data/formats/*.{txt,hugr}; do
+        for format in "${formats[@]}"; do
+            "$hugrun" convert "$file" --to "$format" --no-zstd -o "$corpus/${file##*/}-$format" 2>/dev/null
+        done
+    done
+    "$hugrun" convert tests/data/formats/legacy.txt --to "$target" --zstd -o "$corpus/compressed"
+    [[ $target == binary ]] || cp tests/data/formats/{nodes,constants}.txt "$corpus"
+fi
+
+exec "$build/fuzz_$target" -max_total_time="$seconds" -max_len=16384 -timeout=20 -rss_limit_mb=2048 \
+    -print_final_stats=1 -artifact_prefix="$build/$target-" "$@" "$corpus"
