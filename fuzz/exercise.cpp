@@ -48,8 +48,7 @@ void exercise(std::string_view file) {
     } catch (const Error&) {
         return;
     }
-    const bool is_valid = faults(package).empty();
-    for (const Format format : {Format::Binary, Format::Text}) write_and_read(package, is_valid, format);
+    write_and_read(package, faults(package).empty(), file.size() % 2 == 0 ? Format::Binary : Format::Text);
 }
 
 }  // namespace hugrun::fuzz

@@ -17,8 +17,9 @@ if [[ $target == json ]]; then
     tail -c +11 tests/data/formats/legacy.txt >"$corpus/legacy"
     cp tests/data/formats/*.json schemas/extensions/{collections.array,ptr,tket.gpu,tket.modifier}-* "$corpus"
 else
-    [[ $target == binary ]] && formats=(1 2) || formats=(40 41)
-    for file in tests/data/formats/*.{txt,hugr}; do
+    seeds=(tests/data/formats/*.txt) formats=(40 41)
+    [[ $target == text ]] || seeds+=(tests/data/formats/*.hugr) formats=(1 2)
+    for file in "${seeds[@]}"; do
         for format in "${formats[@]}"; do
             "$hugrun" convert "$file" --to "$format" --no-zstd -o "$corpus/${file##*/}-$format" 2>/dev/null
         done
@@ -28,4 +29,4 @@ else
 fi
 
 exec "$build/fuzz_$target" -max_total_time="$seconds" -max_len=16384 -timeout=20 -rss_limit_mb=2048 \
-    -print_final_stats=1 -artifact_prefix="$build/$target-" "$@" "$corpus"
+    -entropic_scale_per_exec_time=1 -print_final_stats=1 -artifact_prefix="$build/$target-" "$@" "$corpus"

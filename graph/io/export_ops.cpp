@@ -16,21 +16,33 @@ OpExporter::OpExporter(const Hierarchy& hierarchy, model::Builder& builder, Term
       graph_(hierarchy.graph()),
       builder_(builder),
       terms_(terms),
-      shared_(graph_.op_count()) {}
+      converted_(graph_.op_count()) {}
 
 model::Node OpExporter::node(Node node, std::vector<Id>& meta) {
-    model::Node& shared = shared_[static_cast<std::size_t>(graph_.op_id(node))];
-    if (shared.kind != Kind::Invalid) return shared;
-    const model::Node converted = convert(node, meta);
     const Op& op = graph_.op(node);
-    if (op.kind() == OpKind::Extension && !op.signature().type().has_variables() &&
-        std::ranges::none_of(op.arguments(), &Term::has_variables)) {
-        shared = converted;
+    const std::uint32_t inputs = graph_.input_count(node);
+    const bool has_source = inputs >= 2 && op.input_kind(inputs - 2) == PortKind::Static;
+    const Node source = has_source ? static_source(node) : Graph::root();
+    if (op.kind() == OpKind::LoadConstant && !graph_.metadata(source).empty())
+        meta.push_back(constant_metadata(source));
+
+    Converted& last = converted_[static_cast<std::size_t>(graph_.op_id(node))];
+    if (last.node.kind == Kind::Invalid || last.node.has_symbol() || last.function != terms_.function() ||
+        last.source != source) {
+        last = {convert(node, source, meta), terms_.function(), source};
     }
-    return converted;
+    return last.node;
 }
 
-model::Node OpExporter::convert(Node node, std::vector<Id>& meta) {
+Id OpExporter::constant_metadata(Node constant) {
+    const auto [entry, is_new] = constant_metadata_.try_emplace(constant.index);
+    if (!is_new) return entry->second;
+    std::vector<Id> items;
+    for (const Metadata& item : graph_.metadata(constant)) items.push_back(terms_.metadata(item));
+    return entry->second = terms_.apply(Core::ConstMeta, {builder_.list(items)});
+}
+
+model::Node OpExporter::convert(Node node, Node source, std::vector<Id>& meta) {
     const Op& op = graph_.op(node);
     const auto dataflow = [&](Kind kind, Id operation = model::kAbsent) {
         return model::Node{kind, operation, terms_.term(op.signature().type())};
@@ -45,30 +57,23 @@ model::Node OpExporter::convert(Node node, std::vector<Id>& meta) {
         case OpKind::Conditional: return dataflow(Kind::Conditional);
         case OpKind::TailLoop: return dataflow(Kind::TailLoop);
         case OpKind::Cfg: return dataflow(Kind::Cfg);
-        case OpKind::LoadConstant: {
-            const Node constant = static_source(node);
-            for (const Metadata& item : graph_.metadata(constant)) {
-                meta.push_back(terms_.apply(Core::ConstMeta, {terms_.metadata(item)}));
-            }
-            const Constant& value = graph_.op(constant).value();
-            return dataflow(Kind::Custom, terms_.apply(Core::LoadConst,
-                                                       {terms_.term(value.type()), terms_.constant(value)}));
-        }
-        default: return dataflow(Kind::Custom, custom(node));
+        default: return dataflow(Kind::Custom, custom(op, source));
     }
 }
 
-Id OpExporter::custom(Node node) {
-    const Op& op = graph_.op(node);
+Id OpExporter::custom(const Op& op, Node source) {
     const Type& type = op.signature().type();
     switch (op.kind()) {
         case OpKind::Extension: return terms_.apply(op.name(), op.extension_op().version, op.arguments());
         case OpKind::Call:
             return terms_.apply(Core::Call, {terms_.term(type[0]), terms_.term(type[1]),
-                                             terms_.apply(static_source(node), op.arguments())});
+                                             terms_.apply(source, op.arguments())});
         case OpKind::LoadFunction:
             return terms_.apply(Core::LoadConst,
-                                {terms_.term(type[1][0]), terms_.apply(static_source(node), op.arguments())});
+                                {terms_.term(type[1][0]), terms_.apply(source, op.arguments())});
+        case OpKind::LoadConstant:
+            return terms_.apply(Core::LoadConst,
+                                {terms_.term(type[1][0]), terms_.constant(graph_.op(source).value())});
         case OpKind::CallIndirect:
             return terms_.apply(Core::CallIndirect, {terms_.term(type[0][0][0]), terms_.term(type[1])});
         case OpKind::Tag:

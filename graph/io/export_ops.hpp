@@ -21,8 +21,17 @@ class OpExporter {
     void name_symbols();
 
   private:
-    model::Node convert(Node node, std::vector<model::Id>& meta);
-    model::Id custom(Node node);
+    /// What an op last converted to, which holds for as long as the function around it and the source of
+    /// its static input stay the same.
+    struct Converted {
+        model::Node node;
+        Node function;
+        Node source;
+    };
+
+    model::Node convert(Node node, Node source, std::vector<model::Id>& meta);
+    model::Id custom(const Op& op, Node source);
+    model::Id constant_metadata(Node constant);
     model::Id block_signature(const Op& op);
     model::Id symbol(Node node, std::vector<model::Id>& meta);
     Term widened(const Term& kind);
@@ -32,7 +41,8 @@ class OpExporter {
     const Graph& graph_;
     model::Builder& builder_;
     TermExporter& terms_;
-    std::vector<model::Node> shared_;  // By op, for those that convert alike wherever they are.
+    std::vector<Converted> converted_;  // By op.
+    std::unordered_map<std::uint32_t, model::Id> constant_metadata_;
     std::vector<Node> named_;
     std::unordered_map<Term, Term> widened_;
 };

@@ -19,6 +19,7 @@ class TermExporter {
     model::Id node(Node node);
     /// Variables are from now on the parameters of this function; the root has none.
     void enter(Node function);
+    Node function() const { return function_; }
 
     model::Id apply(model::Core symbol, std::initializer_list<model::Id> arguments = {});
     model::Id apply(std::string_view name, std::optional<Version> version, std::span<const Term> arguments);

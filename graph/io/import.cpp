@@ -180,7 +180,7 @@ class Importer {
             const auto [symbol, arguments] = terms_.core(item);
             if (source.has_symbol() && (symbol == Core::Title || symbol == Core::ExactKind)) continue;
             if (symbol == Core::ConstMeta && graph_.op(node).kind() == OpKind::LoadConstant) {
-                add_item({node.index + 1}, arguments[0]);
+                add_items({node.index + 1}, arguments[0]);
             } else {
                 add_item(node, item);
             }
@@ -193,10 +193,7 @@ class Importer {
             const auto [symbol, arguments] = terms_.core(item);
             if (symbol == Core::UnusedConst) {
                 const Constant value = terms_.constant(arguments[1], terms_.term(arguments[0]));
-                const Node constant = add(step, graph_.add_op(Op::constant(value)));
-                const model::Ids items = terms_.raw(arguments[2]).items;
-                budget_.charge_items(4 * std::uint64_t{items.size});
-                for (const Id inner : module_[items]) add_item(constant, inner);
+                add_items(add(step, graph_.add_op(Op::constant(value))), arguments[2]);
             } else if ((symbol == Core::InputMeta || symbol == Core::OutputMeta) && node != Graph::root()) {
                 add_item(*std::next(graph_.children(node).begin(), symbol == Core::OutputMeta ? 1 : 0),
                          arguments[0]);
@@ -204,6 +201,12 @@ class Importer {
                 add_item(node, item);
             }
         }
+    }
+
+    void add_items(Node node, Id list) {
+        const model::Ids items = terms_.raw(list).items;
+        budget_.charge_items(sizeof(Metadata) / sizeof(Term) * items.size);
+        for (const Id item : module_[items]) add_item(node, item);
     }
 
     /// Leaves out the items that give a graph its shape.

@@ -48,7 +48,7 @@ Term MetadataImporter::quote(Id id, std::size_t depth) {
 }
 
 Term MetadataImporter::quote_compound(const model::Term& term, std::size_t depth) {
-    std::vector<Term> parts;
+    std::vector<Term> parts = term.kind == Kind::Apply ? head(term.id) : std::vector<Term>();
     for (const Id part : module_[term.items]) {
         const bool is_spliced = term.kind != Kind::Apply && (part & model::Term::kSplice) != 0;
         const Term item = quote(is_spliced ? part & ~model::Term::kSplice : part, depth + 1);
@@ -56,15 +56,17 @@ Term MetadataImporter::quote_compound(const model::Term& term, std::size_t depth
     }
     if (term.kind == Kind::List) return Term::list(std::move(parts));
     if (term.kind == Kind::Tuple) return Term::tuple(std::move(parts));
-    if (terms_.node(term.id).is_function()) {
-        parts.insert(parts.begin(),
-                     {Term::string(terms_.title(term.id)), Term::nat(earlier_namesakes(term.id))});
-        return marked(quoted::kFunction, std::move(parts));
-    }
-    const model::Symbol& symbol = terms_.symbol(term.id);
-    parts.insert(parts.begin(),
-                 {Term::string(symbol.name), Term::string(symbol.version ? to_string(*symbol.version) : "")});
-    return marked(quoted::kApply, std::move(parts));
+    return marked(terms_.node(term.id).is_function() ? quoted::kFunction : quoted::kApply, std::move(parts));
+}
+
+/// The two terms that say which symbol is applied.
+std::vector<Term> MetadataImporter::head(Id node) {
+    std::vector<Term>& head = heads_[node];
+    if (!head.empty()) return head;
+    if (terms_.node(node).is_function())
+        return head = {Term::string(terms_.title(node)), Term::nat(earlier_namesakes(node))};
+    const model::Symbol& symbol = terms_.symbol(node);
+    return head = {Term::string(symbol.name), Term::string(symbol.version ? to_string(*symbol.version) : "")};
 }
 
 std::uint64_t MetadataImporter::earlier_namesakes(Id function) {

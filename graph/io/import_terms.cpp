@@ -105,12 +105,13 @@ const std::string& TermImporter::string(Id term) const {
     return module_.strings[raw(term).id];
 }
 
-std::string_view TermImporter::title(Id id) const {
+std::string_view TermImporter::title(Id id) {
+    if (const auto known = titles_.find(id); known != titles_.end()) return known->second;
     for (const Id item : module_[node(id).meta]) {
         const auto [applied, arguments] = core(item);
-        if (applied == Core::Title) return string(arguments[0]);
+        if (applied == Core::Title) return titles_[id] = string(arguments[0]);
     }
-    return symbol(id).name;
+    return titles_[id] = symbol(id).name;
 }
 
 std::unordered_map<std::uint64_t, Id> TermImporter::exact_kinds(Id id) const {

@@ -35,7 +35,7 @@ class TermImporter {
     std::uint64_t nat(model::Id term) const;
     const std::string& string(model::Id term) const;
     /// A function's or an alias's name: its `core.title`, or else that of its symbol.
-    std::string_view title(model::Id node) const;
+    std::string_view title(model::Id node);
     /// The kinds that `hugrun.kind` gives in a node's metadata, by index.
     std::unordered_map<std::uint64_t, model::Id> exact_kinds(model::Id node) const;
     const Scheme& scheme(model::Id function);
@@ -69,6 +69,7 @@ class TermImporter {
     std::vector<Term> terms_;
     std::unordered_map<model::Id, std::vector<Term>> parameters_;
     std::unordered_map<model::Id, Scheme> schemes_;
+    std::unordered_map<model::Id, std::string_view> titles_;
     std::unordered_map<model::Id, Weight> weights_;
     std::unordered_map<model::Id, std::unordered_map<Type, Constant>> constants_;
     std::size_t depth_ = 0;
