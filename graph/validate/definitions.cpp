@@ -21,6 +21,7 @@ std::vector<Diagnostic> validate(const Registry& registry) {
             diagnostic.code = Code::InvalidDefinition;
         });
         types.prefer(extension->name(), extension->version());
+        types.check_bounds_only_of(extension->name());
         for (const auto& [name, type] : extension->types()) {
             owner = type.qualified_name;
             types.check_parameters(type.parameters);

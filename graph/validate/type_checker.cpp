@@ -88,7 +88,7 @@ void TypeChecker::check_opaque(const Type& type) const {
         if (registry_.find_type(type.text(), preferred->second) != nullptr) version = preferred->second;
     }
     const Type defined = registry_.type(type.text(), {type.items().begin(), type.items().end()}, version);
-    if (defined == type) return;
+    if (defined == type || (bounds_of_ && *bounds_of_ != extension_of(type.text()))) return;
     throw Mismatch(
         Code::BoundMismatch,
         fmt::format("{} is {}, but is stored as {}", to_string(type), bound_of(defined), bound_of(type)),

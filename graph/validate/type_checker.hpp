@@ -20,6 +20,9 @@ class TypeChecker {
 
     /// Looks the extension's types up in this version, if it defines them. The newest of several wins.
     void prefer(std::string_view extension, Version version);
+    /// Checks the recorded bounds of this extension's types alone. A definition may have been written against
+    /// versions of the others in which they differed, as arrays were once copyable.
+    void check_bounds_only_of(std::string_view extension) { bounds_of_ = extension; }
 
     Verdict check(const Term& term);
     Verdict check(const Scheme& scheme);
@@ -36,6 +39,7 @@ class TypeChecker {
     const Registry& registry_;
     Report report_;
     std::map<std::string, Version, std::less<>> versions_;
+    std::optional<std::string_view> bounds_of_;
     std::unordered_map<Term, Verdict> verdicts_;
     std::set<std::string, std::less<>> missing_;
 };

@@ -38,22 +38,21 @@ def module(text):
     return b"HUGRiHJv(@(hugr 0) (mod) " + text.encode()
 
 
+def calls_of(declaration, calls):
+    main = f"(define-func public main (core.fn [] []) (dfg (signature (core.fn [] [])) {calls}))"
+    return module(f"(declare-func public f {declaration}) {main}")
+
+
 def generic_calls(count):
     """Each call makes a new signature with a tuple of a million types."""
-    rows = " ".join(["?row ..."] * 1000)
+    rows = "?row ... " * 1000
     calls = "".join(f"((core.call (f [(a.type {i}) {'prelude.usize ' * 999}])))" for i in range(count))
-    return module(
-        f"(declare-func public f (param ?row (core.list core.type)) (core.fn [] [(core.adt [[{rows}]])]))"
-        f"(define-func public main (core.fn [] []) (dfg (signature (core.fn [] [])) {calls}))"
-    )
+    return calls_of(f"(param ?row (core.list core.type)) (core.fn [] [(core.adt [[{rows}]])])", calls)
 
 
 def wide_calls(count):
     """Each call has ten thousand ports."""
-    return module(
-        f"(declare-func public f (core.fn [] [{'prelude.usize ' * 10_000}]))"
-        f"(define-func public main (core.fn [] []) (dfg (signature (core.fn [] [])) {'((core.call f))' * count}))"
-    )
+    return calls_of(f"(core.fn [] [{'prelude.usize ' * 10_000}])", "((core.call f))" * count)
 
 
 def hollow_nodes(count):

@@ -53,6 +53,13 @@ TEST_CASE("an op of a pre-release file that fits no definition says so") {
     CHECK(mentions(error.what(), "pre-release"));
 }
 
+TEST_CASE("a carried definition may date from when arrays were copyable") {
+    const std::string old_op = R"("operations": {"show": {"name": "show", "signature": {"params": [], "body": {
+        "output": [], "input": [{"t": "Opaque", "extension": "collections.array", "id": "array", "bound": "C",
+        "args": [{"tya": "BoundedNat", "n": 1}, {"tya": "Type", "ty": {"t": "I"}}]}]}}}, )";
+    CHECK(is_valid(read_package(legacy(R"("operations": {)", old_op))));
+}
+
 TEST_CASE("a fault in a legacy package is given by its path") {
     using Case = std::tuple<std::string, std::string, std::string>;
     const auto [old, fresh, message] = GENERATE(
