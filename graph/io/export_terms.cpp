@@ -95,12 +95,14 @@ Id TermExporter::term(const Term& term) {
     return memo[term] = id;
 }
 
-/// A graph records versions by extension. Of several, a type gets the newest that defines it.
+/// A graph records versions by extension. Of several, a type gets the newest that defines it, and
+/// failing that one that is not known.
 std::optional<Version> TermExporter::version_of(std::string_view type_name) const {
     std::optional<std::pair<bool, Version>> best;
     for (auto [entry, end] = requirements_.equal_range(extension_of(type_name)); entry != end; ++entry) {
-        const std::pair candidate(graph_.registry().find_type(type_name, entry->second) != nullptr,
-                                  entry->second);
+        const bool defines_it = graph_.registry().find_type(type_name, entry->second) != nullptr;
+        if (!defines_it && graph_.registry().find(entry->first, entry->second) != nullptr) continue;
+        const std::pair candidate(defines_it, entry->second);
         if (!best || candidate > *best) best = candidate;
     }
     return best ? std::optional(best->second) : std::nullopt;
@@ -184,7 +186,10 @@ Id TermExporter::unquote(const Term& term) {
     if (!term.is(Form::Opaque) && term.items().empty()) return this->term(term);
     if (const auto known = quoted_terms_.find(term); known != quoted_terms_.end()) return known->second;
     if (term.text() == quoted::kWildcard) return builder_.term({});
-    if (term.text() == quoted::kVariable) return variable(term[0].number());
+    if (term.text() == quoted::kVariable) {
+        if (term[0].number() < graph_.op(function_).scheme().parameters.size()) return variable(term[0].number());
+        fail(Code::Unsupported, "its metadata holds a parameter of another function");
+    }
     if (term.text() == quoted::kSplice) return unquote(term[0]) | model::Term::kSplice;
     const bool is_application = term.text() == quoted::kApply || term.text() == quoted::kFunction;
     if (term.is(Form::Opaque) && !is_application)

@@ -178,8 +178,7 @@ class Importer {
     void add_metadata(Node node, const model::Node& source) {
         for (const Id item : module_[source.meta]) {
             const auto [symbol, arguments] = terms_.core(item);
-            if (source.has_symbol() && (symbol == Core::Title || symbol == Core::ExactKind)) continue;
-            if (symbol == Core::ConstMeta && graph_.op(node).kind() == OpKind::LoadConstant) {
+                        if (symbol == Core::ConstMeta && graph_.op(node).kind() == OpKind::LoadConstant) {
                 add_items({node.index + 1}, arguments[0]);
             } else {
                 add_item(node, item);
@@ -209,10 +208,12 @@ class Importer {
         for (const Id item : module_[items]) add_item(node, item);
     }
 
-    /// Leaves out the items that give a graph its shape.
+    /// Leaves out the items that give a graph its shape and its names.
     void add_item(Node node, Id item) {
         const Core symbol = terms_.core(item).symbol;
         if (symbol == Core::EntryPoint) return graph_.set_entry_point(node);
+        const OpKind kind = graph_.op(node).kind();
+        if (symbol == Core::Title && kind >= OpKind::FuncDefn && kind <= OpKind::AliasDecl) return;
         if (symbol < Core::OrderKey || symbol == Core::None) graph_.add_metadata(node, metadata_.item(item));
     }
 

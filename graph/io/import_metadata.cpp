@@ -39,7 +39,7 @@ Term MetadataImporter::quote(Id id, std::size_t depth) {
     switch (term.kind) {
         case Kind::Wildcard: return marked(quoted::kWildcard);
         case Kind::Function: return marked(quoted::kRegion);
-        case Kind::Variable: return marked(quoted::kVariable, {Term::nat(term.number)});
+        case Kind::Variable: return marked(quoted::kVariable, {Term::nat(terms_.variable_index(term))});
         case Kind::Apply:
         case Kind::List:
         case Kind::Tuple: return quoted_[id] = quote_compound(term, depth);

@@ -4,7 +4,6 @@
 #include <bit>
 #include <unordered_set>
 
-#include "extension/constant_reader.hpp"
 #include "extension/fail.hpp"
 
 namespace hugrun {
@@ -13,23 +12,12 @@ using model::Core;
 using model::Id;
 using Kind = model::Term::Kind;
 
-/// Bounds the recursion, which a term that contains itself would otherwise never end.
-class TermImporter::Descent {
-  public:
-    explicit Descent(TermImporter& importer) : depth_(importer.depth_) {
-        if (depth_ == 2 * kMaxTermDepth) {
-            fail(Code::LimitExceeded, "a term contains itself, or is nested more than {} deep",
-                 kMaxTermDepth);
-        }
-        ++depth_;
+TermImporter::Descent::Descent(TermImporter& importer) : depth_(importer.depth_) {
+    if (depth_ == 2 * kMaxTermDepth) {
+        fail(Code::LimitExceeded, "a term contains itself, or is nested more than {} deep", kMaxTermDepth);
     }
-    Descent(const Descent&) = delete;
-    Descent& operator=(const Descent&) = delete;
-    ~Descent() { --depth_; }
-
-  private:
-    std::size_t& depth_;
-};
+    ++depth_;
+}
 
 TermImporter::TermImporter(const model::Module& module, Graph& graph, ImportBudget& budget)
     : module_(module), graph_(graph), budget_(budget), terms_(module.terms.size()) {
@@ -149,6 +137,11 @@ Row TermImporter::row(Id term) {
     return {list.items().begin(), list.items().end()};
 }
 
+std::uint64_t TermImporter::variable_index(const model::Term& variable) {
+    if (variable.number < parameters(variable.id).size()) return variable.number;
+    fail(Code::InvalidVariable, "{} has no parameter {}", printable(symbol(variable.id).name), variable.number);
+}
+
 Term TermImporter::convert(Id id) {
     const Descent descent(*this);
     const model::Term& term = raw(id);
@@ -160,12 +153,7 @@ Term TermImporter::convert(Id id) {
         case Kind::Bytes: return Term::bytes(module_.strings[term.id]);
         case Kind::Nat: return Term::nat(term.number);
         case Kind::Float: return Term::real(std::bit_cast<double>(term.number));
-        case Kind::Variable:
-            if (term.number >= parameters(term.id).size()) {
-                fail(Code::InvalidVariable, "{} has no parameter {}", printable(symbol(term.id).name),
-                     term.number);
-            }
-            return Term::variable(term.number, parameters(term.id)[term.number]);
+        case Kind::Variable: return Term::variable(term.number, parameters(term.id)[variable_index(term)]);
         case Kind::Function: fail(Code::MalformedModel, "no graph holds an anonymous function");
         case Kind::Wildcard: break;
     }
@@ -276,80 +264,6 @@ Signature TermImporter::instantiate(Id function, std::span<const Term> arguments
     for (const Term& argument : arguments) longest = std::max(longest, argument.items().size());
     budget_.charge_items(weight.items + weight.splices * longest + 2 * arguments.size());
     return graph_.registry().instantiate(title(function), generic, arguments);
-}
-
-void TermImporter::flatten(Id id, std::vector<Id>& items) {
-    const Descent descent(*this);
-    if (raw(id).kind != Kind::List && raw(id).kind != Kind::Tuple) {
-        fail(Code::InvalidConstant, "expected a list of constants, found {}", describe(id));
-    }
-    budget_.charge_items(raw(id).items.size);
-    for (const Id part : module_[raw(id).items]) {
-        if ((part & model::Term::kSplice) != 0) {
-            flatten(part & ~model::Term::kSplice, items);
-        } else {
-            items.push_back(part);
-        }
-    }
-}
-
-Constant TermImporter::constant(Id term, const Type& type) {
-    Constant& known = constants_[term][type];
-    if (!known) known = convert_constant(term, type);
-    return known;
-}
-
-Constant TermImporter::convert_constant(Id id, const Type& type) {
-    const Descent descent(*this);
-    if (raw(id).kind == Kind::String) {
-        budget_.charge_items(string(id).size() / sizeof(Term));
-        return Constant::string(string(id));
-    }
-    if (raw(id).kind == Kind::Nat) return Constant::usize(nat(id));
-    const auto [symbol, arguments] = core(id);
-    std::vector<Id> parts;
-    std::vector<Constant> items;
-    switch (symbol) {
-        case Core::ConstInt:
-            return Constant::unsigned_integer(nat(arguments[1]),
-                                              std::min<std::uint64_t>(nat(arguments[0]), 255));
-        case Core::ConstFloat:
-            if (raw(arguments[0]).kind != Kind::Float)
-                fail(Code::InvalidConstant, "expected a literal float");
-            return Constant::float64(std::bit_cast<double>(raw(arguments[0]).number));
-        case Core::ConstJson: {
-            budget_.charge_items(string(arguments[1]).size() / sizeof(Term));
-            const JsonDocument json(string(arguments[1]), Code::InvalidConstant, "a constant");
-            return read_extension_constant(term(arguments[0]), json.root());
-        }
-        case Core::ConstArray:
-        case Core::ConstBorrowArray: {
-            const Type& element = term(arguments[1]);
-            flatten(arguments[2], parts);
-            if (arguments[0] != model::kAbsent && raw(arguments[0]).kind == Kind::Nat &&
-                nat(arguments[0]) != parts.size()) {
-                fail(Code::InvalidConstant, "an array constant of length {} has {}", nat(arguments[0]),
-                     counted(parts.size(), "item"));
-            }
-            for (const Id part : parts) items.push_back(constant(part, element));
-            const auto array = symbol == Core::ConstArray ? types::array : types::borrow_array;
-            return Constant::sequence(array(parts.size(), element), std::move(items));
-        }
-        case Core::ConstAdt: {
-            const std::uint64_t tag = nat(arguments[2]);
-            if (!type.is(Form::Sum) || tag >= type.items().size())
-                return Constant::sum(type, tag);  // Throws.
-            flatten(arguments[3], parts);
-            const std::span fields = type[tag].items();
-            if (parts.size() != fields.size()) {
-                fail(Code::InvalidConstant, "variant {} of {} has {}, found {}", tag, to_string(type),
-                     counted(fields.size(), "field"), parts.size());
-            }
-            for (std::size_t i = 0; i < parts.size(); ++i) items.push_back(constant(parts[i], fields[i]));
-            return Constant::sum(type, tag, std::move(items));
-        }
-        default: fail(Code::InvalidConstant, "expected a constant, found {}", describe(id));
-    }
 }
 
 }  // namespace hugrun

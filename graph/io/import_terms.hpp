@@ -38,6 +38,7 @@ class TermImporter {
     std::string_view title(model::Id node);
     /// The kinds that `hugrun.kind` gives in a node's metadata, by index.
     std::unordered_map<std::uint64_t, model::Id> exact_kinds(model::Id node) const;
+    std::uint64_t variable_index(const model::Term& variable);
     const Scheme& scheme(model::Id function);
     /// A function's signature for these arguments.
     Signature instantiate(model::Id function, std::span<const Term> arguments);
@@ -47,7 +48,17 @@ class TermImporter {
     Constant constant(model::Id term, const Type& type);
 
   private:
-    class Descent;
+    /// Bounds the recursion, which a term that contains itself would otherwise never end.
+    class Descent {
+      public:
+        explicit Descent(TermImporter& importer);
+        Descent(const Descent&) = delete;
+        Descent& operator=(const Descent&) = delete;
+        ~Descent() { --depth_; }
+
+      private:
+        std::size_t& depth_;
+    };
     /// Of the parts of a signature that an instantiation makes anew.
     struct Weight {
         std::uint64_t items = 0;

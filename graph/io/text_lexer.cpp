@@ -101,8 +101,8 @@ bool is_keyword(std::string_view word) {
 bool is_bare_name(std::string_view name) {
     // These have a meaning after a parenthesis, though they are not reserved.
     constexpr std::string_view kAmbiguous[] = {"_", "fn", "param", "where", "define-alias"};
-    // Upstream's parser takes a name that starts like a wildcard, a number or a visibility for one.
-    for (const std::string_view start : {"_.", "-", "public", "private"}) {
+    // Upstream's parser takes a name that starts like a wildcard, a number or one of these keywords for it.
+    for (const std::string_view start : {"_.", "-", "public", "private", "tuple"}) {
         if (name.starts_with(start)) return false;
     }
     return !name.empty() && grammar::match_length<grammar::Word>(name) == name.size() && !is_keyword(name) &&

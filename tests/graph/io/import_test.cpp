@@ -57,6 +57,11 @@ TEST_CASE("V60: references exist") {
             "there is no node 900");
     rejects(edited([](Module& m) { first(m.terms, TermKind::Variable).number = 9; }), Code::MalformedModel,
             "one of its parameters");
+    rejects(edited([](Module& m) {
+                for (model::Symbol& symbol : m.symbols) symbol.constraints = {};
+                first(m.terms, TermKind::Variable).number = 9;
+            }),
+            Code::InvalidVariable, "has no parameter 9");
     rejects(module_text("(declare-func public f (core.fn [?t] []))"), Code::InvalidVariable,
             "?t is not a parameter here");
 

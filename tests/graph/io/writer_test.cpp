@@ -77,6 +77,23 @@ TEST_CASE("metadata that is not JSON is written as it was read") {
     CHECK(mentions(text, "(meta (core.title \"a call\"))"));
 }
 
+TEST_CASE("a title in a function's body does not rename it") {
+    const Package package = read_package(function_text("(meta (core.title \"other\"))"));
+    CHECK(read_package(write_package(package)).modules[0].op(Node{1}).name() == "main");
+}
+
+TEST_CASE("a type is not given a version that lacks it") {
+    ReadOptions options;
+    std::string newer = sample("games.json");
+    options.registry.add(Extension::from_json(newer));
+    newer.replace(newer.find("1.2.0"), 5, "2.0.0");
+    for (int i = 0; i < 2; ++i) newer.replace(newer.find("coin"), 4, "dice");
+    options.registry.add(Extension::from_json(newer));
+    const std::string row = "[games.coin@1.2.0 games.dice]";
+    const Package package = read_package(module_text("(declare-func public f (core.fn " + row + " []))"), options);
+    CHECK(mentions(write_package(package, {Format::BareText}), row));
+}
+
 TEST_CASE("names that clash or cannot be bare are kept") {
     Program program;
     for (const char* name : {"", "_", "_1", "_2", "dfg", "fn", "core.fn", "prelude.qubit", "a\"#\"##",
