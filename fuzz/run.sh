@@ -17,13 +17,13 @@ if [[ $target == json ]]; then
     tail -c +11 tests/data/formats/legacy.txt >"$corpus/legacy"
     cp tests/data/formats/*.json schemas/extensions/{collections.array,ptr,tket.gpu,tket.modifier}-* "$corpus"
 else
-    seeds=(tests/data/formats/*.txt) formats=(40 41)
-    [[ $target == text ]] || seeds+=(tests/data/formats/*.hugr) formats=(1 2)
+    # Inputs with definitions run slowly, and those have a target of their own.
+    seeds=(tests/data/formats/*.txt) bare=40
+    [[ $target == text ]] || seeds+=(tests/data/formats/*.hugr) bare=1
     for file in "${seeds[@]}"; do
-        for format in "${formats[@]}"; do
-            "$hugrun" convert "$file" --to "$format" --no-zstd -o "$corpus/${file##*/}-$format" 2>/dev/null
-        done
+        "$hugrun" convert "$file" --to $bare --no-zstd -o "$corpus/${file##*/}-$bare" 2>/dev/null
     done
+    "$hugrun" convert tests/data/formats/legacy.txt --to "$target" --no-zstd -o "$corpus/definitions"
     "$hugrun" convert tests/data/formats/legacy.txt --to "$target" --zstd -o "$corpus/compressed"
     [[ $target == binary ]] || cp tests/data/formats/{nodes,constants}.txt "$corpus"
 fi

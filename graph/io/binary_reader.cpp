@@ -196,7 +196,7 @@ std::vector<model::Module> read_message(std::string_view& bytes, const Limits& l
     // Two packed bytes unpack to at most 256 words.
     if (words > 128 * bytes.size()) fail(Code::CorruptPayload, "the file is truncated");
     if (words * sizeof(capnp::word) > limits.bytes) {
-        fail(Code::LimitExceeded, "the payload unpacks to {} bytes; the limit is {}",
+        fail(Code::LimitExceeded, "the payload unpacks to {} bytes; the limit is {} (--max-bytes)",
              words * sizeof(capnp::word), limits.bytes);
     }
     kj::ArrayInputStream stream(data);

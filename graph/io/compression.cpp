@@ -24,7 +24,7 @@ std::uint64_t decompress_into(Decompressed& buffer, std::string_view compressed,
             fail(Code::CorruptPayload, "the compressed payload is damaged: {}", ZSTD_getErrorName(wanted));
         }
         if (overwritten + output.pos > limit) {
-            fail(Code::LimitExceeded, "the payload expands past the limit of {} bytes", limit);
+            fail(Code::LimitExceeded, "the payload expands past the limit of {} bytes (--max-bytes)", limit);
         }
         if (input.pos < input.size) continue;
         if (wanted == 0) return overwritten + output.pos;

@@ -187,7 +187,8 @@ Id TermExporter::unquote(const Term& term) {
     if (const auto known = quoted_terms_.find(term); known != quoted_terms_.end()) return known->second;
     if (term.text() == quoted::kWildcard) return builder_.term({});
     if (term.text() == quoted::kVariable) {
-        if (term[0].number() < graph_.op(function_).scheme().parameters.size()) return variable(term[0].number());
+        if (term[0].number() < graph_.op(function_).scheme().parameters.size())
+            return variable(term[0].number());
         fail(Code::Unsupported, "its metadata holds a parameter of another function");
     }
     if (term.text() == quoted::kSplice) return unquote(term[0]) | model::Term::kSplice;

@@ -178,7 +178,7 @@ class Importer {
     void add_metadata(Node node, const model::Node& source) {
         for (const Id item : module_[source.meta]) {
             const auto [symbol, arguments] = terms_.core(item);
-                        if (symbol == Core::ConstMeta && graph_.op(node).kind() == OpKind::LoadConstant) {
+            if (symbol == Core::ConstMeta && graph_.op(node).kind() == OpKind::LoadConstant) {
                 add_items({node.index + 1}, arguments[0]);
             } else {
                 add_item(node, item);

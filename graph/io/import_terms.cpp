@@ -139,7 +139,8 @@ Row TermImporter::row(Id term) {
 
 std::uint64_t TermImporter::variable_index(const model::Term& variable) {
     if (variable.number < parameters(variable.id).size()) return variable.number;
-    fail(Code::InvalidVariable, "{} has no parameter {}", printable(symbol(variable.id).name), variable.number);
+    fail(Code::InvalidVariable, "{} has no parameter {}", printable(symbol(variable.id).name),
+         variable.number);
 }
 
 Term TermImporter::convert(Id id) {

@@ -8,8 +8,17 @@ from pathlib import Path
 
 import hugr.cli
 import pytest
+from hugr import ops, tys, val
+from hugr.build.function import Module
 from hugr.envelope import EnvelopeConfig, EnvelopeFormat
 from hugr.package import Package
+from hugr.std.collections.array import ArrayVal
+from hugr.std.collections.borrow_array import BorrowArrayVal
+from hugr.std.collections.list import ListVal
+from hugr.std.collections.static_array import StaticArrayVal
+from hugr.std.float import FloatVal
+from hugr.std.int import IntVal, int_t
+from hugr.std.prelude import StringVal
 
 DATA = Path(__file__).parents[1] / "data" / "formats"
 GUPPY = ["feedback.hugr", "contexts.hugr", "debug_lines.hugr"]
@@ -112,6 +121,43 @@ def test_hugrun_agrees_with_upstream_on_what_its_python_writer_writes(
             return
         hugrun("validate", "-", input=written, text=False)
     assert upstream_view(convert(written), definitions[name]) == upstream_view(written, definitions[name])
+
+
+def built_in_python():
+    """Two modules with every constant that the library has a class for, and a generic call."""
+    module = Module()
+    variable = tys.Variable(0, tys.TypeBound.Linear)
+    identity = module.define_function("id", [variable], type_params=[tys.TypeTypeParam(tys.TypeBound.Linear)])
+    identity.set_outputs(*identity.inputs())
+    main = module.define_main([])
+    numbers = [IntVal(-1, 5), IntVal(7, 5)]
+    values = [
+        *(FloatVal(x) for x in (0.1, -0.0, 2.5e300)),
+        StringVal('"é"\n'),
+        val.Tuple(val.TRUE, val.Some(numbers[0]), val.None_(tys.Bool)),
+        *(kind(numbers, int_t(5)) for kind in (ArrayVal, BorrowArrayVal, ListVal)),
+        StaticArrayVal(numbers, int_t(5), "table"),
+    ]
+    flag = main.load(val.FALSE)
+    call = main.call(
+        identity, flag, instantiation=tys.FunctionType.endo([tys.Bool]), type_args=[tys.Bool.type_arg()]
+    )
+    main.add_state_order(call, main.add(ops.Noop()(flag), metadata={"note": [1, {"a": None}]}))
+    main.set_outputs(*map(main.load, values))
+    return Package([module.hugr, Module().hugr])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("form", EnvelopeFormat)
+def test_each_format_of_the_python_builder_converts_to_one_valid_graph(hugrun, convert, form):
+    package = built_in_python()
+    written = package.to_bytes(EnvelopeConfig(form))
+    hugrun("validate", "-", input=written, text=False)
+    # Upstream's Rust reader refuses the borrow array as Python writes it, but not as hugrun does.
+    hugr.cli.validate(convert(written))
+    assert upstream_view(convert(written)) == upstream_view(convert(package.to_bytes()))
+    for literal in ("4294967295", "2.5e300", "-0.0", "table", "BArrayValue"):
+        assert literal in upstream_view(convert(written))
 
 
 @pytest.mark.parametrize(("file", "header"), [("a.hugr", b"\x02A"), ("a.txt", b")@"), ("a.edn", b")@")])

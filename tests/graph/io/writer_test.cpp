@@ -90,7 +90,8 @@ TEST_CASE("a type is not given a version that lacks it") {
     for (int i = 0; i < 2; ++i) newer.replace(newer.find("coin"), 4, "dice");
     options.registry.add(Extension::from_json(newer));
     const std::string row = "[games.coin@1.2.0 games.dice]";
-    const Package package = read_package(module_text("(declare-func public f (core.fn " + row + " []))"), options);
+    const Package package =
+        read_package(module_text("(declare-func public f (core.fn " + row + " []))"), options);
     CHECK(mentions(write_package(package, {Format::BareText}), row));
 }
 
