@@ -8,13 +8,16 @@ CMAKE_FLAGS ?=
 PYTHON := $(VENV)/bin/python
 export HUGRUN_BIN := $(abspath $(BUILD))/bin
 
-.PHONY: build build-all test bench lint format clean
+.PHONY: build build-all run test bench gpu-bundle lint format clean
 
 build: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun
 
 build-all: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS)
+
+run: build
+	$(BUILD)/bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1
 
 test: build-all $(VENV)/installed
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
@@ -23,6 +26,10 @@ test: build-all $(VENV)/installed
 # `make bench ONLY=t1` runs one target.
 bench: build-all $(VENV)/installed
 	@for script in benchmarks/$(or $(ONLY),t*)_*.py; do $(PYTHON) $$script || exit; done
+
+gpu-bundle: $(BUILD)/build.ninja
+	cmake --build $(BUILD) -j $(JOBS) --target hugrun test_gpu bench_gpu_call
+	scripts/gpu-bundle.sh $(BUILD)
 
 lint: build-all $(VENV)/installed
 	scripts/install-packages.sh lint

@@ -5,7 +5,16 @@ from pathlib import Path
 from guppylang import guppy
 from guppylang.std.angles import angle
 from guppylang.std.builtins import array, output
-from guppylang.std.quantum import collect_measurements, cx, discard_array, measure_array, project_z, qubit, rx, x
+from guppylang.std.quantum import (
+    collect_measurements,
+    cx,
+    discard_array,
+    measure_array,
+    project_z,
+    qubit,
+    rx,
+    x,
+)
 from guppylang_internals.decorator import gpu, gpu_module
 
 

@@ -19,3 +19,26 @@ endfunction()
 
 hugrun_test(extension extension)
 hugrun_test(graph graph)
+hugrun_test(runtime runtime hugrun::runtime)
+hugrun_test(gpu gpu hugrun::runtime)
+
+# These tests need the CUDA Toolkit's headers and NVRTC, but no GPU.
+option(HUGRUN_NEED_TOOLKIT "Fail if the tests that need the CUDA Toolkit cannot be built" OFF)
+find_path(CUDA_INCLUDE cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+find_file(CUDA_STUB libcuda.so HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES lib64/stubs lib/stubs NO_DEFAULT_PATH)
+if(CUDA_INCLUDE AND CUDA_STUB)
+    # With the driver's own name, this is what dlopen finds in a program that links it.
+    add_library(driver_stand_in SHARED cuda/stand_in/stand_in.cpp)
+    set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+    target_include_directories(driver_stand_in SYSTEM PUBLIC ${CUDA_INCLUDE})
+    target_link_libraries(driver_stand_in PRIVATE hugrun_internal ${CMAKE_DL_LIBS})
+
+    add_executable(test_cuda cuda/driver_test.cpp)
+    target_compile_definitions(test_cuda PRIVATE HUGRUN_CUDA_STUB="${CUDA_STUB}")
+    target_link_libraries(test_cuda PRIVATE hugrun_test_support hugrun::runtime driver_stand_in)
+    add_test(NAME cuda COMMAND test_cuda)
+elseif(HUGRUN_NEED_TOOLKIT)
+    message(FATAL_ERROR "The CUDA Toolkit was not found; set CUDA_HOME")
+else()
+    message(STATUS "No CUDA Toolkit: device code will not be compiled in the tests")
+endif()

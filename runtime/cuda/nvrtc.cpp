@@ -86,7 +86,10 @@ Compilation compile(const std::string& source, const std::string& name,
     Release release;
     release.action = [&] { nvrtc.destroy(&program); };
 
-    const int result = nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data());
+    std::vector<const char*> flags = c_strings(options);
+    // From version 13, NVRTC starts the driver for a cache of its own, which callers here have no need of.
+    if (std::stoi(nvrtc_version()) >= 13) flags.push_back("--no-cache");
+    const int result = nvrtc.compile(program, static_cast<int>(flags.size()), flags.data());
     Compilation compilation{.log = nvrtc.read(program, nvrtc.log_size, nvrtc.log)};
     std::erase(compilation.log, '\0');
     if (result == kCompilationFailed) return compilation;

@@ -88,6 +88,14 @@ std::optional<std::string_view> template_argument(std::string_view log, std::str
     return log.substr(begin, log.find_last_of(",;", end) - begin);
 }
 
+/// NVRTC has its own name for `bool`.
+std::string with_plain_bools(std::string_view type) {
+    std::string plain(type);
+    for (std::size_t at = 0; (at = plain.find("__nv_bool")) != std::string::npos;)
+        plain.replace(at, 9, "bool");
+    return plain;
+}
+
 }  // namespace
 
 SourceFile::SourceFile(const std::string& path)
@@ -155,7 +163,7 @@ void Unit::fail_to_compile(const std::string& log) const {
     if (is_first && declared && function < functions_.size()) {
         if (declared->find("NoSuchId") != std::string_view::npos) fail_to_find(function);
         fail(Code::WrongPrototype, "{} declares {} as {}, but the program calls it as {}",
-             printable(file_->path), to_string(functions_[function]), *declared,
+             printable(file_->path), to_string(functions_[function]), with_plain_bools(*declared),
              c_prototype(functions_[function].signature));
     }
     fail(Code::ModuleDoesNotCompile, "{} does not compile:\n{}", printable(file_->path),

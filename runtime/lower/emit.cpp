@@ -14,20 +14,23 @@ using vm::Register;
 
 class FunctionEmitter {
   public:
-    FunctionEmitter(const Function& function, const std::vector<bool>& maskable_functions,
+    FunctionEmitter(Function& function, const std::vector<bool>& maskable_functions,
                     vm::Executable& executable)
         : function_(function),
           executable_(executable),
           code_(executable.code),
-          flow_(flow_graph(function)),
+          flow_(split_edges(function)),
           loops_(flow_),
           joins_(find_joins(function, flow_, maskable_functions)),
           layout_(lay_out(flow_, loops_, dead_ends(function, flow_))),
-          allocation_(allocate_registers(function, flow_, loops_, layout_)),
-          uses_(use_counts(function)),
+
           forwards_(flow_.size()),
           addresses_(flow_.size()),
-          is_join_(flow_.size()) {}
+          is_join_(flow_.size()) {
+        prepare_instructions(function, loops_);
+        allocation_ = allocate_registers(function, flow_, loops_, layout_);
+        uses_ = use_counts(function);
+    }
 
     vm::Function run() {
         const auto entry = static_cast<Address>(code_.size());
@@ -271,7 +274,6 @@ void emit(Module module, vm::Executable& executable) {
             executable.functions.push_back({function.name});
             continue;
         }
-        prepare_for_emission(function);
         executable.functions.push_back(FunctionEmitter(function, maskable, executable).run());
     }
     executable.scalar_functions = std::move(module.scalar_functions);

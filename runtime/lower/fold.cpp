@@ -11,9 +11,9 @@ namespace {
 /// One sweep over the blocks, in which a value that equals another is replaced by it.
 class Folder {
   public:
-    Folder(Function& function, std::span<const vm::ScalarFunction> scalar_functions)
+    Folder(Function& function, const Module& module)
         : function_(function),
-          scalar_functions_(scalar_functions),
+          module_(module),
           flow_(sort_blocks(function)),
           facts_(function.value_count()),
           reached_(flow_.size()),
@@ -26,7 +26,7 @@ class Folder {
             Block& block = function_.blocks[id];
             for (Instruction& instruction : block.instructions) fold_instruction(instruction);
             std::erase_if(block.instructions, [&](const Instruction& instruction) {
-                return instruction.result_count == 1 && is_replaced(instruction.result);
+                return instruction.effect == Effect::None && is_replaced(instruction.result);
             });
             block.for_each_definition([&](Value value) { facts_[value].block = id; });
             fold_branch(id);
@@ -39,7 +39,7 @@ class Folder {
             if (end.is(Opcode::Switch) && end.edges.size() == 2 && strip_not(end.operands[0])) {
                 std::swap(end.edges[0], end.edges[1]);
             }
-            if (changed_) Block::for_each_use(function_.blocks[id], [&](Value& use) { use = resolve(use); });
+            Block::for_each_use(function_.blocks[id], [&](Value& use) { update(use); });
         }
         return changed_;
     }
@@ -59,6 +59,11 @@ class Folder {
     Value resolve(Value value) const {
         while (is_replaced(value)) value = facts_[value].replacement;
         return value;
+    }
+
+    void update(Value& use) {
+        changed_ |= is_replaced(use);
+        use = resolve(use);
     }
 
     void replace(Value value, Value replacement) {
@@ -123,7 +128,7 @@ class Folder {
     }
 
     void fold_instruction(Instruction& instruction) {
-        for (Value& operand : instruction.operands) operand = resolve(operand);
+        for (Value& operand : instruction.operands) update(operand);
         Values& operands = instruction.operands;
         Value same = kNone;
         if (vm::is_scalar(instruction.opcode)) {
@@ -132,7 +137,7 @@ class Folder {
             same = fold_select(instruction);
         } else if (instruction.opcode == Opcode::Apply) {
             const auto [a, b] = std::pair(function_.known(operands[0]), function_.known(operands[1]));
-            if (a && b) same = function_.constant(scalar_functions_[instruction.immediate](*a, *b));
+            if (a && b) same = function_.constant(module_.scalar_functions[instruction.immediate](*a, *b));
         } else if (instruction.opcode == Opcode::CallIndirect && operands[0] != Function::kUndefined &&
                    function_.known(operands[0])) {
             instruction.opcode = Opcode::Call;
@@ -141,6 +146,12 @@ class Folder {
             changed_ = true;
         }
         if (same != kNone) replace(instruction.result, same);
+        if (instruction.opcode != Opcode::Call) return;
+        for (Value result = instruction.result;
+             const std::uint32_t parameter : module_.returned_parameters[instruction.immediate]) {
+            if (parameter != kNone) facts_[result].replacement = operands[parameter];
+            ++result;
+        }
     }
 
     Value rewrite(Instruction& instruction, Opcode opcode, Value a, Word b) {
@@ -217,7 +228,7 @@ class Folder {
     }
 
     Function& function_;
-    std::span<const vm::ScalarFunction> scalar_functions_;
+    const Module& module_;
     Digraph flow_;
     std::optional<DominatorTree> dominators_;
     std::vector<Facts> facts_;  // By value; constants made during the sweep have none.
@@ -229,8 +240,6 @@ class Folder {
 
 }  // namespace
 
-bool fold(Function& function, std::span<const vm::ScalarFunction> scalar_functions) {
-    return Folder(function, scalar_functions).run();
-}
+bool fold(Function& function, const Module& module) { return Folder(function, module).run(); }
 
 }  // namespace hugrun::ir

@@ -13,12 +13,30 @@ constexpr std::size_t kLargestCaller = 200'000;
 /// Each level of nested loops can take a round. Stopping early only leaves slower code.
 constexpr int kMostRounds = 24;
 
+std::vector<std::uint32_t> returned_parameters(const Function& function) {
+    std::optional<Values> returned;
+    for (const Block& block : function.blocks) {
+        if (!block.end.is(Opcode::Return)) continue;
+        if (!returned) returned = block.end.operands;
+        for (std::size_t i = 0; i < returned->size(); ++i) {
+            if ((*returned)[i] != block.end.operands[i]) (*returned)[i] = kNone;
+        }
+    }
+    std::unordered_map<Value, std::uint32_t> indices;
+    for (const Value parameter : function.blocks[0].parameters) indices.emplace(parameter, indices.size());
+    std::vector<std::uint32_t> parameters;
+    for (const Value value : returned.value_or(Values()))
+        parameters.push_back(indices.contains(value) ? indices[value] : kNone);
+    return parameters;
+}
+
 class Optimiser {
   public:
     explicit Optimiser(Module& module)
         : module_(module), call_counts_(module.functions.size()), sizes_(module.functions.size(), SIZE_MAX) {}
 
     void run() {
+        module_.returned_parameters.resize(module_.functions.size());
         const std::vector<std::uint32_t> callers_first = call_graph().reverse_post_order(0);
         for (std::size_t i = callers_first.size(); i-- > 0;) {
             Function& function = module_.functions[callers_first[i]];
@@ -28,6 +46,7 @@ class Optimiser {
             if (inline_calls(function)) simplify(function);
             sort_blocks(function);
             sizes_[callers_first[i]] = function.size();
+            module_.returned_parameters[callers_first[i]] = returned_parameters(function);
         }
     }
 
@@ -52,7 +71,7 @@ class Optimiser {
 
     void simplify(Function& function) const {
         for (int round = 0; round < kMostRounds; ++round) {
-            const bool folded = fold(function, module_.scalar_functions);
+            const bool folded = fold(function, module_);
             if (folded || round == 0) merge_blocks(function);
             remove_dead_code(function);
             // Selects hide known tags from threading, so they wait until nothing else is left to do.

@@ -11,6 +11,9 @@ struct Module {
     /// By function: whether it is ever used as a value.
     std::vector<bool> is_loaded;
     std::vector<vm::ScalarFunction> scalar_functions;
+    /// By function, once it is optimised, and by result: the parameter that it always is, or `kNone`. Linear
+    /// values make that common, since a function hands back the qubits and arrays that it was lent.
+    std::vector<std::vector<std::uint32_t>> returned_parameters;
 };
 
 /// Gives each random instruction its position: a hash of its call path, of the iterations of the loops
@@ -18,7 +21,7 @@ struct Module {
 void add_positions(Module& module);
 
 /// Folds constants and branches, and removes block parameters that always receive the same value.
-bool fold(Function& function, std::span<const vm::ScalarFunction> scalar_functions);
+bool fold(Function& function, const Module& module);
 bool remove_dead_code(Function& function);
 /// Joins each block to the only one that it jumps to, if nothing else enters that.
 bool merge_blocks(Function& function);

@@ -6,19 +6,6 @@
 namespace hugrun::ir {
 namespace {
 
-/// Gives each edge of a branch that has arguments a block of its own, where their moves can go.
-void split_edges(Function& function) {
-    std::vector<Block> added;
-    for (Block& block : function.blocks) {
-        for (Edge& edge : block.end.edges) {
-            if (block.end.is(Opcode::Jump) || edge.arguments.empty()) continue;
-            const auto middle = static_cast<BlockId>(function.blocks.size() + added.size());
-            added.emplace_back().end.jump(std::exchange(edge, {middle, {}}));
-        }
-    }
-    std::ranges::move(added, std::back_inserter(function.blocks));
-}
-
 /// Moves a scalar instruction that only terminators use to just before each of them. A comparison can then
 /// fuse with its branch, and a loop's next index is computed once the old one is done with, in its register.
 void sink(Function& function, const Loops& loops) {
@@ -104,9 +91,20 @@ bool has_immediate(const Function& function, const Instruction& instruction) {
     return word && vm::as_signed(*word) == static_cast<std::int32_t>(*word);
 }
 
-void prepare_for_emission(Function& function) {
-    split_edges(function);
-    const Loops loops(sort_blocks(function));
+Digraph split_edges(Function& function) {
+    std::vector<Block> added;
+    for (Block& block : function.blocks) {
+        for (Edge& edge : block.end.edges) {
+            if (block.end.is(Opcode::Jump) || edge.arguments.empty()) continue;
+            const auto middle = static_cast<BlockId>(function.blocks.size() + added.size());
+            added.emplace_back().end.jump(std::exchange(edge, {middle, {}}));
+        }
+    }
+    std::ranges::move(added, std::back_inserter(function.blocks));
+    return sort_blocks(function);
+}
+
+void prepare_instructions(Function& function, const Loops& loops) {
     sink(function, loops);
     load_constants(function, loops);
 }

@@ -40,9 +40,9 @@ class Threader {
             arcs.insert(arcs.end(), flow_.in(id).begin(), flow_.in(id).end());
             for (const Digraph::Arc& arc : arcs) {
                 if (arcs.size() == 1 && function_.blocks[id].end.is(Opcode::Jump)) break;
-                if (const std::optional<std::uint32_t> way = budget_ > 0 ? way_on(arc) : std::nullopt) {
-                    copy_for(arc, *way);
-                }
+                if (budget_ == 0) break;
+                const std::optional<std::uint32_t> way = way_on(arc);
+                if (way || (arcs.size() > 1 && brings_comparison(arc))) copy_for(arc, way);
             }
         }
         if (!copied_.empty()) repair_ssa(function_, copied_);
@@ -80,6 +80,20 @@ class Threader {
         return std::nullopt;
     }
 
+    /// Whether the arc's target only branches on a comparison that was made just before. A copy of the branch
+    /// can fuse with it.
+    bool brings_comparison(const Digraph::Arc& arc) const {
+        const Block& from = function_.blocks[arc.from];
+        const Block& to = function_.blocks[arc.to];
+        if (!from.end.is(Opcode::Jump) || from.instructions.empty() || !to.instructions.empty() ||
+            to.end.edges.size() != 2)
+            return false;
+        const std::size_t index =
+            std::ranges::find(to.parameters, to.end.operands[0]) - to.parameters.begin();
+        return index < to.parameters.size() && vm::is_comparison(from.instructions.back().opcode) &&
+               from.end.edges[0].arguments[index] == from.instructions.back().result;
+    }
+
     void enter(const Block& block, const Edge& edge) {
         constexpr std::size_t kMostFacts = 64;
         for (std::size_t i = 0; i < block.parameters.size() && facts_.size() < kMostFacts; ++i) {
@@ -95,7 +109,7 @@ class Threader {
         }
     }
 
-    void copy_for(const Digraph::Arc& arc, std::uint32_t way) {
+    void copy_for(const Digraph::Arc& arc, std::optional<std::uint32_t> way) {
         --budget_;
         const auto copy_id = static_cast<BlockId>(function_.blocks.size());
         const Block& original = function_.blocks[arc.to];
@@ -108,7 +122,7 @@ class Threader {
         std::erase_if(edge.arguments, [&](Value argument) { return !function_.is_computed(argument); });
         edge.target = copy_id;
         Block copy = copier.copy(original);
-        copy.end.jump(std::move(copy.end.edges[way]));
+        if (way) copy.end.jump(std::move(copy.end.edges[*way]));
 
         if (copied_.empty() || copied_.back().versions[0].block != arc.to) {
             Values& originals =
@@ -119,9 +133,11 @@ class Threader {
         for (Value& value : versions) value = copier(value);
         copied_.back().versions.push_back({copy_id, std::move(versions)});
 
-        const BlockId next = copy.end.edges[0].target;
-        if (next > arc.to) added_edges_[next].push_back({copy_id, next, 0});
-        ways_in_[next].reset();
+        for (std::uint32_t i = 0; i < copy.end.edges.size(); ++i) {
+            const BlockId next = copy.end.edges[i].target;
+            if (next > arc.to) added_edges_[next].push_back({copy_id, next, i});
+            ways_in_[next].reset();
+        }
         ways_in_.emplace_back(arc);
         copyable_.push_back(false);
         function_.blocks.push_back(std::move(copy));

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Usage: gpu-bundle.sh BUILD   Makes BUILD/gpu-bundle, whose run.sh needs only a driver and the CUDA Toolkit.
+set -euo pipefail
+bundle=$1/gpu-bundle
+
+rm -rf "$bundle"
+mkdir -p "$bundle"/{bin,lib}
+for program in hugrun test_gpu bench_gpu_call; do
+    strip -o "$bundle/bin/$program" "$1/bin/$program"
+done
+# All the libraries that these need but the C library, which must be the other machine's own.
+ldd "$bundle"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|rt)\.so/ { print $3 }' | sort -u |
+    xargs -r cp -L -t "$bundle/lib"
+cp --parents -r examples/*.{cu,hugr} tests/data/gpu benchmarks/next.cu "$bundle"
+cp scripts/run-gpu-bundle.sh "$bundle/run.sh"
+
+size=$(du -sm "$bundle" | cut -f 1)
+echo "$bundle: $size MiB"
+((size < 64))

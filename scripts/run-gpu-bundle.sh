@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs the GPU tests, the example and the GPU benchmarks, from within the bundle.
+# `run.sh cpu` tries the bundle on a machine with no GPU.
+set -euo pipefail
+cd "$(dirname "$0")"
+device=${1:-cuda}
+
+export LD_LIBRARY_PATH=$PWD/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} HUGRUN_TEST_ROOT=$PWD
+[[ $device == cpu ]] || export HUGRUN_NEED_GPU=1
+
+status=0
+bin/test_gpu || status=1
+bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1 --device "$device" || status=1
+bin/bench_gpu_call benchmarks || status=1
+exit $status
