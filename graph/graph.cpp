@@ -22,6 +22,12 @@ void Graph::require_node(Node node) const {
     if (node.index >= node_count()) fail(Code::MalformedModel, "there is no node {}", node.index);
 }
 
+void Graph::reserve(std::size_t nodes, std::size_t ports, std::size_t edges) {
+    nodes_.reserve(nodes);
+    ports_.reserve(ports);
+    edges_.reserve(edges);
+}
+
 OpId Graph::add_op(Op op) {
     const OpId id{next_index(ops_.size(), "ops")};
     ops_.push_back(std::move(op));

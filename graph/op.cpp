@@ -63,9 +63,11 @@ std::string to_string(const Op& op) {
 }
 
 Op::Op(OpKind kind, Signature signature, Scheme scheme, std::string name)
-    : kind_(kind), op_{std::move(name), {}, {}, std::move(signature)}, scheme_(std::move(scheme)) {}
+    : kind_(kind), op_{std::move(name), {}, {}, std::move(signature)}, scheme_(std::move(scheme)) {
+    count_ports();
+}
 
-Op::Op(ExtensionOp op) : kind_(OpKind::Extension), op_(std::move(op)) {}
+Op::Op(ExtensionOp op) : kind_(OpKind::Extension), op_(std::move(op)) { count_ports(); }
 
 Op Op::module() { return Op(OpKind::Module); }
 Op Op::input(Row types) { return Op(OpKind::Input, Signature({}, std::move(types))); }
@@ -153,44 +155,17 @@ Op Op::block(Signature body) {
     return Op(OpKind::Block, {}, std::move(body));
 }
 
-bool Op::has_dataflow_body() const {
-    return kind_ == OpKind::FuncDefn || kind_ == OpKind::Dfg || kind_ == OpKind::Case ||
-           kind_ == OpKind::TailLoop || kind_ == OpKind::Block;
-}
-
-bool Op::is_container() const {
-    return has_dataflow_body() || kind_ == OpKind::Module || kind_ == OpKind::Conditional ||
-           kind_ == OpKind::Cfg;
-}
-
-bool Op::has_static_input() const {
-    return kind_ == OpKind::Call || kind_ == OpKind::LoadConstant || kind_ == OpKind::LoadFunction;
-}
-
-std::uint32_t Op::input_count() const {
-    if (!is_dataflow()) return kind_ == OpKind::Block || kind_ == OpKind::ExitBlock ? 1 : 0;
-    const auto values = static_cast<std::uint32_t>(signature().inputs().size());
-    return values + (has_static_input() ? 1 : 0) + (kind_ != OpKind::Input ? 1 : 0);
-}
-
-std::uint32_t Op::output_count() const {
+void Op::count_ports() {
     if (is_dataflow()) {
-        return static_cast<std::uint32_t>(signature().outputs().size()) + (kind_ != OpKind::Output ? 1 : 0);
+        input_count_ =
+            signature().inputs().size() + (has_static_input() ? 1 : 0) + (kind_ != OpKind::Input ? 1 : 0);
+        output_count_ = signature().outputs().size() + (kind_ != OpKind::Output ? 1 : 0);
+    } else if (kind_ == OpKind::Block || kind_ == OpKind::ExitBlock) {
+        input_count_ = 1;
+        output_count_ = kind_ == OpKind::Block ? scheme_.body.outputs()[0].items().size() : 0;
+    } else if (kind_ == OpKind::FuncDefn || kind_ == OpKind::FuncDecl || kind_ == OpKind::Const) {
+        output_count_ = 1;
     }
-    if (kind_ == OpKind::Block) return static_cast<std::uint32_t>(scheme_.body.outputs()[0].items().size());
-    return kind_ == OpKind::FuncDefn || kind_ == OpKind::FuncDecl || kind_ == OpKind::Const ? 1 : 0;
-}
-
-PortKind Op::input_kind(std::uint32_t offset) const {
-    if (!is_dataflow()) return PortKind::Control;
-    const std::size_t values = signature().inputs().size();
-    if (offset < values) return PortKind::Value;
-    return offset == values && has_static_input() ? PortKind::Static : PortKind::Order;
-}
-
-PortKind Op::output_kind(std::uint32_t offset) const {
-    if (is_dataflow()) return offset < signature().outputs().size() ? PortKind::Value : PortKind::Order;
-    return kind_ == OpKind::Block ? PortKind::Control : PortKind::Static;
 }
 
 Row Op::successor_row(std::size_t index) const {

@@ -27,6 +27,8 @@ class ModuleReader {
         if (2 * entries_ > words_)
             fail(Code::CorruptPayload, "the payload's tables are larger than the payload");
         module_.nodes.reserve(nodes.size());
+        module_.regions.reserve(regions.size());
+        module_.ids.reserve(std::size_t{6} * nodes.size());  // Enough for most graphs.
         for (const auto entry : nodes) module_.nodes.push_back(node(entry));
         for (const auto entry : regions) module_.regions.push_back(region(entry));
         module_.terms.reserve(terms.size());
@@ -200,8 +202,12 @@ std::vector<model::Module> read_message(std::string_view& bytes, const Limits& l
              words * sizeof(capnp::word), limits.bytes);
     }
     kj::ArrayInputStream stream(data);
+    const auto release = [&](void* memory) { free_table(memory, words * sizeof(capnp::word)); };
+    const std::unique_ptr<void, decltype(release)> unpacked(allocate_table(words * sizeof(capnp::word)),
+                                                            release);
     // Each object is read about once, so a message that takes much more has pointers that share a target.
-    capnp::PackedMessageReader message(stream, {.traversalLimitInWords = 2 * words + 1024});
+    capnp::PackedMessageReader message(stream, {.traversalLimitInWords = 2 * words + 1024},
+                                       kj::arrayPtr(static_cast<capnp::word*>(unpacked.get()), words));
     for (unsigned segment = 0; segment < 512; ++segment) message.getSegment(segment);
     bytes.remove_prefix(bytes.size() - stream.tryGetReadBuffer().size());
 

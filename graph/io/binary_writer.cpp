@@ -23,8 +23,8 @@ class ModuleWriter {
     }
 
   private:
-    template <class Entry, class List>
-    void table(const std::vector<Entry>& entries, List wire) const {
+    template <class Entries, class List>
+    void table(const Entries& entries, List wire) const {
         for (unsigned i = 0; i < entries.size(); ++i) write(entries[i], wire[i]);
     }
 

@@ -284,6 +284,9 @@ class Importer {
 Graph import_module(const model::Module& module, std::shared_ptr<const Registry> registry,
                     ImportBudget& budget) {
     Graph graph = budget.add_module(std::move(registry));
+    // Any node may bring a constant, and a region its Input, Output and Case. Most ports take an id.
+    const std::size_t nodes = 2 * module.nodes.size() + 3 * module.regions.size();
+    graph.reserve(nodes, module.ids.size() + nodes, module.ids.size() / 2);
     Importer(module, graph, budget).run();
     return graph;
 }

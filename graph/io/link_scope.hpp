@@ -24,8 +24,8 @@ class LinkScope {
 
     std::size_t compact();
 
-    std::vector<End<InPort>> inputs_;
-    std::vector<End<OutPort>> outputs_;
+    Table<End<InPort>> inputs_;
+    Table<End<OutPort>> outputs_;
 };
 
 }  // namespace hugrun

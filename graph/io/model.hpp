@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hugrun/extension/definition.hpp"
+#include "hugrun/graph/table.hpp"
 
 /// The HUGR model: what the binary and text forms both hold, as flat tables. Nothing about a model is
 /// checked, its indices included, until it is imported.
@@ -123,12 +124,12 @@ struct Region {
 
 struct Module {
     Id root = 0;
-    std::vector<Node> nodes;
-    std::vector<Region> regions;
+    Table<Node> nodes;
+    Table<Region> regions;
     std::vector<Term> terms;
     std::vector<Symbol> symbols;
     std::vector<std::string> strings;
-    std::vector<Id> ids;
+    Table<Id> ids;
     /// Where the nodes and regions start, if they were read from text.
     std::vector<Position> node_positions;
     std::vector<Position> region_positions;

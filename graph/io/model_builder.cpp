@@ -14,7 +14,7 @@ Id next_id(std::size_t size) {
 }
 
 template <class Entry>
-Id append(std::vector<Entry>& table, Entry entry) {
+Id append(auto& table, Entry entry) {
     table.push_back(std::move(entry));
     return next_id(table.size() - 1);
 }

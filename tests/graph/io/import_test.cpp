@@ -28,8 +28,8 @@ std::string edited(const std::function<void(model::Module&)>& edit) {
     return file;
 }
 
-template <class Entry>
-Entry& first(std::vector<Entry>& table, typename Entry::Kind kind) {
+template <class Entry, class Allocator>
+Entry& first(std::vector<Entry, Allocator>& table, typename Entry::Kind kind) {
     return *std::ranges::find(table, kind, &Entry::kind);
 }
 

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "hugrun/graph/op.hpp"
+#include "hugrun/graph/table.hpp"
 
 namespace hugrun {
 
@@ -174,6 +175,8 @@ class Graph {
     std::optional<std::string_view> metadata(Node node, std::string_view key) const;
     std::span<const Requirement> requirements() const { return requirements_; }
 
+    /// Makes room for about this many in all, so that growing to them copies nothing.
+    void reserve(std::size_t nodes, std::size_t ports, std::size_t edges);
     /// Additions throw `Error` for a node or port that does not exist.
     OpId add_op(Op op);
     Node add_node(Node parent, OpId op);
@@ -190,9 +193,9 @@ class Graph {
 
     std::shared_ptr<const Registry> registry_;
     std::deque<Op> ops_;
-    std::vector<NodeEntry> nodes_;
-    std::vector<std::uint32_t> ports_;  // The last edge at each port.
-    std::vector<EdgeEntry> edges_;
+    Table<NodeEntry> nodes_;
+    Table<std::uint32_t> ports_;  // The last edge at each port.
+    Table<EdgeEntry> edges_;
     std::vector<MetadataEntry> metadata_;
     std::vector<Requirement> requirements_;
     Node entry_point_;

@@ -40,9 +40,9 @@ class Hierarchy {
     std::optional<Node> search_children(Node ancestor, Node node) const;
 
     const Graph* graph_;
-    std::vector<Entry> entries_;
-    std::vector<std::uint32_t> first_child_;
-    std::vector<Node> children_;
+    Table<Entry> entries_;
+    Table<std::uint32_t> first_child_;
+    Table<Node> children_;
 };
 
 /// Which blocks of one CFG lie on every path from its entry to which others.

@@ -73,8 +73,14 @@ class Op {
     OpKind kind() const { return kind_; }
     bool is_dataflow() const { return kind_ >= OpKind::Input; }
     /// Whether its children are an Input, an Output and dataflow ops.
-    bool has_dataflow_body() const;
-    bool is_container() const;
+    bool has_dataflow_body() const {
+        return kind_ == OpKind::FuncDefn || kind_ == OpKind::Dfg || kind_ == OpKind::Case ||
+               kind_ == OpKind::TailLoop || kind_ == OpKind::Block;
+    }
+    bool is_container() const {
+        return has_dataflow_body() || kind_ == OpKind::Module || kind_ == OpKind::Conditional ||
+               kind_ == OpKind::Cfg;
+    }
 
     /// The types of its value ports.
     const Signature& signature() const { return op_.signature; }
@@ -91,20 +97,32 @@ class Op {
     std::uint32_t tag() const { return tag_; }
     Visibility visibility() const { return visibility_; }
 
-    std::uint32_t input_count() const;
-    std::uint32_t output_count() const;
-    PortKind input_kind(std::uint32_t offset) const;
-    PortKind output_kind(std::uint32_t offset) const;
+    std::uint32_t input_count() const { return input_count_; }
+    std::uint32_t output_count() const { return output_count_; }
+    PortKind input_kind(std::uint32_t offset) const {
+        if (!is_dataflow()) return PortKind::Control;
+        if (offset + 1 == input_count_) return PortKind::Order;
+        return offset + 2 == input_count_ && has_static_input() ? PortKind::Static : PortKind::Value;
+    }
+    PortKind output_kind(std::uint32_t offset) const {
+        if (is_dataflow()) return offset + 1 == output_count_ ? PortKind::Order : PortKind::Value;
+        return kind_ == OpKind::Block ? PortKind::Control : PortKind::Static;
+    }
     /// What a block passes to its successor number `index`.
     Row successor_row(std::size_t index) const;
 
   private:
     explicit Op(OpKind kind, Signature signature = {}, Scheme scheme = {}, std::string name = {});
-    bool has_static_input() const;
+    bool has_static_input() const {
+        return kind_ == OpKind::Call || kind_ == OpKind::LoadConstant || kind_ == OpKind::LoadFunction;
+    }
+    void count_ports();
 
     OpKind kind_;
     Visibility visibility_ = Visibility::Private;
     std::uint32_t tag_ = 0;
+    std::uint32_t input_count_ = 0;
+    std::uint32_t output_count_ = 0;
     ExtensionOp op_;
     Scheme scheme_;
     Constant value_;
