@@ -38,7 +38,6 @@ constexpr Hint kHints[] = {
     {Code::DuplicateName, "rename one of them, make it private, or link the declaration to its definition"},
     {Code::DuplicateOrderEdge, "keep one of them"},
     {Code::EmptyTag, "give the result a name"},
-    {Code::EmptyPackage, "add a module, unless the package only carries definitions"},
 };
 
 struct Describer {

@@ -4,29 +4,16 @@
 
 #include "extension/constant_reader.hpp"
 #include "extension/fail.hpp"
+#include "extension/sequence_constants.hpp"
 
 namespace hugrun {
 namespace {
 
-struct SequenceType {
-    std::string_view name;
-    bool holds_linear_items;
-};
-
-constexpr SequenceType kSequenceTypes[] = {
-    {"collections.array.array", false},
-    {"collections.borrow_arr.borrow_array", false},
-    {"collections.value_array.value_array", false},
-    {"collections.static_array.static_array", false},
-    {"collections.list.List", true},
-};
-
 void check_sequence(const Type& type) {
-    const SequenceType* row = std::ranges::find(kSequenceTypes, type.text(), &SequenceType::name);
-    if (row == std::end(kSequenceTypes)) {
+    if (std::ranges::count(kSequenceConstants, type.text(), &SequenceConstant::type) == 0) {
         fail(Code::InvalidConstant, "{} is not an array or list type", to_string(type));
     }
-    if (!row->holds_linear_items && !type.items().back().is_copyable()) {
+    if (type.text() != "collections.list.List" && !type.items().back().is_copyable()) {
         fail(Code::InvalidConstant, "the items of a constant array must be copyable, found {}",
              to_string(type));
     }

@@ -22,7 +22,7 @@ class EdgeChecker {
             const Op& op = graph_.op(Node{i});
             const std::uint32_t ports = graph_.input_count({i});
             for (InPort port{{i}, 0}; port.offset < ports && !diagnostics.full(); ++port.offset) {
-                check_input(op.input_kind(port.offset), port);
+                if (!is_plain(op, port)) check_input(op.input_kind(port.offset), port);
             }
         }
         for (const Node cfg : uses_.run()) paths_.distrust_branches(cfg);
@@ -30,6 +30,23 @@ class EdgeChecker {
     }
 
   private:
+    /// Settles most ports quickly: an unused order port, or a value of the right type from one sibling.
+    bool is_plain(const Op& op, InPort port) {
+        const Graph::Sources sources = graph_.sources(port);
+        const PortKind kind = op.input_kind(port.offset);
+        if (sources.empty()) return kind == PortKind::Order;
+        if (kind != PortKind::Value || std::next(sources.begin()) != sources.end()) return false;
+        const OutPort source = sources.front();
+        const std::span given = graph_.op(source.node).signature().outputs();
+        if (source.offset >= given.size() || given[source.offset] != op.signature().inputs()[port.offset] ||
+            graph_.parent(source.node) != graph_.parent(port.node) || validation_.is_excused(source.node) ||
+            validation_.is_excused(port.node)) {
+            return false;
+        }
+        paths_.add_dependency(source.node, port.node);
+        return true;
+    }
+
     void check_input(PortKind kind, InPort port) {
         const Graph::Sources sources = graph_.sources(port);
         const std::size_t count = sources.size();
@@ -105,14 +122,20 @@ class EdgeChecker {
         if (kind == PortKind::Value &&
             !check_type(source, target, graph_.type_of(target), graph_.type_of(source)))
             return false;
-        if (kind == PortKind::Static && !check_static(source, target)) return false;
+        if (kind == PortKind::Static && !check_static(source, target)) {
+            validation_.excuse(target.node);  // Its own types may be the ones that are wrong.
+            return false;
+        }
         return check_scope(kind, source, target) &&
                (kind != PortKind::Control || check_branch(source, target));
     }
 
     template <class Shape>
     bool check_type(OutPort source, InPort target, const Shape& expected, const Shape& found) {
-        return expected == found || report(source, target, mismatch(Code::TypeMismatch, expected, found));
+        if (expected == found) return true;
+        // A source that many inputs disagree with in the same way is one fault.
+        const bool is_new = mistyped_.emplace(source, to_string(expected)).second;
+        return is_new && report(source, target, mismatch(Code::TypeMismatch, expected, found));
     }
 
     bool check_static(OutPort source, InPort target) {
@@ -189,6 +212,7 @@ class EdgeChecker {
     UseChecker uses_;
     PathChecker paths_;
     BranchMatcher branches_;
+    std::set<std::pair<OutPort, std::string>> mistyped_;
     std::unordered_set<OpPair, boost::hash<OpPair>> equal_schemes_;
     std::vector<Node> ordered_before_;  // For each node, the last target of its order edges that was seen.
 };

@@ -29,13 +29,14 @@ class OpChecker {
         : validation_(validation),
           graph_(validation.graph),
           registry_(graph_.registry()),
-          types_(registry_, [this](const Error& error) { report(diagnostics_of(error).front()); }),
+          types_(registry_,
+                 [this](const Error& error, std::string_view) { report(diagnostics_of(error).front()); }),
           variables_(validation.diagnostics),
           findings_(graph_.op_count()) {}
 
     void run() {
         for (const auto& [extension, version] : graph_.requirements()) types_.prefer(extension, version);
-        std::vector<Node> functions(graph_.node_count());
+        Table<Node> functions(graph_.node_count());
         for (std::uint32_t i = 1; i < graph_.node_count() && !validation_.diagnostics.full(); ++i) {
             const Node node{i};
             const OpKind kind = graph_.op(node).kind();

@@ -12,13 +12,6 @@ PathChecker::PathChecker(Validation& validation)
       has_back_edge_(graph_.node_count()),
       distrusted_(graph_.node_count()) {}
 
-void PathChecker::add_dependency(Node source, Node sibling) {
-    // Every cycle has an edge that runs backwards in the file, between nodes with both inputs and outputs.
-    if (sibling <= source && graph_.output_count(sibling) > 0 && graph_.input_count(source) > 0) {
-        has_back_edge_[graph_.parent(source).index] = true;
-    }
-}
-
 void PathChecker::add_crossing(OutPort source, InPort target, Node block) {
     crossings_[graph_.parent(block)].push_back({source, target, block});
 }

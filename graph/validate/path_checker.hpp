@@ -13,7 +13,13 @@ class PathChecker {
     explicit PathChecker(Validation& validation);
 
     /// A sound edge from `source` to its sibling, or into it.
-    void add_dependency(Node source, Node sibling);
+    void add_dependency(Node source, Node sibling) {
+        // Every cycle has an edge that runs backwards in the file, between nodes with both inputs and
+        // outputs.
+        if (sibling <= source && graph_.output_count(sibling) > 0 && graph_.input_count(source) > 0) {
+            has_back_edge_[graph_.parent(source).index] = true;
+        }
+    }
     /// A sound edge from inside one block of a CFG to the inside of `block`, another.
     void add_crossing(OutPort source, InPort target, Node block);
     /// An edge from this node is at fault or in doubt, and so is any cycle through it.

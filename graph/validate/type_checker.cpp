@@ -31,11 +31,12 @@ void TypeChecker::prefer(std::string_view extension, Version version) {
 
 TypeChecker::Verdict TypeChecker::report(const Error& error, std::string_view qualified_name) {
     if (!is_missing_definition(error)) {
-        report_(error);
+        report_(error, qualified_name);
         return Verdict::Faulty;
     }
     const bool is_extension = error.code() == Code::UnknownExtension;
-    if (missing_.emplace(is_extension ? extension_of(qualified_name) : qualified_name).second) report_(error);
+    if (missing_.emplace(is_extension ? extension_of(qualified_name) : qualified_name).second)
+        report_(error, qualified_name);
     return Verdict::Unknown;
 }
 
@@ -88,7 +89,7 @@ void TypeChecker::check_opaque(const Type& type) const {
         if (registry_.find_type(type.text(), preferred->second) != nullptr) version = preferred->second;
     }
     const Type defined = registry_.type(type.text(), {type.items().begin(), type.items().end()}, version);
-    if (defined == type || (bounds_of_ && *bounds_of_ != extension_of(type.text()))) return;
+    if (defined == type) return;
     throw Mismatch(
         Code::BoundMismatch,
         fmt::format("{} is {}, but is stored as {}", to_string(type), bound_of(defined), bound_of(type)),

@@ -14,15 +14,12 @@ class TypeChecker {
   public:
     /// From best to worst. A term whose only fault is a missing definition can still be compared with others.
     enum class Verdict : std::uint8_t { Sound, Unknown, Faulty };
-    using Report = std::function<void(const Error&)>;
+    using Report = std::function<void(const Error& error, std::string_view qualified_name)>;
 
     TypeChecker(const Registry& registry, Report report) : registry_(registry), report_(std::move(report)) {}
 
     /// Looks the extension's types up in this version, if it defines them. The newest of several wins.
     void prefer(std::string_view extension, Version version);
-    /// Checks the recorded bounds of this extension's types alone. A definition may have been written against
-    /// versions of the others in which they differed, as arrays were once copyable.
-    void check_bounds_only_of(std::string_view extension) { bounds_of_ = extension; }
 
     Verdict check(const Term& term);
     Verdict check(const Scheme& scheme);
@@ -39,7 +36,6 @@ class TypeChecker {
     const Registry& registry_;
     Report report_;
     std::map<std::string, Version, std::less<>> versions_;
-    std::optional<std::string_view> bounds_of_;
     std::unordered_map<Term, Verdict> verdicts_;
     std::set<std::string, std::less<>> missing_;
 };

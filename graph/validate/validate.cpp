@@ -28,27 +28,20 @@ std::vector<Diagnostic> validate(const Hierarchy& hierarchy, Severity least) {
 }
 
 std::vector<Diagnostic> validate(const Graph& graph, Severity least) {
-    std::vector<Diagnostic> diagnostics = validate(graph.registry());
+    std::vector<Diagnostic> diagnostics = validate(graph.registry(), least);
     append(diagnostics, validate(Hierarchy(graph), least));
     return diagnostics;
 }
 
 std::vector<Diagnostic> validate(const Package& package, Severity least) {
+    if (package.modules.empty())
+        return {{.code = Code::MalformedModel, .message = "the package has no modules"}};
     std::vector<Diagnostic> diagnostics;
-    if (package.modules.empty()) {
-        Registry registry;
-        for (const auto& extension : package.extensions) registry.add(extension);
-        diagnostics = validate(registry);
-        if (least == Severity::Error) return diagnostics;
-        diagnostics.push_back({.code = Code::EmptyPackage,
-                               .message = "the package has no modules",
-                               .hint = std::string(usual_hint(Code::EmptyPackage)),
-                               .severity = Severity::Warning});
-    }
     std::unordered_set<const Registry*> registries;
     for (std::size_t i = 0; i < package.modules.size(); ++i) {
         const Graph& graph = package.modules[i];
-        if (registries.insert(&graph.registry()).second) append(diagnostics, validate(graph.registry()));
+        if (registries.insert(&graph.registry()).second)
+            append(diagnostics, validate(graph.registry(), least));
         // Once there is plenty to read, only the verdict is still open.
         const bool is_long = diagnostics.size() > Diagnostics::kMost;
         for (Diagnostic& diagnostic : validate(Hierarchy(graph), is_long ? Severity::Error : least)) {

@@ -8,14 +8,17 @@ namespace hugrun {
 
 bool VariableChecker::has_variables(const Op& op) {
     return op.signature().type().has_variables() || op.scheme().body.type().has_variables() ||
-           std::ranges::any_of(op.arguments(), &Term::has_variables);
+           std::ranges::any_of(op.arguments(), &Term::has_variables) ||
+           std::ranges::any_of(op.scheme().parameters, &Term::has_variables);
 }
 
 bool VariableChecker::check(Node node, const Op& op, std::span<const Term> parameters) {
     node_ = node;
     const Term& scope = scope_of(parameters);
     const bool has_callee = op.kind() == OpKind::Call || op.kind() == OpKind::LoadFunction;
-    bool sound = check_term(op.scheme().body.type(), has_callee ? scope_of(op.scheme().parameters) : scope);
+    const Term& own = scope_of(op.scheme().parameters);
+    bool sound = check_term(own, own);
+    sound &= check_term(op.scheme().body.type(), has_callee ? own : scope);
     sound &= check_term(op.signature().type(), scope);
     for (const Term& argument : op.arguments()) sound &= check_term(argument, scope);
     for (const Type* function : {&op.scheme().body.type(), &op.signature().type()}) {

@@ -1,5 +1,6 @@
 #include "hugrun/extension/registry.hpp"
 
+#include "extension/files.hpp"
 #include "hugrun/extension/gpu.hpp"
 #include "tests/support/test.hpp"
 
@@ -159,6 +160,22 @@ TEST_CASE("the typed GPU helpers have the signatures of both versions of tket.gp
     CHECK_FALSE(gpu::result({}).is_copyable());
     CHECK(gpu::func({kQubit}, {}).is_copyable());
     CHECK(error_of([] { gpu::call({Term::nat(1)}, {}); }).code() == Code::ArgumentKind);
+}
+
+TEST_CASE("the typed GPU helpers agree with upstream's own definitions") {
+    const auto path = shared_file(
+        GENERATE("corpus/extensions/tket.gpu-0.1.1.json", "corpus/extensions/tket.gpu-0.2.0.json"));
+    if (!path) {
+        WARN("skipped: HUGRUN_SHARED does not name the outside data");
+        return;
+    }
+    const auto upstream = Extension::from_json(read_file(*path, 1 << 20));
+    for (const ExtensionOp& op : {gpu::get_context(), gpu::dispose_context(),
+                                  gpu::lookup_by_id(1, {kInt}, {}), gpu::lookup_by_name("f", {}, {kInt}),
+                                  gpu::call({kInt, kQubit}, {kInt}), gpu::read_result({kInt})}) {
+        const OpDef& definition = upstream->ops().at(std::string(unqualified(op.qualified_name)));
+        CHECK(Registry().instantiate(definition, op.arguments) == op.signature);
+    }
 }
 
 TEST_CASE("a definition may wrap a row variable in a list, and record another bound for it") {

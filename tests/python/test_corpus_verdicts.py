@@ -9,10 +9,8 @@ from conftest import BIN
 
 # Upstream refuses these too: their ops changed before HUGR's first stable format.
 PRE_RELEASE = {"tket2/ordered_qalloc-652a7d0.hugr", "tket2/ordered_qalloc-c5279c5.hugr"}
-# Nor does it read this one, whose definitions name extensions that the file does not carry.
-REFUSED = PRE_RELEASE | {"tket2/6cz.hugr"}
-# Upstream needs a newer definition supplied for this one, before conversion and after.
-OUTDATED_DEFINITIONS = {"tket2/example_gpu.hugr"}
+# Upstream refuses the definitions that these carry, which hugrun passes on unchanged.
+OUTDATED_DEFINITIONS = {"tket2/6cz.hugr", "tket2/example_gpu.hugr"}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +31,7 @@ def test_each_graph_gets_its_verdict(shared, graphs):
         [BIN / "hugrun", "validate", *graphs], cwd=shared / "corpus", capture_output=True, text=True
     )
     valid = {line.removesuffix(": valid") for line in done.stdout.splitlines()}
-    assert valid == {name for name, verdict in graphs.items() if verdict != "invalid"} - REFUSED
+    assert valid == {name for name, verdict in graphs.items() if verdict != "invalid"} - PRE_RELEASE
 
 
 def test_files_in_pre_release_formats_are_told_so(hugrun, shared, manifest):
@@ -50,7 +48,7 @@ def test_each_definition_loads(hugrun, shared, manifest):
 
 
 def test_upstream_validates_each_graph_as_hugrun_writes_it(hugrun, shared, graphs):
-    names = sorted({name for name, verdict in graphs.items() if verdict != "invalid"} - REFUSED)
+    names = sorted({name for name, verdict in graphs.items() if verdict != "invalid"} - PRE_RELEASE)
     refused = set()
     for index, name in enumerate(names):
         form = ("binary", "text")[index % 2]

@@ -88,6 +88,11 @@ TEST_CASE("one wrong edge is one fault, though it shows at both ends") {
         body.add("logic.Not", {body.in()});
         CHECK(only_fault(graph).code == Code::TypeMismatch);
     }
+    SECTION("when its source has other uses") {
+        body.finish({body.in()});
+        for (int use = 0; use < 3; ++use) body.add("arithmetic.float.fneg", {body.in(1)});
+        CHECK(only_fault(graph).code == Code::TypeMismatch);
+    }
     SECTION("when it also closes a cycle") {
         body.finish({body.in()});
         const OutPort first = body.add("logic.Not", {body.in(1)});
@@ -126,8 +131,7 @@ TEST_CASE("the report is capped, and warnings never crowd out an error") {
 
 TEST_CASE("a package's diagnostics name their module if it has several") {
     Package package;
-    CHECK(validate(package).empty());
-    CHECK(codes_of(validate(package, Severity::Warning)) == Codes{Code::EmptyPackage});
+    CHECK(codes_of(validate(package)) == Codes{Code::MalformedModel});
 
     Sketch(package.modules.emplace_back(), {kQubit}, {});
     CHECK_FALSE(validate(package).at(0).module);

@@ -103,7 +103,7 @@ TEST_CASE("V59: a definition's own schemes are valid") {
         Registry copies;
         for (const Extension* extension : Registry::built_in())
             copies.add(Extension::from_json(extension->to_json()));
-        CHECK(codes_of(validate(copies)).empty());
+        CHECK(codes_of(validate(copies, Severity::Warning)).empty());
     }
     SECTION("rejects") {
         const auto [input, words] = GENERATE(table<std::string, std::string>({
@@ -111,12 +111,23 @@ TEST_CASE("V59: a definition's own schemes are valid") {
             {opaque("lab", "box", "", 'A'), "takes 1 type argument"},
             {opaque("ptr", "ptr", kVariable, 'C'), "must be a copyable type"},
             {opaque("lab", "crate", "", 'C'), "no type named crate"},
-            {opaque("absent", "thing", "", 'C'), "needs extension absent"},
         }));
         const Diagnostic diagnostic = only_fault(Graph(std::make_shared<Registry>(lab(input))));
         CHECK(diagnostic.code == Code::InvalidDefinition);
+        CHECK(diagnostic.severity == Severity::Error);
         CHECK(mentions(diagnostic.message, "lab.probe"));
         CHECK(mentions(diagnostic.message, words));
+    }
+    SECTION("warns of what another extension may since have changed, until a node uses it") {
+        const std::string input =
+            GENERATE(opaque("absent", "thing", "", 'C'), opaque("prelude", "qubit", "", 'C'));
+        Graph graph(std::make_shared<Registry>(lab(input)));
+        CHECK(only_fault(graph).code == Code::InvalidDefinition);
+        CHECK(validate(graph).empty());
+        const ExtensionOp op = graph.registry().op("lab.probe", {kInt});
+        const Sketch body(graph, {op.signature.inputs()[0]}, {});
+        body.add(op, {body.in()});
+        CHECK(validate(graph).size() == 1);
     }
     SECTION("rejects on reading") {
         const std::string input =

@@ -70,6 +70,12 @@ TEST_CASE("V37: a function's scheme mentions only its own parameters") {
     });
 }
 
+TEST_CASE("V37: so do its parameters' kinds") {
+    check_rule({Code::InvalidVariable}, [](Graph& graph, int fault) {
+        declare(graph, {}, {kAny, Term::const_kind(Term::variable(fault ? 2 : 0, kAny))});
+    });
+}
+
 TEST_CASE("V38: there is one argument per parameter") {
     check_rule(Codes(4, Code::ArgumentCount), [](Graph& graph, int fault) {
         const Sketch body(graph, {kInt}, {});

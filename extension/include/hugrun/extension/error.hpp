@@ -46,7 +46,6 @@
     ROW(ResourceDropped, "resource-dropped")             \
     ROW(DuplicateOrderEdge, "duplicate-order-edge")      \
     ROW(EmptyTag, "empty-tag")                           \
-    ROW(EmptyPackage, "empty-package")                   \
     ROW(Unsupported, "unsupported")                      \
     ROW(UndefinedFunction, "undefined-function")         \
     ROW(InvalidOption, "invalid-option")                 \

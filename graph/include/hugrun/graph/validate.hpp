@@ -15,6 +15,6 @@ std::vector<Diagnostic> validate(const Package& package, Severity least = Severi
 
 /// The faults of the definitions that were added to a registry: each type that they mention must be defined,
 /// and used as its definition says.
-std::vector<Diagnostic> validate(const Registry& registry);
+std::vector<Diagnostic> validate(const Registry& registry, Severity least = Severity::Error);
 
 }  // namespace hugrun
