@@ -1,0 +1,32 @@
+#pragma once
+
+#include "hugrun/graph/diagnostic.hpp"
+
+namespace hugrun::linking {
+
+/// The modules that are being linked, and what keeps them apart.
+struct Modules {
+    std::vector<const Graph*> graphs;
+    std::vector<Diagnostic> faults;
+
+    /// Adds a fault, whose place is in this module.
+    void report(std::size_t module, Diagnostic fault);
+    /// Throws `Rejected` if there are any.
+    void stop_at_faults();
+};
+
+/// By module and node: the node that stands for it in the linked graph.
+using NodeMap = std::vector<std::vector<Node>>;
+
+/// A registry with the definitions of all the modules' registries. Reports where they disagree.
+std::shared_ptr<const Registry> merge_registries(Modules& modules);
+
+/// The extension op at `node`, such that it means in `merged` what it means in its own module. Reports it if
+/// that cannot be.
+Op carry_over(Modules& modules, std::size_t module, Node node, const Registry& merged);
+
+/// Copies the metadata of the nodes for which `is_kept` holds, and merges that of the roots.
+void merge_metadata(const Modules& modules, const NodeMap& nodes,
+                    const std::vector<std::vector<bool>>& is_kept, Graph& linked);
+
+}  // namespace hugrun::linking
