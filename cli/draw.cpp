@@ -1,0 +1,83 @@
+#include "hugrun/graph/draw.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "cli/console.hpp"
+#include "cli/input.hpp"
+#include "extension/fail.hpp"
+#include "extension/files.hpp"
+
+namespace hugrun::cli {
+namespace {
+
+struct Flags {
+    std::string file;
+    std::string output;
+    std::string format;
+    std::string function;
+    InputFlags input;
+};
+
+DrawFormat choose_format(const Flags& flags) {
+    constexpr std::pair<std::string_view, DrawFormat> kEndings[] = {
+        {".dot", DrawFormat::Dot},     {".gv", DrawFormat::Dot},  {".mermaid", DrawFormat::Mermaid},
+        {".mmd", DrawFormat::Mermaid}, {".svg", DrawFormat::Svg},
+    };
+    if (flags.format.empty() && flags.output == "-") return DrawFormat::Dot;
+    std::string name = flags.format.empty() ? flags.output : "." + flags.format;
+    std::ranges::transform(name, name.begin(),
+                           [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    for (const auto& [ending, format] : kEndings) {
+        if (name.ends_with(ending)) return format;
+    }
+    throw WrongUsage(
+        fmt::format("cannot tell a format from {}: end it in .dot, .mmd or .svg, or give --format",
+                    printable(flags.output)));
+}
+
+ExitStatus draw_file(const Flags& flags) {
+    const DrawOptions options{choose_format(flags), flags.function};
+    std::string picture;
+    try {
+        picture = draw(load_package(flags.file, flags.input.read_options()), options);
+    } catch (const Error& error) {
+        report(error, flags.file);
+        return ExitStatus::Failure;
+    }
+    if (flags.output == "-") {
+        print(picture);
+    } else {
+        replace_file(flags.output, picture);
+    }
+    return ExitStatus::Success;
+}
+
+Command draw_command() {
+    const auto flags = std::make_shared<Flags>();
+    Command command{"draw",
+                    "Draw a file's graph as DOT, Mermaid or SVG",
+                    {
+                        {"FILE", "", "A HUGR envelope, or - for standard input", &flags->file},
+                        {"-o,--output",
+                         "OUT",
+                         "A .dot, .mmd or .svg file, or - for standard output",
+                         &flags->output,
+                         {},
+                         true},
+                        {"--format",
+                         "",
+                         "Default: by OUT's ending, and dot for -",
+                         &flags->format,
+                         {"dot", "mermaid", "svg"}},
+                        {"--function", "NAME", "Draw only this function", &flags->function},
+                    },
+                    [flags] { return draw_file(*flags); }};
+    flags->input.add_to(command);
+    return command;
+}
+
+const Registration kRegistration(draw_command);
+
+}  // namespace
+}  // namespace hugrun::cli
