@@ -21,9 +21,10 @@ std::unique_ptr<BackEnd> choose_back_end(Device device, std::vector<std::string>
 
 }  // namespace
 
-std::size_t Linker::add_module(std::string_view name) {
+std::size_t Linker::add_module(std::string_view name, std::optional<std::string_view> config) {
     const std::size_t index = std::ranges::find(modules_, name, &Wanted::name) - modules_.begin();
-    if (index == modules_.size()) modules_.push_back({std::string(name), {}});
+    if (index == modules_.size()) modules_.push_back({std::string(name), {}, {}});
+    if (config) modules_[index].configs.emplace(*config);
     return index;
 }
 
@@ -33,6 +34,21 @@ std::size_t Linker::add_lookup(Lookup lookup, std::optional<std::size_t> module)
     if (index == lookups_.size()) lookups_.push_back(std::move(lookup));
     (module ? modules_[*module].lookups : in_any_module_).insert(index);
     return index;
+}
+
+std::vector<GpuModuleNeed> Linker::needs() const {
+    std::vector<GpuModuleNeed> needs;
+    for (const Wanted& wanted : modules_) {
+        GpuModuleNeed& need =
+            needs.emplace_back(GpuModuleNeed{wanted.name, {wanted.configs.begin(), wanted.configs.end()}});
+        for (std::size_t i = 0; i < lookups_.size(); ++i) {
+            if (!wanted.lookups.contains(i) && !in_any_module_.contains(i)) continue;
+            const auto& [key, signature] = lookups_[i];
+            need.functions.push_back(
+                {key, signature, c_prototype(signature), wanted.lookups.contains(i) || modules_.size() == 1});
+        }
+    }
+    return needs;
 }
 
 Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& notes) const {

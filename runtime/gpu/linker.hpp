@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "hugrun/runtime/program.hpp"
+#include "hugrun/runtime/survey.hpp"
 #include "runtime/gpu/module.hpp"
 
 namespace hugrun::gpu {
@@ -26,11 +26,13 @@ struct Linked {
 class Linker {
   public:
     /// Each returns the number of the thing, which is the same for equal things.
-    std::size_t add_module(std::string_view name);
+    std::size_t add_module(std::string_view name, std::optional<std::string_view> config);
     /// `module` is absent if it is known only when the program runs. Throws `Error` for types that no
     /// module's function can have.
     std::size_t add_lookup(Lookup lookup, std::optional<std::size_t> module);
 
+    /// What `link` would look for. No file is touched.
+    std::vector<GpuModuleNeed> needs() const;
     /// Finds and compiles the modules. Throws `Error` for a function that is sure to be missing or wrong.
     Linked link(const ModuleOptions& options, std::vector<std::string>& notes) const;
 
@@ -38,6 +40,7 @@ class Linker {
     struct Wanted {
         std::string name;
         std::set<std::size_t> lookups;
+        std::set<std::string> configs;
     };
 
     std::vector<Wanted> modules_;

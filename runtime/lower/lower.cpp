@@ -55,16 +55,19 @@ void check_entry(const Hierarchy& hierarchy, Node entry) {
 
 }  // namespace
 
-vm::Executable compile(const Graph& graph, const CompileOptions& options, const Library& library) {
-    const Hierarchy hierarchy(graph);
+void check_and_translate(Lowering& lowering) {
+    const Hierarchy hierarchy(lowering.graph);
     if (std::vector<Diagnostic> faults = validate(hierarchy); !faults.empty())
         throw Rejected(std::move(faults));
-    const Node entry = find_entry(graph, options.entry);
+    const Node entry = find_entry(lowering.graph, lowering.options.entry);
     check_entry(hierarchy, entry);
-
-    Lowering lowering(graph, options, library);
     translate(lowering, hierarchy, entry);
     if (!lowering.diagnostics.empty()) throw Rejected(lowering.diagnostics.take());
+}
+
+vm::Executable compile(const Graph& graph, const CompileOptions& options, const Library& library) {
+    Lowering lowering(graph, options, library);
+    check_and_translate(lowering);
     lowering.finish_services();
 
     ir::add_positions(lowering.module);

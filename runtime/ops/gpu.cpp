@@ -1,9 +1,12 @@
 // tket.gpu. A module is its number in the program, a func that and the number of its lookup, and a context
 // or a pending result a handle in the thread's `gpu::Contexts`.
 
+#include "runtime/ops/gpu.hpp"
+
+#include <algorithm>
+
 #include "extension/fail.hpp"
 #include "runtime/gpu/contexts.hpp"
-#include "runtime/gpu/linker.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/vm/group.hpp"
 
@@ -11,6 +14,7 @@ namespace hugrun::ops {
 namespace {
 
 constexpr std::string_view kExtension = "tket.gpu";
+constexpr std::string_view kModuleConstant = "ConstGpuModule";
 
 /// Learns which functions the program looks up, and loads their modules before the first shot.
 class GpuCalls : public lower::Service {
@@ -51,14 +55,23 @@ void dispose(Emitter& emit, std::span<const Value> context) {
                             [](gpu::Contexts& contexts, const Word* in, Word*) { contexts.dispose(in[0]); });
 }
 
+std::size_t add_module(gpu::Linker& linker, const Constant& constant) {
+    const JsonDocument payload = checked_payload(constant, "tket.gpu.module");
+    const std::optional<JsonView> config = payload.root().find("config_filename");
+    return linker.add_module(payload.root()["module_filename"].string(),
+                             config ? std::optional(config->string()) : std::nullopt);
+}
+
+gpu::Lookup lookup_of(const ExtensionOp& op) {
+    return gpu::make_lookup(op.arguments[0], op.arguments[1].items(), op.arguments[2].items());
+}
+
 Values lookup(const OpUse& use) {
-    const Term& key = use.argument(0);
-    gpu::Lookup wanted = gpu::make_lookup(key, use.argument(1).items(), use.argument(2).items());
     const std::optional<Word> module =
         use.emit.function().is_computed(use[0]) || use[0] == ir::Function::kUndefined
             ? std::nullopt
             : use.emit.function().known(use[0]);
-    return {use[0], use.emit.constant(calls(use.emit).linker.add_lookup(std::move(wanted), module))};
+    return {use[0], use.emit.constant(calls(use.emit).linker.add_lookup(lookup_of(use.op), module))};
 }
 
 Values get_context(const OpUse& use) {
@@ -84,17 +97,48 @@ Values read_result(const OpUse& use) {
     return joined(use.slots, calls(use.emit).call_native(use.emit, "read_result", use.slots, slots, run));
 }
 
+bool is_module(const Op& op) { return op.value() && op.value().name() == kModuleConstant; }
+
+bool is_lookup(const Op& op) {
+    return op.kind() == OpKind::Extension && op.name().starts_with("tket.gpu.lookup_by_") &&
+           std::ranges::none_of(op.arguments(), &Term::has_variables) &&
+           Registry::find_built_in(op.extension_op()) != nullptr;
+}
+
+/// The module that a lookup is given, if that comes straight from a constant.
+std::optional<std::size_t> module_at(gpu::Linker& linker, const Graph& graph, Node lookup) {
+    const auto source = [&](Node node) {
+        const bool is_fed = graph.input_count(node) > 0 && !graph.sources({node, 0}).empty();
+        return is_fed ? graph.sources({node, 0}).front().node : node;
+    };
+    const Op& op = graph.op(source(source(lookup)));
+    return is_module(op) ? std::optional(add_module(linker, op.value())) : std::nullopt;
+}
+
 }  // namespace
+
+const gpu::Linker& gpu_linker(Lowering& lowering) { return lowering.service<GpuCalls>().linker; }
+
+void scan_for_gpu_calls(const Graph& graph, gpu::Linker& linker) {
+    for (Node node; node.index < graph.node_count(); ++node.index) {
+        const Op& op = graph.op(node);
+        try {
+            if (is_module(op)) add_module(linker, op.value());
+            if (is_lookup(op))
+                linker.add_lookup(lookup_of(op.extension_op()), module_at(linker, graph, node));
+        } catch (const Error&) {
+            continue;  // No module could meet this need.
+        }
+    }
+}
 
 void add_gpu(Library& library) {
     library.add_type("tket.gpu.module", {{Slot::Data}});
     library.add_type("tket.gpu.func", {{Slot::Data, Slot::Data}});
     library.add_type("tket.gpu.context", {.slots = {Slot::Handle}, .drop = dispose});
     library.add_type("tket.gpu.result", {.slots = {Slot::Handle}, .drop = dispose});
-    library.custom_constants["ConstGpuModule"] = [](Emitter& emit, const Constant& constant) {
-        const JsonDocument payload = checked_payload(constant, "tket.gpu.module");
-        return Values{
-            emit.constant(calls(emit).linker.add_module(payload.root()["module_filename"].string()))};
+    library.custom_constants[std::string(kModuleConstant)] = [](Emitter& emit, const Constant& constant) {
+        return Values{emit.constant(add_module(calls(emit).linker, constant))};
     };
     library.add_op(kExtension, "get_context", get_context);
     library.add_op(kExtension, "lookup_by_id", lookup);

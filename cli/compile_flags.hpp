@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "hugrun/runtime/program.hpp"
+
+namespace hugrun::cli {
+
+/// The flags that say what to run, and where its GPU modules are.
+class CompileFlags {
+  public:
+    void add_to(Command& command);
+    /// Modules are also looked for beside `file`. Throws `WrongUsage`.
+    CompileOptions options_for(const std::string& file) const;
+
+  private:
+    std::string entry_;
+    std::vector<std::string> modules_;
+    std::vector<std::string> module_paths_;
+};
+
+}  // namespace hugrun::cli
