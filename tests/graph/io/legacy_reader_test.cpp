@@ -1,3 +1,5 @@
+#include <set>
+
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
 #include "tests/graph/io/support.hpp"
@@ -36,6 +38,24 @@ TEST_CASE("a legacy package keeps its node numbers") {
     CHECK(outline(read_package(sample("legacy.txt").substr(10))) == outline(package));
 }
 
+TEST_CASE("the samples hold the same ops as upstream writes them in JSON") {
+    const auto ops = [](const Package& package) {
+        std::multiset<std::string> labels;
+        for (const Graph& graph : package.modules) {
+            for (Node node; node.index < graph.node_count(); ++node.index) {
+                const Op& op = graph.op(node);
+                labels.insert(to_string(op) + to_string(op.signature()) + to_string(op.scheme()) +
+                              to_string(op.arguments()));
+            }
+        }
+        return labels;
+    };
+    const std::string name = GENERATE("nodes", "constants");
+    const Package package = read_package(sample(name + ".json"));
+    CHECK(is_valid(package));
+    CHECK(ops(package) == ops(read_package(sample(name + ".txt"))));
+}
+
 TEST_CASE("a root that is no module is wrapped in one") {
     const Package package = read_package(kBareDataflow);
     const Graph& graph = package.modules.at(0);
@@ -54,7 +74,8 @@ TEST_CASE("an op of a pre-release file that fits no definition says so") {
 }
 
 TEST_CASE("a carried definition may date from when arrays were copyable") {
-    const std::string old_op = R"("operations": {"show": {"name": "show", "signature": {"params": [], "body": {
+    const std::string old_op =
+        R"("operations": {"show": {"name": "show", "signature": {"params": [], "body": {
         "output": [], "input": [{"t": "Opaque", "extension": "collections.array", "id": "array", "bound": "C",
         "args": [{"tya": "BoundedNat", "n": 1}, {"tya": "Type", "ty": {"t": "I"}}]}]}}}, )";
     CHECK(is_valid(read_package(legacy(R"("operations": {)", old_op))));
