@@ -159,12 +159,13 @@ class Exporter {
             // The region itself stands for Input, Output and the exit block.
             if (hierarchy_.position(child) == 0 && region.kind == RegionKind::Dataflow) continue;
             if (hierarchy_.position(child) == 1 && region.kind != RegionKind::Module) continue;
-            if (graph_.op(child).kind() == OpKind::Const) {
-                add_constant(child, meta);
-            } else {
-                children.push_back(terms_.node(child));
-                pending_.push_back(child);
-            }
+            if (graph_.op(child).kind() == OpKind::Const) continue;
+            children.push_back(terms_.node(child));
+            pending_.push_back(child);
+        }
+        // Last, because they are read back last, and their place must not change the bytes.
+        for (const Node child : hierarchy_.children(parent)) {
+            if (graph_.op(child).kind() == OpKind::Const) add_constant(child, meta);
         }
         std::reverse(pending_.begin() + first, pending_.end());
         region.children = builder_.run(children);

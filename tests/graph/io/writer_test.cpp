@@ -77,6 +77,14 @@ TEST_CASE("metadata that is not JSON is written as it was read") {
     CHECK(mentions(text, "(meta (core.title \"a call\"))"));
 }
 
+TEST_CASE("the place of a constant that nothing loads does not change the bytes") {
+    Program program;
+    program.graph.add_node(Graph::root(), Op::constant(Constant::boolean(true)));
+    program.graph.add_node(Graph::root(), Op::declaration("later", Signature()));
+    const std::string file = write_package(program.package);
+    CHECK((write_package(read_package(file)) == file));
+}
+
 TEST_CASE("a title in a function's body does not rename it") {
     const Package package = read_package(function_text("(meta (core.title \"other\"))"));
     CHECK(read_package(write_package(package)).modules[0].op(Node{1}).name() == "main");
