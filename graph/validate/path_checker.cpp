@@ -9,7 +9,7 @@ namespace hugrun {
 PathChecker::PathChecker(Validation& validation)
     : validation_(validation),
       graph_(validation.graph),
-      has_back_edge_(graph_.node_count()),
+      ends_(graph_.node_count()),
       distrusted_(graph_.node_count()) {}
 
 void PathChecker::add_crossing(OutPort source, InPort target, Node block) {
@@ -20,9 +20,13 @@ void PathChecker::run() {
     for (const auto& [cfg, crossings] : crossings_) {
         if (!broken_cfgs_.contains(cfg)) check_dominance(cfg, crossings);
     }
-    for (std::uint32_t i = 1; i < graph_.node_count() && !validation_.diagnostics.full(); ++i) {
-        if (!has_back_edge_[i] || !graph_.op(Node{i}).has_dataflow_body()) continue;
-        for (const std::vector<Node>& cycle : validation_.hierarchy.find_cycles({i})) {
+    // Every cycle has an edge that runs backwards, from a node that waits to a node that gives.
+    std::set<Node> searched;
+    for (const auto& [source, target] : back_edges_) {
+        if ((ends_[source.index] & kWaits) == 0 || (ends_[target.index] & kGives) == 0) continue;
+        const Node region = graph_.parent(source);
+        if (!graph_.op(region).has_dataflow_body() || !searched.insert(region).second) continue;
+        for (const std::vector<Node>& cycle : validation_.hierarchy.find_cycles(region)) {
             if (std::ranges::none_of(cycle, [&](Node node) { return distrusted_[node.index]; }))
                 report_cycle(cycle);
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "graph/validate/checks.hpp"
@@ -14,11 +15,10 @@ class PathChecker {
 
     /// A sound edge from `source` to its sibling, or into it.
     void add_dependency(Node source, Node sibling) {
-        // Every cycle has an edge that runs backwards in the file, between nodes with both inputs and
-        // outputs.
-        if (sibling <= source && graph_.output_count(sibling) > 0 && graph_.input_count(source) > 0) {
-            has_back_edge_[graph_.parent(source).index] = true;
-        }
+        if (graph_.output_count(sibling) == 0 || graph_.input_count(source) == 0) return;
+        ends_[source.index] |= kGives;
+        ends_[sibling.index] |= kWaits;
+        if (sibling <= source) back_edges_.emplace_back(source, sibling);
     }
     /// A sound edge from inside one block of a CFG to the inside of `block`, another.
     void add_crossing(OutPort source, InPort target, Node block);
@@ -30,6 +30,9 @@ class PathChecker {
     void run();
 
   private:
+    static constexpr std::uint8_t kGives = 1;
+    static constexpr std::uint8_t kWaits = 2;
+
     struct Crossing {
         OutPort source;
         InPort target;
@@ -41,7 +44,9 @@ class PathChecker {
 
     Validation& validation_;
     const Graph& graph_;
-    std::vector<bool> has_back_edge_;  // By container.
+    // Edges from Input and constants and edges to Output are on no cycle, and are left out of these two.
+    std::vector<std::uint8_t> ends_;                 // By node.
+    std::vector<std::pair<Node, Node>> back_edges_;  // Those that run backwards in the file.
     std::vector<bool> distrusted_;
     std::set<Node> broken_cfgs_;
     std::map<Node, std::vector<Crossing>> crossings_;  // By CFG.

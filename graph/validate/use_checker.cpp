@@ -24,6 +24,7 @@ std::vector<Node> UseChecker::run() {
         if (validation_.is_excused(node)) continue;
         const Op& op = graph_.op(node);
         const bool is_block = op.kind() == OpKind::Block;
+        if (!is_block && op.signature().type()[1].is_copyable()) continue;
         const std::span types = op.signature().outputs();
         const std::size_t ports = is_block ? graph_.output_count(node) : types.size();
         for (OutPort port{node, 0}; port.offset < ports && !diagnostics.full(); ++port.offset) {
