@@ -6,6 +6,21 @@
 
 namespace hugrun::cli {
 
+std::map<std::string, std::string> bindings(std::string_view flag, std::string_view form,
+                                            const std::vector<std::string>& given) {
+    std::map<std::string, std::string> values;
+    for (const std::string& binding : given) {
+        const std::size_t equals = binding.find('=');
+        if (equals == std::string::npos || equals == 0 || equals + 1 == binding.size()) {
+            throw WrongUsage(fmt::format("{} takes {}, found '{}'", flag, form, printable(binding)));
+        }
+        if (!values.emplace(binding.substr(0, equals), binding.substr(equals + 1)).second) {
+            throw WrongUsage(fmt::format("{} names {} twice", flag, printable(binding.substr(0, equals))));
+        }
+    }
+    return values;
+}
+
 void CompileFlags::add_to(Command& command) {
     command.options.insert(
         command.options.end(),
@@ -19,15 +34,7 @@ void CompileFlags::add_to(Command& command) {
 CompileOptions CompileFlags::options_for(const std::string& file) const {
     CompileOptions options{.entry = entry_};
     ModuleOptions& modules = options.modules;
-    for (const std::string& binding : modules_) {
-        const std::size_t equals = binding.find('=');
-        if (equals == std::string::npos || equals == 0 || equals + 1 == binding.size()) {
-            throw WrongUsage(fmt::format("--module takes NAME=PATH, found '{}'", printable(binding)));
-        }
-        if (!modules.files.emplace(binding.substr(0, equals), binding.substr(equals + 1)).second) {
-            throw WrongUsage(fmt::format("--module names {} twice", printable(binding.substr(0, equals))));
-        }
-    }
+    modules.files = bindings("--module", "NAME=PATH", modules_);
     modules.folders = module_paths_;
     if (file != "-") {
         const std::filesystem::path folder = std::filesystem::path(file).parent_path();

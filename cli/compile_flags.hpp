@@ -18,4 +18,8 @@ class CompileFlags {
     std::vector<std::string> module_paths_;
 };
 
+/// The values of a flag that is repeated as `NAME=VALUE`. Throws `WrongUsage`.
+std::map<std::string, std::string> bindings(std::string_view flag, std::string_view form,
+                                            const std::vector<std::string>& given);
+
 }  // namespace hugrun::cli

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cstdio>
 
 #include "cli/compile_flags.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "cli/shot_writer.hpp"
+#include "cli/stop.hpp"
 #include "extension/fail.hpp"
 #include "hugrun/graph/link.hpp"
 
@@ -18,6 +20,8 @@ struct Flags {
     std::uint64_t threads = 0;
     std::string device = "auto";
     std::string format = "counts";
+    std::vector<std::string> arguments;
+    std::string timeout;
     bool bytecode = false;
 };
 
@@ -31,23 +35,40 @@ Program compile(const Flags& flags) {
     return Program(link(package, {.keep_entry_point = options.entry.empty()}), options);
 }
 
-ExitStatus run_shots(const Program& program, const Flags& flags) {
+RunOptions run_options(const Flags& flags) {
     RunOptions options = flags.run;
     options.threads = static_cast<unsigned>(std::min<std::uint64_t>(flags.threads, UINT32_MAX));
-    const std::unique_ptr<ShotWriter> writer = make_shot_writer(flags.format);
+    options.arguments = bindings("--arg", "NAME=JSON", flags.arguments);
+    return options;
+}
+
+ExitStatus run_shots(const Program& program, RunOptions options, StopCondition stop, ShotWriter& writer) {
+    stop.arm();
+    options.should_stop = [&] {
+        // Slow shots reach a pipe as they finish, and fast ones share their writes.
+        std::fflush(stdout);
+        return stop.reason().has_value();
+    };
     std::optional<Shot> panicked;
+    std::uint64_t finished = 0;
     program.run(options, [&](const Shot& shot) {
-        writer->write(shot);
+        writer.write(shot);
+        ++finished;
         if (shot.ending == Ending::Panicked) panicked = shot;
     });
-    writer->finish();
-    if (!panicked) return ExitStatus::Success;
-    tell(fmt::format("error: shot {} panicked with code {}: {}", panicked->index, panicked->code,
-                     printable(panicked->message)));
-    return ExitStatus::Failure;
+    writer.finish();
+    if (panicked) {
+        tell("error: " + describe_panic(*panicked));
+    } else if (finished < options.shots) {
+        tell(fmt::format("error: {}, with {} of {} finished", stop.reason().value(), finished,
+                         counted(options.shots, "shot")));
+    }
+    return panicked || finished < options.shots ? ExitStatus::Failure : ExitStatus::Success;
 }
 
 ExitStatus run(const Flags& flags) {
+    const RunOptions options = run_options(flags);
+    const StopCondition stop(flags.timeout);
     std::optional<Program> program;
     try {
         program = compile(flags);
@@ -56,7 +77,7 @@ ExitStatus run(const Flags& flags) {
         return ExitStatus::Failure;
     }
     for (const std::string& note : program->notes()) tell("note: " + note);
-    if (!flags.bytecode) return run_shots(*program, flags);
+    if (!flags.bytecode) return run_shots(*program, options, stop, *make_shot_writer(flags.format));
     print(program->disassemble());
     return ExitStatus::Success;
 }
@@ -71,6 +92,8 @@ Command run_command() {
             {"--shots", "N", "How many times to run it (default 1)", &flags->run.shots},
             {"--seed", "S", "Makes the results reproducible", &flags->run.seed},
             {"--shot-offset", "K", "The first shot's index (default 0)", &flags->run.shot_offset},
+            {"--arg", "NAME=JSON", "An argument of the program", &flags->arguments},
+            {"--timeout", "SECONDS", "Stop the shots after this long", &flags->timeout},
             {"--format", "", "A line per outcome (default) or per shot", &flags->format, {"counts", "jsonl"}},
             {"--threads", "N", "Default: one per processor", &flags->threads},
             {"--device", "", "Where GPU modules run (default auto)", &flags->device, {"auto", "cpu", "cuda"}},

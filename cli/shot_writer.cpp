@@ -1,7 +1,6 @@
 #include "cli/shot_writer.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <unordered_map>
 
 #include "cli/console.hpp"
@@ -12,17 +11,7 @@ namespace {
 
 class LineWriter : public ShotWriter {
   public:
-    void write(const Shot& shot) override {
-        print(to_json(shot) + '\n');
-        // Slow shots reach a pipe as they finish; fast ones share their writes.
-        const auto now = std::chrono::steady_clock::now();
-        if (now - flushed_ < std::chrono::milliseconds(20)) return;
-        flush_output();
-        flushed_ = now;
-    }
-
-  private:
-    std::chrono::steady_clock::time_point flushed_;
+    void write(const Shot& shot) override { print(to_json(shot) + '\n'); }
 };
 
 /// A line per distinct outcome, the commonest first: its count, then the shot as `jsonl` prints it.

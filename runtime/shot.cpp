@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "extension/fail.hpp"
 #include "extension/json.hpp"
 
 namespace hugrun {
@@ -73,6 +74,23 @@ std::string to_json(const Datum& datum) {
     JsonWriter writer;
     writer(datum);
     return std::move(writer.text);
+}
+
+std::string describe_panic(const Shot& shot) {
+    std::string text =
+        fmt::format("shot {} panicked with code {}: {}", shot.index, shot.code, printable(shot.message));
+    for (auto frame = shot.stack.begin(); frame != shot.stack.end();) {
+        text += fmt::format(
+            "\n  in {}, at {}", printable(frame->function),
+            frame->source ? to_string(*frame->source) : fmt::format("node {}", frame->node.index));
+        const auto next =
+            std::find_if(frame, shot.stack.end(), [&](const StackFrame& other) { return other != *frame; });
+        if (next - frame > 1) text += fmt::format(" ({} times)", next - frame);
+        frame = next;
+    }
+    if (shot.calls_left_out > 0)
+        text += fmt::format("\n  and {} between these", counted(shot.calls_left_out, "more call"));
+    return text;
 }
 
 std::string to_json(const Shot& shot) {

@@ -64,7 +64,7 @@ Values Builder::choose(Value index, std::size_t count, std::span<const Slot> res
     return function_.blocks[join].parameters;
 }
 
-Values Builder::repeat(Word count, const Values& initial, std::span<const Slot> slots,
+Values Builder::repeat(Value count, const Values& initial, std::span<const Slot> slots,
                        const std::function<Values(Value, Values)>& body) {
     const BlockId header = function_.add_block(slots);
     Values carried = function_.blocks[header].parameters;
@@ -73,7 +73,7 @@ Values Builder::repeat(Word count, const Values& initial, std::span<const Slot> 
     const BlockId after = function_.add_block();
     jump(header, joined(initial, Values{constant(0)}));
     move_to(header);
-    end(Opcode::Switch, {with_constant(Opcode::LtU, index, count)}, {{after, {}}, {inside, {}}});
+    end(Opcode::Switch, {scalar(Opcode::LtU, index, count)}, {{after, {}}, {inside, {}}});
     move_to(inside);
     Values next = body(index, carried);
     next.push_back(with_constant(Opcode::Add, index, 1));

@@ -38,7 +38,7 @@ class Builder {
     Values choose(Value index, std::size_t count, std::span<const Slot> results,
                   const std::function<Values(std::size_t)>& arm);
     /// Runs `body(i, carried)` for each i below `count`, and returns what the last run gave.
-    Values repeat(Word count, const Values& initial, std::span<const Slot> slots,
+    Values repeat(Value count, const Values& initial, std::span<const Slot> slots,
                   const std::function<Values(Value, Values)>& body);
 
   private:

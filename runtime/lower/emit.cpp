@@ -86,6 +86,8 @@ class FunctionEmitter {
         addresses_[id] = static_cast<Address>(code_.size());
         for (const Instruction& instruction : block.instructions) {
             if (&instruction != fused_comparison(block)) emit_instruction(instruction);
+            executable_.origins.resize(code_.size(),
+                                       instruction.effect > Effect::Reads ? instruction.origin : 0);
         }
         if (block.end.is(Opcode::Jump)) {
             emit_moves(block.end.edges[0]);
@@ -95,6 +97,7 @@ class FunctionEmitter {
         } else {
             emit_instruction({.opcode = block.end.opcode, .operands = block.end.operands});
         }
+        executable_.origins.resize(code_.size(), block.end.origin);
     }
 
     void emit_constant(Register to, Word word) {
@@ -169,6 +172,7 @@ class FunctionEmitter {
     void emit_branch(BlockId id) {
         const Block& block = function_.blocks[id];
         branches_.emplace_back(static_cast<Address>(code_.size()), id);
+        executable_.origins.resize(code_.size() + 1, block.end.origin);
         const std::vector<Edge>& edges = block.end.edges;
         if (edges.size() != 2) {
             code_.push_back({Opcode::Switch, where(block.end.operands[0]),
@@ -219,7 +223,7 @@ class FunctionEmitter {
         }
         for (const auto& [address, id] : branches_) {
             vm::Branch branch{.address = address,
-                              .origin = function_.blocks[id].end.origin,
+
                               .maskable = joins_[id].maskable};
             if (joins_[id].block != kNone) {
                 branch.join = addresses_[forwards_[joins_[id].block]];
@@ -267,7 +271,7 @@ void remove_unused_functions(Module& module) {
     }
 }
 
-void emit(Module module, vm::Executable& executable) {
+void emit(Module& module, vm::Executable& executable) {
     const std::vector<bool> maskable = maskable_functions(module);
     for (Function& function : module.functions) {
         if (function.blocks.empty()) {

@@ -14,7 +14,7 @@ struct FieldDecoder {
 };
 
 vm::Decoder sum_decoder(std::vector<std::vector<FieldDecoder>> variants) {
-    return [variants = std::move(variants)](const vm::Group& group, const Word* slots) {
+    return [variants = std::move(variants)](vm::Group& group, const Word* slots) {
         Datum::List items;
         const bool tagged = variants.size() > 1;
         if (tagged) items.push_back({vm::as_signed(slots[0])});
@@ -23,6 +23,20 @@ vm::Decoder sum_decoder(std::vector<std::vector<FieldDecoder>> variants) {
         }
         return Datum{std::move(items)};
     };
+}
+
+struct FieldFinder {
+    std::uint32_t offset;
+    std::shared_ptr<const QubitFinder> find;
+};
+
+std::shared_ptr<const QubitFinder> sum_finder(std::vector<std::vector<FieldFinder>> variants) {
+    if (std::ranges::all_of(variants, &std::vector<FieldFinder>::empty)) return nullptr;
+    return shared_finder([variants = std::move(variants)](vm::Group& group, Word* slots, std::size_t stride,
+                                                          std::vector<Word*>& found) {
+        for (const auto& [offset, find] : variants[variants.size() > 1 ? slots[0] : 0])
+            (*find)(group, slots + offset * stride, stride, found);
+    });
 }
 
 }  // namespace
@@ -37,6 +51,7 @@ Layout Lowering::sum_layout(const Type& type) {
     if (count > 1) sum.slots.push_back(count == 2 ? Slot::Bit : Slot::Data);
     std::vector<std::vector<FieldDecoder>> decoders(count);
     std::vector<std::vector<Droppable>> droppable(count);
+    std::vector<std::vector<FieldFinder>> finders(count);
     for (std::size_t tag = 0; tag < count; ++tag) {
         sum.variants.push_back(static_cast<std::uint32_t>(sum.slots.size()));
         for (const Type& field_type : type[tag].items()) {
@@ -47,14 +62,16 @@ Layout Lowering::sum_layout(const Type& type) {
                 fail(Code::LimitExceeded, "{} has more than {} parts", to_string(type), kMostParts);
             }
             decoders[tag].push_back({offset, field.decode});
+            if (field.find_qubits) finders[tag].push_back({offset, field.find_qubits});
             if (field.drop) droppable[tag].push_back({offset, &field});
             sum.slots.insert(sum.slots.end(), field.slots.begin(), field.slots.end());
         }
     }
     sum.variants.push_back(static_cast<std::uint32_t>(sum.slots.size()));
     sum.decode = sum_decoder(std::move(decoders));
+    sum.find_qubits = sum_finder(std::move(finders));
     if (type == types::boolean()) {
-        sum.decode = [](const vm::Group&, const Word* slots) { return Datum{slots[0] != 0}; };
+        sum.decode = [](vm::Group&, const Word* slots) { return Datum{slots[0] != 0}; };
     }
     if (std::ranges::all_of(droppable, &std::vector<Droppable>::empty)) return sum;
 
@@ -75,7 +92,7 @@ const Layout& Lowering::layout(const Type& type) {
     if (type.is(Form::Sum)) {
         made = sum_layout(type);
     } else if (type.is(Form::Function)) {
-        made.slots = {Slot::Data};
+        made.slots = {Slot::Data, Slot::Data};
     } else {
         const auto handler = library.types.find(std::string(type.text()));
         // A file may carry its own definition of a built-in name, which the handler knows nothing of.
@@ -86,11 +103,11 @@ const Layout& Lowering::layout(const Type& type) {
         made = handler->second(*this, type);
     }
     if (!made.decode) {
-        made.decode = [type](const vm::Group&, const Word*) { return Datum{to_string(type)}; };
+        made.decode = [type](vm::Group&, const Word*) { return Datum{to_string(type)}; };
     }
     // Copies of a decoder share it, as types share their parts.
     made.decode = [shared = std::make_shared<vm::Decoder>(std::move(made.decode))](
-                      const vm::Group& group, const Word* slots) { return (*shared)(group, slots); };
+                      vm::Group& group, const Word* slots) { return (*shared)(group, slots); };
     return layouts_[type] = std::move(made);
 }
 

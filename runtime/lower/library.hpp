@@ -27,6 +27,18 @@ struct OpUse {
     const Slots& output_slots() const { return emit.lowering.layout(op.signature.outputs()).slots; }
 };
 
+/// One call in the graph.
+struct Call {
+    /// Absent for an indirect call.
+    std::optional<Node> callee;
+    std::span<const Term> arguments;
+    Signature signature;
+    Values slots;
+    /// Whether this is the call that a loaded function's value makes, and not a node of its own.
+    bool is_through_value;
+    std::function<Values()> emit_plainly;
+};
+
 /// Emits an op's meaning, and returns the slots of all its outputs. It may throw `Error` to refuse the use.
 using OpHandler = std::function<Values(const OpUse&)>;
 using TypeHandler = std::function<Layout(Lowering&, const Type&)>;
@@ -40,6 +52,11 @@ class Library {
     std::unordered_map<std::string, TypeHandler> types;
     std::unordered_map<std::string, ConstantHandler> custom_constants;
     std::unordered_map<std::string, ConstantHandler> sequences;
+
+    /// Emits every call, for extensions that change what calling means.
+    std::function<Values(Emitter&, const Call&)> around_calls = [](Emitter&, const Call& call) {
+        return call.emit_plainly();
+    };
 
     void add_op(std::string_view extension, std::string_view name, OpHandler handler) {
         ops[std::string(extension).append(1, '.').append(name)] = std::move(handler);

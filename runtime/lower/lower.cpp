@@ -1,8 +1,11 @@
 #include "runtime/lower/lower.hpp"
 
+#include <algorithm>
+
 #include "extension/fail.hpp"
 #include "graph/validate/checks.hpp"
 #include "runtime/lower/emit.hpp"
+#include "runtime/lower/origins.hpp"
 #include "runtime/lower/translate.hpp"
 
 namespace hugrun::lower {
@@ -49,7 +52,10 @@ void check_entry(const Hierarchy& hierarchy, Node entry) {
     if (!graph.op(graph.enclosing_function(entry).value()).scheme().parameters.empty())
         refuse("it is generic");
     const std::span inputs = (is_function ? op.scheme().body : op.signature()).inputs();
-    if (!inputs.empty()) refuse("it takes the arguments " + to_string(inputs));
+    if (!std::ranges::all_of(inputs, vm::can_be_argument)) {
+        refuse(fmt::format("it takes {}, but only bools, integers, floats and arrays of them can be given",
+                           to_string(inputs)));
+    }
     if (!is_function && !is_self_contained(hierarchy, entry)) refuse("it uses values from outside itself");
 }
 
@@ -73,7 +79,8 @@ vm::Executable compile(const Graph& graph, const CompileOptions& options, const 
     ir::add_positions(lowering.module);
     if (options.optimise) ir::optimise(lowering.module);
     ir::remove_unused_functions(lowering.module);
-    ir::emit(std::move(lowering.module), lowering.executable);
+    ir::emit(lowering.module, lowering.executable);
+    describe_origins(graph, lowering.module.origins, lowering.executable);
     return std::move(lowering.executable);
 }
 

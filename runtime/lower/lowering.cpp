@@ -26,7 +26,7 @@ Lowering::Lowering(const Graph& graph, const CompileOptions& options, const Libr
 
 std::uint32_t Lowering::function(Node definition, std::vector<Term> arguments) {
     constexpr std::size_t kMostSpecialisations = 100'000;
-    if (instances.size() > graph.node_count() + kMostSpecialisations) {
+    if (instances.size() > 2 * graph.node_count() + kMostSpecialisations) {
         fail(Code::LimitExceeded, "generic functions are used with more than {} different arguments",
              kMostSpecialisations);
     }
@@ -35,6 +35,13 @@ std::uint32_t Lowering::function(Node definition, std::vector<Term> arguments) {
         intern(functions_, std::move(key), instances, Instance{definition, std::move(arguments)});
     module.is_loaded.resize(instances.size());
     return index;
+}
+
+std::uint32_t Lowering::function_value(std::string name, Signature signature, ValueBody body) {
+    instances.push_back(
+        {.name = std::move(name), .signature = std::move(signature), .body = std::move(body)});
+    module.is_loaded.resize(instances.size(), true);
+    return static_cast<std::uint32_t>(instances.size() - 1);
 }
 
 std::uint32_t Lowering::string(std::string_view text) {
@@ -113,8 +120,8 @@ Values Emitter::call_native(vm::Native native, Values operands, std::span<const 
     return emit(std::move(call));
 }
 
-Values Emitter::call_value(Value function, Values arguments, std::span<const Slot> results) {
-    arguments.insert(arguments.begin(), function);
+Values Emitter::call_value(std::span<const Value> function, Values arguments, std::span<const Slot> results) {
+    arguments.insert(arguments.begin(), function.begin(), function.end());
     return emit(Opcode::CallIndirect, std::move(arguments), results);
 }
 

@@ -21,6 +21,14 @@ using ir::Word;
 class Emitter;
 class Library;
 
+/// Adds the addresses of the qubits in a value, whose slots are `stride` words apart, to `found`.
+using QubitFinder =
+    std::function<void(vm::Group& group, Word* slots, std::size_t stride, std::vector<Word*>& found)>;
+
+inline std::shared_ptr<const QubitFinder> shared_finder(QubitFinder finder) {
+    return std::make_shared<const QubitFinder>(std::move(finder));
+}
+
 /// How a value of one type lies in words.
 struct Layout {
     Slots slots;
@@ -28,6 +36,8 @@ struct Layout {
     vm::Decoder decode = {};
     /// Emits what releases a value that is dropped. Empty if nothing does.
     std::function<void(Emitter&, std::span<const Value>)> drop = {};
+    /// Null if the type holds no qubits.
+    std::shared_ptr<const QubitFinder> find_qubits = {};
     /// For a sum, where each variant's fields start, and then the end. A tag comes first, unless there is
     /// only one variant. Variants do not overlap, so that each slot holds one kind of thing.
     std::vector<std::uint32_t> variants = {};
@@ -46,9 +56,16 @@ class Service {
 /// The state of lowering one program, which the handlers of ops, types and constants share.
 class Lowering {
   public:
+    /// Emits the body of a function value, from the word that it carries and its arguments.
+    using ValueBody = std::function<Values(Emitter& emit, Value carried, const Values& arguments)>;
+
+    /// A function of the graph with its type arguments; or, if there is a `body`, a function value.
     struct Instance {
         Node node;
         std::vector<Term> arguments;
+        std::string name = {};
+        Signature signature = {};
+        ValueBody body = {};
     };
 
     Lowering(const Graph& graph, const CompileOptions& options, const Library& library);
@@ -70,6 +87,8 @@ class Lowering {
 
     /// These give an index of the table that holds the thing, adding it if it is new.
     std::uint32_t function(Node definition, std::vector<Term> arguments);
+    /// A function value is two words: the index that this gives, and a word for `body`.
+    std::uint32_t function_value(std::string name, Signature signature, ValueBody body);
     std::uint32_t string(std::string_view text);
     std::uint32_t array_size(std::uint32_t words);
     std::uint32_t scalar_function(vm::ScalarFunction function);
@@ -110,7 +129,7 @@ class Emitter : public ir::Builder {
 
     Value apply(vm::ScalarFunction function, Value a, Value b = ir::Function::kUndefined);
     Values call_native(vm::Native native, Values operands, std::span<const Slot> results = {});
-    Values call_value(Value function, Values arguments, std::span<const Slot> results);
+    Values call_value(std::span<const Value> function, Values arguments, std::span<const Slot> results);
 
     /// A `prelude.error`: its signal, then its message.
     Values error(Word signal, std::string_view message);

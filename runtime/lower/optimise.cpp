@@ -117,7 +117,13 @@ class Optimiser {
         caller.blocks[block].end = {Opcode::Jump, call.origin, {}, {{entry, call.operands}}};
         Copier copier(callee, caller);
         for (const Block& original : callee.blocks) {
-            Terminator& end = caller.blocks.emplace_back(copier.copy(original)).end;
+            Block& copy = caller.blocks.emplace_back(copier.copy(original));
+            for (Instruction& instruction : copy.instructions) {
+                if (instruction.effect > Effect::Reads)
+                    instruction.origin = module_.origins.through(instruction.origin, call.origin);
+            }
+            Terminator& end = copy.end;
+            end.origin = module_.origins.through(end.origin, call.origin);
             for (Edge& edge : end.edges) edge.target += entry;
             if (end.is(Opcode::Return)) end.jump({after, std::move(end.operands)});
         }
@@ -130,6 +136,18 @@ class Optimiser {
 };
 
 }  // namespace
+
+std::uint32_t Origins::through(std::uint32_t origin, std::uint32_t call) {
+    // A chain of thousands of inlined calls would cost their square, so only the innermost are remembered.
+    constexpr std::size_t kLongest = 32;
+    std::vector<std::uint32_t> nodes;
+    for (; origin != 0 && nodes.size() < kLongest; origin = caller(origin)) nodes.push_back(node(origin));
+    for (std::size_t i = nodes.size(); i-- > 0;
+         call = kInlined + static_cast<std::uint32_t>(inlined_.size()) - 1) {
+        inlined_.emplace_back(nodes[i], call);
+    }
+    return call;
+}
 
 void optimise(Module& module) { Optimiser(module).run(); }
 

@@ -5,11 +5,31 @@
 /// Each pass that returns a bool says whether it changed the function.
 namespace hugrun::ir {
 
+/// Where instructions came from. An origin is a node of the graph, the root standing for nowhere; or, from
+/// `kInlined` on, a node and the origin of the inlined call that it was reached through.
+class Origins {
+  public:
+    std::uint32_t node(std::uint32_t origin) const {
+        return origin < kInlined ? origin : inlined_[origin - kInlined].first;
+    }
+    std::uint32_t caller(std::uint32_t origin) const {
+        return origin < kInlined ? 0 : inlined_[origin - kInlined].second;
+    }
+    /// What `origin` becomes when its function is inlined at `call`.
+    std::uint32_t through(std::uint32_t origin, std::uint32_t call);
+
+  private:
+    static constexpr std::uint32_t kInlined = 1U << 31;
+
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> inlined_;
+};
+
 /// The functions of a program, which calls and function values name by index. A shot starts in the first.
 struct Module {
     std::vector<Function> functions;
     /// By function: whether it is ever used as a value.
     std::vector<bool> is_loaded;
+    Origins origins;
     std::vector<vm::ScalarFunction> scalar_functions;
     /// By function, once it is optimised, and by result: the parameter that it always is, or `kNone`. Linear
     /// values make that common, since a function hands back the qubits and arrays that it was lent.

@@ -14,6 +14,16 @@ using ir::copied;
 using ir::Edge;
 using ir::joined;
 
+Values emit_call(Emitter& emit, Node callee, const std::vector<Term>& arguments, const Signature& signature,
+                 const Values& slots, bool is_through_value) {
+    const auto plainly = [&] {
+        return emit.emit(Opcode::Call, slots, emit.lowering.layout(signature.outputs()).slots,
+                         emit.lowering.function(callee, arguments));
+    };
+    return emit.lowering.library.around_calls(
+        emit, {callee, arguments, signature, slots, is_through_value, plainly});
+}
+
 /// Nested regions wait in a queue, and not on the stack. That works because a container's results are the
 /// parameters of the block after it, and so exist before its body does. Values that a region takes from
 /// outside exist too: enclosing regions and dominating blocks are queued before it.
@@ -29,7 +39,7 @@ class Translator {
     ir::Function translate(Lowering::Instance instance) {
         ir::Function function;
         const Op& op = graph_.op(instance.node);
-        function.name = op.name().empty() ? to_string(op) : op.name();
+        function.name = instance.body ? instance.name : op.name().empty() ? to_string(op) : op.name();
         if (!instance.arguments.empty()) function.name += to_string(Term::list(instance.arguments));
         arguments_ = std::move(instance.arguments);
         concrete_.clear();
@@ -37,7 +47,7 @@ class Translator {
         emit_.emplace(lowering_, function);
         node_ = instance.node;
         try {
-            start(op);
+            instance.body ? start_value(instance) : start(op);
             for (; !bodies_.empty(); bodies_.pop_front()) translate_body(bodies_.front());
         } catch (const Error& error) {
             bodies_.clear();
@@ -100,6 +110,12 @@ class Translator {
             const BlockId entry = add_block(op.signature().inputs());
             emit_->end(Opcode::Return, translate_container(op, Values(parameters(entry))));
         }
+    }
+
+    void start_value(const Lowering::Instance& instance) {
+        const Values slots = parameters(
+            emit_->function().add_block(joined(Slots{Slot::Data}, slots_of(instance.signature.inputs()))));
+        emit_->end(Opcode::Return, instance.body(*emit_, slots[0], {slots.begin() + 1, slots.end()}));
     }
 
     std::span<const Value> input(std::uint32_t offset) const {
@@ -187,17 +203,10 @@ class Translator {
             case OpKind::Tag:
                 return emit_->make_sum(concrete(op.signature().outputs()[0]), op.tag(), inputs(op));
             case OpKind::Call:
-                return emit_->emit(Opcode::Call, inputs(op), slots_of(op.signature().outputs()), callee(op));
-            case OpKind::CallIndirect: {
-                const Values slots = inputs(op);
-                return emit_->call_value(slots[0], {slots.begin() + 1, slots.end()},
-                                         slots_of(op.signature().outputs()));
-            }
-            case OpKind::LoadFunction: {
-                const std::uint32_t function = callee(op);
-                lowering_.module.is_loaded[function] = true;
-                return {emit_->constant(function)};
-            }
+                return emit_call(*emit_, callee(op), concrete(op.arguments()),
+                                 Signature(concrete(op.signature().type())), inputs(op), false);
+            case OpKind::CallIndirect: return call_indirect(op);
+            case OpKind::LoadFunction: return load_function(op);
             default: return translate_container(op, inputs(op));
         }
     }
@@ -208,13 +217,35 @@ class Translator {
             .node;
     }
 
-    std::uint32_t callee(const Op& op) {
+    Node callee(const Op& op) const {
         const Node function = static_source(op);
         if (graph_.op(function).kind() == OpKind::FuncDecl) {
             fail(Code::UndefinedFunction, "{} is declared but not defined",
                  printable(graph_.op(function).name()));
         }
-        return lowering_.function(function, concrete(op.arguments()));
+        return function;
+    }
+
+    Values call_indirect(const Op& op) {
+        const Values slots = inputs(op);
+        const Values arguments(slots.begin() + 2, slots.end());
+        const auto plainly = [&] {
+            return emit_->call_value(std::span(slots).first(2), arguments,
+                                     slots_of(op.signature().outputs()));
+        };
+        return lowering_.library.around_calls(
+            *emit_, {{}, {}, Signature(concrete(op.signature().inputs()[0])), arguments, false, plainly});
+    }
+
+    Values load_function(const Op& op) {
+        const Node function = callee(op);
+        const Signature signature(concrete(op.signature().outputs()[0]));
+        const auto body = [function, signature, arguments = concrete(op.arguments())](Emitter& emit, Value,
+                                                                                      const Values& slots) {
+            return emit_call(emit, function, arguments, signature, slots, true);
+        };
+        return {emit_->constant(lowering_.function_value("&" + graph_.op(function).name(), signature, body)),
+                emit_->constant(0)};
     }
 
     Values translate_container(const Op& op, Values slots) {
@@ -312,7 +343,14 @@ void translate(Lowering& lowering, const Hierarchy& hierarchy, Node entry) {
     start.name = "shot";
     Emitter emit(lowering, start);
     emit.move_to(start.add_block());
-    emit.end(Opcode::Return, emit.emit(Opcode::Call, {}, results.slots, called));
+    Values inputs;
+    for (std::size_t i = 0; const Type& type : signature.inputs()) {
+        const ExtensionOp read =
+            Registry().op("tket.argument.read_arg", {Term::string(std::to_string(i++)), type});
+        inputs =
+            joined(std::move(inputs), lowering.library.ops.at(read.qualified_name)({emit, read, {}, {0}}));
+    }
+    emit.end(Opcode::Return, emit.emit(Opcode::Call, std::move(inputs), results.slots, called));
 
     for (std::size_t i = 1; i < lowering.instances.size() && !lowering.diagnostics.full(); ++i) {
         lowering.module.functions.push_back(translator.translate(lowering.instances[i]));

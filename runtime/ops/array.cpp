@@ -95,7 +95,7 @@ Layout Array::layout(Lowering& lowering, const Type& type) {
     const Layout& element = lowering.layout(type[1]);
     Layout layout{{Slot::Handle}};
     layout.decode = [length = checked_length(type, element), width = element.slots.size(),
-                     decode = element.decode](const vm::Group& group, const Word* handle) {
+                     decode = element.decode](vm::Group& group, const Word* handle) {
         Datum::List items;
         std::vector<Word> slots(width);
         for (std::size_t i = 0; i < length; ++i) {
@@ -107,6 +107,17 @@ Layout Array::layout(Lowering& lowering, const Type& type) {
     };
     if (type.is_copyable()) return layout;
 
+    if (element.find_qubits) {
+        layout.find_qubits =
+            lower::shared_finder([length = checked_length(type, element), find = element.find_qubits](
+                                     vm::Group& group, Word* handle, std::size_t, std::vector<Word*>& found) {
+                Word* const flags = group.heap().words() + *handle;
+                for (std::size_t i = 0; i < length; ++i) {
+                    if (flags[i] == 0) (*find)(group, flags + length + i, length, found);
+                }
+            });
+    }
+
     layout.drop = [type](Emitter& emit, std::span<const Value> handle) {
         const Array array(emit, type);
         const auto drop_element = [&](Value index, const Values&) {
@@ -115,7 +126,7 @@ Layout Array::layout(Lowering& lowering, const Type& type) {
                 return Values();
             });
         };
-        if (array.element().drop) emit.repeat(array.length(), {}, {}, drop_element);
+        if (array.element().drop) emit.repeat(emit.constant(array.length()), {}, {}, drop_element);
         array.free(handle[0]);
     };
     return layout;

@@ -94,8 +94,8 @@ Values discard(const OnArray& on) {
 Values repeat(const OpUse& use) {
     const Array type(use.emit, use.output_type(0));
     const Value array = type.allocate();
-    use.emit.repeat(type.length(), {}, {}, [&](Value index, const Values&) {
-        type.write(Opcode::Store, array, index, use.emit.call_value(use[0], {}, type.element().slots));
+    use.emit.repeat(use.emit.constant(type.length()), {}, {}, [&](Value index, const Values&) {
+        type.write(Opcode::Store, array, index, use.emit.call_value(use.input(0), {}, type.element().slots));
         return Values();
     });
     return {array};
@@ -108,13 +108,14 @@ Values scan(const OnArray& on) {
     const Slots& carried = on.emit.lowering.layout(on.use.argument(3).items()).slots;
     const std::size_t width = mapped.element().slots.size();
     const auto step = [&](Value index, const Values& accumulators) {
-        const Values outputs =
-            on.emit.call_value(on.use[1], joined(on.type.read(Opcode::Load, on.array, index), accumulators),
-                               joined(mapped.element().slots, carried));
+        const Values outputs = on.emit.call_value(
+            on.use.input(1), joined(on.type.read(Opcode::Load, on.array, index), accumulators),
+            joined(mapped.element().slots, carried));
         mapped.write(Opcode::Store, result, index, std::span(outputs).first(width));
         return copied(std::span(outputs).subspan(width));
     };
-    const Values accumulators = on.emit.repeat(on.type.length(), on.use.inputs_from(2), carried, step);
+    const Values accumulators =
+        on.emit.repeat(on.emit.constant(on.type.length()), on.use.inputs_from(2), carried, step);
     on.type.free(on.array);
     return joined(Values{result}, accumulators);
 }

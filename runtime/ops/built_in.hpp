@@ -35,6 +35,11 @@ void add_quantum(Library& library);
 void add_results(Library& library);
 void add_random(Library& library);
 void add_gpu(Library& library);
+void add_lists(Library& library);
+void add_cells(Library& library);
+void add_closures(Library& library);
+void add_modifiers(Library& library);
+void add_arguments(Library& library);
 
 /// The signal of the errors that ops raise for operands that they forbid.
 inline constexpr Word kMisuse = 2;
@@ -46,13 +51,16 @@ constexpr Word low_bits(unsigned width) { return ~Word{0} >> (64 - width); }
 /// A zero-extended integer as a signed one of 64 bits.
 Value sign_extended(Emitter& emit, Value value, unsigned width);
 
+/// Emits the gate of this name, on qubits and then angles in half-turns.
+void apply_gate(Emitter& emit, std::string_view name, Values operands);
+
 /// The payload of a custom constant, which must have the type of this name.
 JsonDocument checked_payload(const Constant& constant, std::string_view type_name);
 
 /// The layout of a type that is one word, which the user sees as `convert` gives it.
 template <class Convert>
 Layout scalar_layout(Slot slot, Convert convert) {
-    return {{slot}, [convert](const vm::Group&, const Word* word) { return Datum{convert(*word)}; }};
+    return {{slot}, [convert](vm::Group&, const Word* word) { return Datum{convert(*word)}; }};
 }
 
 inline lower::OpHandler binary_op(Opcode opcode) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/ops/built_in.hpp"
+#include "runtime/vm/group.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -72,12 +73,26 @@ Values truncate(const OpUse& use, bool is_signed) {
                                                  std::to_string(width) + ")"));
 }
 
+/// The text is the number as an output would show it.
+template <class Number>
+Values to_text(Emitter& emit, Value word) {
+    const auto run = [](vm::Group& group, const Word* in, Word* out) {
+        *out = group.add_string(to_json(Datum{std::bit_cast<Number>(*in)}));
+    };
+    return emit.call_native({"to_string", Effect::Reads, run}, {word}, Slots{Slot::Data});
+}
+
 void add_conversions(Library& library) {
     constexpr std::string_view kExtension = "arithmetic.conversions";
     for (const std::string_view name : {"bytecast_float64_to_int64", "bytecast_int64_to_float64", "ifrombool",
                                         "itobool", "ifromusize", "itousize"}) {
         library.add_op(kExtension, name, pass_through);
     }
+    library.add_op(kExtension, "itostring_u",
+                   [](const OpUse& use) { return to_text<Word>(use.emit, use[0]); });
+    library.add_op(kExtension, "itostring_s", [](const OpUse& use) {
+        return to_text<std::int64_t>(use.emit, sign_extended(use.emit, use[0], width_of(use.input_type(0))));
+    });
     library.add_op(kExtension, "trunc_s", [](const OpUse& use) { return truncate(use, true); });
     library.add_op(kExtension, "trunc_u", [](const OpUse& use) { return truncate(use, false); });
     library.add_op(kExtension, "convert_u", [](const OpUse& use) {
@@ -126,6 +141,8 @@ void add_floats(Library& library) {
     library.add_op("arithmetic.float", "fneg", [](const OpUse& use) {
         return Values{use.emit.with_constant(Opcode::Xor, use[0], kSignBit)};
     });
+    library.add_op("arithmetic.float", "ftostring",
+                   [](const OpUse& use) { return to_text<double>(use.emit, use[0]); });
     add_conversions(library);
     add_rotations(library);
 }

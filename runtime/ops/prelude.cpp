@@ -8,11 +8,9 @@
 namespace hugrun::ops {
 namespace {
 
-Datum decode_string(const vm::Group& group, const Word* slots) {
-    return {group.executable().strings[*slots]};
-}
+Datum decode_string(vm::Group& group, const Word* slots) { return {group.string(*slots)}; }
 
-Datum decode_error(const vm::Group& group, const Word* slots) {
+Datum decode_error(vm::Group& group, const Word* slots) {
     return {Datum::List{{slots[0]}, decode_string(group, slots + 1)}};
 }
 
@@ -41,6 +39,8 @@ void add_prelude(Library& library) {
     for (const std::string_view name : {"MakeTuple", "UnpackTuple", "Noop", "Barrier", "MakeError"}) {
         library.add_op("prelude", name, pass_through);
     }
+    // As in Selene, the text goes nowhere.
+    library.add_op("prelude", "print", [](const OpUse&) { return Values(); });
     library.add_op("prelude", "panic", stop(Opcode::Panic));
     library.add_op("prelude", "exit", stop(Opcode::Exit));
     library.add_op("prelude", "load_nat",

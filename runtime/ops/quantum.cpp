@@ -1,5 +1,6 @@
 // tket.quantum, and tket.qsystem with its Helios and Sol variants.
 
+#include <algorithm>
 #include <numbers>
 
 #include "runtime/ops/built_in.hpp"
@@ -67,11 +68,19 @@ void add_lifetime_ops(Library& library, std::string_view extension) {
 
 }  // namespace
 
+void apply_gate(Emitter& emit, std::string_view name, Values operands) {
+    const auto index =
+        std::ranges::find(quantum::gates(), name, &quantum::Gate::name) - quantum::gates().begin();
+    emit.emit(Opcode::Gate, std::move(operands), Slots(), static_cast<std::uint32_t>(index));
+}
+
 void add_quantum(Library& library) {
-    library.add_type("prelude.qubit",
-                     {.slots = {Slot::Handle}, .drop = [](Emitter& emit, std::span<const Value> qubit) {
-                          measure_and_release(emit, qubit[0]);
-                      }});
+    library.add_type(
+        "prelude.qubit",
+        {.slots = {Slot::Handle},
+         .drop = [](Emitter& emit, std::span<const Value> qubit) { measure_and_release(emit, qubit[0]); },
+         .find_qubits = lower::shared_finder([](vm::Group&, Word* qubit, std::size_t,
+                                                std::vector<Word*>& found) { found.push_back(qubit); })});
     // Only the names that an extension defines can appear in a valid graph.
     for (std::uint32_t i = 0; i < quantum::gates().size(); ++i) {
         const quantum::Gate& row = quantum::gates()[i];

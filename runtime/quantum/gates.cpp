@@ -15,16 +15,6 @@ using Angles = const double*;
 constexpr Complex kI{0, 1};
 constexpr double kRootHalf = std::numbers::sqrt2 / 2;
 
-/// exp(i pi h). Exact at multiples of a right angle, so such rotations leave known qubits known.
-Complex phase(double half_turns) {
-    int quarters = 0;
-    const double rest = std::remquo(half_turns, 0.5, &quarters) * std::numbers::pi;
-    const double c = std::cos(rest);
-    const double s = std::sin(rest);
-    const Complex by_quarter[] = {{c, s}, {-s, c}, {-c, -s}, {s, -c}};
-    return by_quarter[quarters & 3];
-}
-
 Matrix rz(double angle) {
     const Complex half = phase(angle / 2);
     return {std::conj(half), 0, 0, half};
@@ -41,18 +31,18 @@ Matrix y(Angles /*none*/) { return {0, -kI, kI, 0}; }
 Matrix z(Angles /*none*/) { return {1, 0, 0, -1}; }
 Matrix z_rotation(Angles angles) { return rz(angles[0]); }
 
-void zz_phase(StateVector& state, const Qubit* qubits, Angles angles) {
-    state.apply(rz(angles[0]), qubits[1]);
-    state.apply({phase(angles[0]), 0, 0, phase(-angles[0])}, qubits[1], {qubits, 1});
+void zz_phase(Circuit& circuit, const Qubit* qubits, Angles angles) {
+    circuit.apply(rz(angles[0]), qubits[1]);
+    circuit.apply({phase(angles[0]), 0, 0, phase(-angles[0])}, qubits[1], {qubits, 1});
 }
 
 /// ZZPhase, in the basis of the axis.
-void phased_xx(StateVector& state, const Qubit* qubits, Angles angles) {
+void phased_xx(Circuit& circuit, const Qubit* qubits, Angles angles) {
     const Complex axis = phase(angles[1]) * kRootHalf;
     for (int i = 0; i < 2; ++i)
-        state.apply({kRootHalf, std::conj(axis), kRootHalf, -std::conj(axis)}, qubits[i]);
-    zz_phase(state, qubits, angles);
-    for (int i = 0; i < 2; ++i) state.apply({kRootHalf, kRootHalf, axis, -axis}, qubits[i]);
+        circuit.apply({kRootHalf, std::conj(axis), kRootHalf, -std::conj(axis)}, qubits[i]);
+    zz_phase(circuit, qubits, angles);
+    for (int i = 0; i < 2; ++i) circuit.apply({kRootHalf, kRootHalf, axis, -axis}, qubits[i]);
 }
 
 constexpr Gate kGates[] = {
@@ -102,17 +92,23 @@ constexpr Gate kGates[] = {
 
 }  // namespace
 
+Complex phase(double half_turns) {
+    if (!std::isfinite(half_turns)) fail(Code::Unsupported, "a gate was given the angle {}", half_turns);
+    int quarters = 0;
+    const double rest = std::remquo(half_turns, 0.5, &quarters) * std::numbers::pi;
+    const double c = std::cos(rest);
+    const double s = std::sin(rest);
+    const Complex by_quarter[] = {{c, s}, {-s, c}, {-c, -s}, {s, -c}};
+    return by_quarter[quarters & 3];
+}
+
 std::span<const Gate> gates() { return kGates; }
 
-void apply(const Gate& gate, StateVector& state, const std::uint64_t* operands) {
+void apply(const Gate& gate, Circuit& circuit, const std::uint64_t* operands) {
     double angles[2] = {};
-    for (unsigned i = 0; i < gate.angles; ++i) {
-        angles[i] = std::bit_cast<double>(operands[gate.qubits + i]);
-        if (!std::isfinite(angles[i]))
-            fail(Code::Unsupported, "{} was given the angle {}", gate.name, angles[i]);
-    }
-    if (gate.circuit != nullptr) return gate.circuit(state, operands, angles);
-    state.apply(gate.matrix(angles), operands[gate.qubits - 1], {operands, gate.qubits - 1});
+    for (unsigned i = 0; i < gate.angles; ++i) angles[i] = std::bit_cast<double>(operands[gate.qubits + i]);
+    if (gate.decomposed != nullptr) return gate.decomposed(circuit, operands, angles);
+    circuit.apply(gate.matrix(angles), operands[gate.qubits - 1], {operands, gate.qubits - 1});
 }
 
 }  // namespace hugrun::quantum

@@ -157,7 +157,7 @@ std::complex<double> StateVector::amplitude(std::uint64_t basis_state) const {
         if (known_value(qubit) == !value) return 0;
         if (value) index |= wires_[qubit].bit;
     }
-    return {real_.data()[index], imaginary_.data()[index]};
+    return stored(index);
 }
 
 }  // namespace hugrun::quantum

@@ -43,6 +43,11 @@ class StateVector {
 
     /// Bit q of `basis_state` is the value of qubit q.
     std::complex<double> amplitude(std::uint64_t basis_state) const;
+    /// A qubit's bit in the indices of `stored`; 0 while its value is known.
+    std::uint64_t bit_of(Qubit qubit) const { return wires_[qubit].bit; }
+    std::complex<double> stored(std::uint64_t index) const {
+        return {real_.data()[index], imaginary_.data()[index]};
+    }
     std::size_t amplitude_count() const { return real_.size(); }
     /// Since construction.
     unsigned most_in_superposition() const { return most_in_superposition_; }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hugrun/runtime/shot.hpp"
+#include "runtime/vm/arguments.hpp"
 #include "runtime/vm/opcode.hpp"
 
 namespace hugrun::vm {
@@ -47,8 +48,7 @@ struct Function {
 /// What a group whose shots disagree at a conditional jump needs to know.
 struct Branch {
     Address address;
-    /// The node of the graph that branches.
-    std::uint32_t origin;
+
     /// Where all the shots that neither panic nor exit meet again. Nothing if that is the function's return.
     std::optional<Address> join;
     /// For `Function::live_at`.
@@ -59,7 +59,7 @@ struct Branch {
 };
 
 struct OutputSite {
-    enum class Kind : std::uint8_t { Bool, Signed, Unsigned, Float };
+    enum class Kind : std::uint8_t { Bool, Signed, Unsigned, Float, /** Made whole by a native. */ Prepared };
 
     std::string tag;
     Kind kind;
@@ -84,7 +84,17 @@ class Resources {
 };
 
 /// Turns the slots of a value into what the user sees.
-using Decoder = std::function<Datum(const Group& group, const Word* slots)>;
+using Decoder = std::function<Datum(Group& group, const Word* slots)>;
+
+/// The node of the graph that an instruction came from.
+struct Place {
+    std::uint32_t node = 0;
+    /// An index of `Executable::function_names`.
+    std::uint32_t function = 0;
+    /// The place of the call that was inlined to bring it here, or 0.
+    std::uint32_t caller = 0;
+    std::optional<SourceLine> source;
+};
 
 /// A lowered program. Instructions refer to these tables by index.
 struct Executable {
@@ -94,6 +104,11 @@ struct Executable {
     std::vector<Function> functions;
     /// In order of address.
     std::vector<Branch> branches;
+    /// By address: an index of `places`, whose first entry stands for nowhere.
+    std::vector<std::uint32_t> origins;
+    std::vector<Place> places;
+    std::vector<std::string> function_names;
+    std::vector<Parameter> parameters;
 
     std::vector<ScalarFunction> scalar_functions;
     std::vector<Native> natives;

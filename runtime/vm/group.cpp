@@ -6,8 +6,9 @@
 
 namespace hugrun::vm {
 
-Environment::Environment(const Executable& executable, std::uint64_t seed, const std::atomic<bool>& interrupt)
-    : executable(executable), seed(seed), interrupt(interrupt), results(executable) {
+Environment::Environment(const Executable& executable, std::uint64_t seed, const Arguments& arguments,
+                         const std::atomic<bool>& interrupt)
+    : executable(executable), seed(seed), arguments(arguments), interrupt(interrupt), results(executable) {
     for (const auto& make : executable.resources) resources.push_back(make());
 }
 
@@ -22,7 +23,10 @@ void Group::start(std::uint64_t shot) {
     base_ = 0;
     depth_ = 0;
     heap_.clear();
-    qubits_.clear();
+    circuit_.clear();
+    strings_.clear();
+    locals_.clear();
+    charged_ = 0;
 }
 
 bool Group::resume() {
@@ -42,6 +46,7 @@ bool Group::resume() {
     if (!end) return false;
     for (const auto& resources : environment_->resources) resources->end_shot();
     end->index = shot_;
+    if (end->ending == Ending::Panicked) trace(*end);
     environment_->results.end_shot(std::move(*end));
     return true;
 }
@@ -68,20 +73,55 @@ void Group::output(std::uint32_t site, Word value) {
 }
 
 Word Group::measure(Word qubit, Word position, bool reset) {
-    const bool outcome = qubits_.known_value(qubit).has_value()
-                             ? *qubits_.known_value(qubit)
-                             : qubits_.measure(qubit, keyed_uniform(environment_->seed, position, shot_));
-    if (reset) qubits_.reset(qubit);
+    if (circuit_.is_modified())
+        throw Panic{kRuntimePanic, "a qubit cannot be measured, reset or freed under a control or a dagger"};
+    const bool outcome = qubits().known_value(qubit).has_value()
+                             ? *qubits().known_value(qubit)
+                             : qubits().measure(qubit, keyed_uniform(environment_->seed, position, shot_));
+    if (reset) qubits().reset(qubit);
     return outcome ? 1 : 0;
 }
 
 Shot Group::stop(Ending ending, const Word* error) const {
     return {.ending = ending,
             .code = error[0] + (ending == Ending::Panicked ? kPanicBase : 0),
-            .message = executable().strings[error[1]]};
+            .message = string(error[1])};
 }
 
-Shot Group::finish(const Word* slots) const {
+void Group::trace(Shot& shot) const {
+    constexpr std::size_t kKeptAtEachEnd = 32;
+    const Executable& program = executable();
+    for (std::size_t level = 0; level <= depth_; ++level) {
+        if (level >= kKeptAtEachEnd && level + kKeptAtEachEnd <= depth_) {
+            ++shot.calls_left_out;
+            continue;
+        }
+        const Address address = level == 0 ? next_ : frames_[depth_ - level].call;
+        for (std::uint32_t at = program.origins[address]; at != 0; at = program.places[at].caller) {
+            const Place& place = program.places[at];
+            shot.stack.push_back({program.function_names[place.function], {place.node}, place.source});
+        }
+    }
+}
+
+void Group::charge(std::size_t bytes) {
+    if ((charged_ += bytes) > std::size_t{1} << 31) {
+        throw Panic{kRuntimePanic, "the shot's lists, closures and strings need more than 2 GiB"};
+    }
+}
+
+const std::string& Group::string(Word number) const {
+    const std::vector<std::string>& fixed = executable().strings;
+    return number < fixed.size() ? fixed[number] : strings_[number - fixed.size()];
+}
+
+Word Group::add_string(std::string text) {
+    charge(sizeof text + text.size());
+    strings_.push_back(std::move(text));
+    return executable().strings.size() + strings_.size() - 1;
+}
+
+Shot Group::finish(const Word* slots) {
     return {.returned = std::get<Datum::List>(executable().decode_return(*this, slots).value)};
 }
 

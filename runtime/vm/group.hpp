@@ -1,8 +1,10 @@
 #pragma once
 
+#include <any>
 #include <atomic>
+#include <list>
 
-#include "runtime/quantum/state_vector.hpp"
+#include "runtime/quantum/circuit.hpp"
 #include "runtime/vm/heap.hpp"
 #include "runtime/vm/results.hpp"
 
@@ -10,10 +12,12 @@ namespace hugrun::vm {
 
 /// What the groups of one thread share, and a copy of a group does not copy.
 struct Environment {
-    Environment(const Executable& executable, std::uint64_t seed, const std::atomic<bool>& interrupt);
+    Environment(const Executable& executable, std::uint64_t seed, const Arguments& arguments,
+                const std::atomic<bool>& interrupt);
 
     const Executable& executable;
     std::uint64_t seed;
+    const Arguments& arguments;
     /// Once this is set, a running group soon pauses.
     const std::atomic<bool>& interrupt;
     /// By the index of `Executable::resources`.
@@ -37,9 +41,26 @@ class Group {
     const Executable& executable() const { return environment_->executable; }
     std::uint64_t shot() const { return shot_; }
     Heap& heap() { return heap_; }
-    const Heap& heap() const { return heap_; }
-    quantum::StateVector& qubits() { return qubits_; }
+    quantum::Circuit& circuit() { return circuit_; }
+    quantum::StateVector& qubits() { return circuit_.state; }
+    Results& results() const { return environment_->results; }
+    std::span<const Word> argument(std::size_t parameter) const { return environment_->arguments[parameter]; }
     Resources& resources(std::size_t index) const { return *environment_->resources[index]; }
+
+    /// The shot's one `T`, which an extension keeps its state in. It is made on first use.
+    template <class T>
+    T& local() {
+        for (std::any& state : locals_) {
+            if (T* found = std::any_cast<T>(&state)) return *found;
+        }
+        return locals_.emplace_back().emplace<T>();
+    }
+    /// Counts memory that will be held until the shot ends, and panics once there is too much.
+    void charge(std::size_t bytes);
+
+    /// Strings are numbered: first the program's, then those that this shot has made.
+    const std::string& string(Word number) const;
+    Word add_string(std::string text);
 
   private:
     struct Frame {
@@ -54,7 +75,8 @@ class Group {
     void output(std::uint32_t site, Word value);
     Word measure(Word qubit, Word position, bool reset);
     Shot stop(Ending ending, const Word* error) const;
-    Shot finish(const Word* slots) const;
+    Shot finish(const Word* slots);
+    void trace(Shot& shot) const;
     void grow_stack(std::size_t registers);
 
     Environment* environment_;
@@ -66,7 +88,10 @@ class Group {
     std::size_t depth_ = 0;
     std::vector<Word> scratch_;
     Heap heap_;
-    quantum::StateVector qubits_;
+    quantum::Circuit circuit_;
+    std::vector<std::string> strings_;
+    std::list<std::any> locals_;
+    std::size_t charged_ = 0;
 };
 
 }  // namespace hugrun::vm

@@ -20,6 +20,14 @@ Word* present(Word* heap, Word array, Word index) {
     return flag;
 }
 
+struct Bookmark {
+    Address& next;
+    const Instruction* code;
+    const Instruction*& at;
+
+    [[gnu::always_inline]] ~Bookmark() { next = static_cast<Address>(at - code); }
+};
+
 void check_index(Word index, std::uint32_t length) {
     if (index >= length) [[unlikely]]
         misuse("Index out of bounds");
@@ -43,6 +51,8 @@ std::optional<Shot> Group::interpret() {
     const std::uint32_t* const lists = program.operands.data();
     const std::atomic<bool>& interrupt = environment_->interrupt;
     const Instruction* at = code + next_;
+    // However this function is left, the group knows where it was.
+    const Bookmark bookmark{next_, code, at};
     Word* r = registers_.data() + base_;
     Word* heap = heap_.words();
 
@@ -139,14 +149,15 @@ Output:
     output(at->d, r[lists[at->b]]);
     HUGRUN_NEXT;
 Qubit:
-    r[at->a] = qubits_.allocate();
+    r[at->a] = qubits().allocate();
     HUGRUN_NEXT;
 Release:
-    qubits_.release(r[at->a]);
+    qubits().release(r[at->a]);
     HUGRUN_NEXT;
 Gate:
-    quantum::apply(quantum::gates()[at->d], qubits_, gather(*at, r));
-    HUGRUN_NEXT;
+    quantum::apply(quantum::gates()[at->d], circuit_, gather(*at, r));
+    // A gate on a large state takes long enough to be worth a look at the flag.
+    HUGRUN_GO_TO(at + 1 - code);
 Measure:
     r[at->a] = measure(r[at->b], r[at->c], at->d != 0);
     HUGRUN_NEXT;
@@ -191,7 +202,6 @@ Exit:
     return stop(Ending::Exited, gather(*at, r));
 
 pause:
-    next_ = static_cast<Address>(at - code);
     return std::nullopt;
 }
 

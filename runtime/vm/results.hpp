@@ -14,6 +14,11 @@ class Results {
         words_.insert(words_.end(), values.begin(), values.end());
     }
 
+    void output(std::uint32_t site, Datum prepared) {
+        sites_.push_back(site);
+        prepared_.push_back(std::move(prepared));
+    }
+
     /// Closes the current shot. Only the index and the ending of `end` matter.
     void end_shot(Shot end) { ends_.push_back({std::move(end), sites_.size()}); }
     bool panicked() const { return !ends_.empty() && ends_.back().shot.ending == Ending::Panicked; }
@@ -30,6 +35,7 @@ class Results {
     const Executable* executable_;
     std::vector<std::uint32_t> sites_;
     std::vector<Word> words_;
+    std::vector<Datum> prepared_;
     std::vector<End> ends_;
 };
 

@@ -10,6 +10,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/vm/group.hpp"
+#include "runtime/vm/watch.hpp"
 
 namespace hugrun::vm {
 namespace {
@@ -24,7 +25,10 @@ constexpr unsigned kLargeStateQubits = 20;
 class Schedule {
   public:
     Schedule(const Executable& executable, const RunOptions& options, const Deliver& deliver)
-        : executable_(executable), options_(options), deliver_(deliver) {
+        : executable_(executable),
+          options_(options),
+          deliver_(deliver),
+          arguments_(parse_arguments(executable.parameters, options.arguments)) {
         if (options.seed) {
             seed_ = *options.seed;
         } else {
@@ -37,7 +41,7 @@ class Schedule {
     template <class GoOn>
     void work(unsigned threads, GoOn go_on) noexcept {
         try {
-            Environment environment(executable_, seed_, stopped_);
+            Environment environment(executable_, seed_, arguments_, interrupted_);
             Group group(environment);
             group.qubits().set_threads(threads);
             for (std::uint64_t size = 1; run_batch(environment, group, size) && go_on(group);) {
@@ -45,12 +49,14 @@ class Schedule {
         } catch (...) {
             const std::lock_guard lock(mutex_);
             if (!failure_) failure_ = std::current_exception();
-            stopped_ = true;
+            interrupted_ = closed_ = true;
             turn_.notify_all();
         }
     }
 
-    std::uint64_t shots_left() const { return stopped_ ? 0 : options_.shots - claimed_; }
+    void interrupt() { interrupted_ = true; }
+
+    std::uint64_t shots_left() const { return interrupted_ ? 0 : options_.shots - claimed_; }
 
     void rethrow() const {
         if (failure_) std::rethrow_exception(failure_);
@@ -68,23 +74,23 @@ class Schedule {
         if (count == 0) return false;
 
         const Clock::time_point start = Clock::now();
-        for (std::uint64_t i = 0; i < count && !environment.results.panicked(); ++i) {
+        bool whole = true;
+        for (std::uint64_t i = 0; i < count && whole; ++i) {
             group.start(options_.shot_offset + first + i);
-            if (!group.resume()) return false;
+            whole = group.resume() && !environment.results.panicked();
         }
         const Clock::duration took = Clock::now() - start;
         if (took < std::chrono::milliseconds(1)) size *= 2;
         if (took > std::chrono::milliseconds(4)) size = (size + 1) / 2;
 
         lock.lock();
-        turn_.wait(lock, [&] { return delivered_ == first || stopped_; });
-        if (stopped_) return false;
+        turn_.wait(lock, [&] { return delivered_ == first || closed_; });
+        if (closed_) return false;
         lock.unlock();
-        const bool panicked = environment.results.panicked();
         environment.results.drain(deliver_);
         lock.lock();
         delivered_ += count;
-        if (panicked) stopped_ = true;
+        if (!whole) interrupted_ = closed_ = true;
         turn_.notify_all();
         return true;
     }
@@ -92,14 +98,16 @@ class Schedule {
     const Executable& executable_;
     const RunOptions& options_;
     const Deliver& deliver_;
+    Arguments arguments_;
     std::uint64_t seed_ = 0;
-    std::atomic<bool> stopped_ = false;
+    std::atomic<bool> interrupted_ = false;
 
     // Apart from the flag above, which running groups read all the time.
     alignas(64) std::mutex mutex_;
     std::condition_variable turn_;
     std::uint64_t claimed_ = 0;
     std::uint64_t delivered_ = 0;
+    bool closed_ = false;  // A shot is missing, so no later one may be delivered.
     std::exception_ptr failure_;
 };
 
@@ -115,6 +123,11 @@ void run(const Executable& executable, const RunOptions& options, const Deliver&
 
     // The first shots run alone. That shows how large the state gets, and a short run starts no threads.
     Schedule schedule(executable, options, deliver);
+    std::optional<Watch> watch;
+    if (options.should_stop)
+        watch.emplace([&] {
+            if (options.should_stop()) schedule.interrupt();
+        });
     const Clock::time_point start = Clock::now();
     schedule.work(threads, [&](Group& group) {
         return threads == 1 || group.qubits().most_in_superposition() >= kLargeStateQubits ||

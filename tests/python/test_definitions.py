@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+import guppylang  # noqa: F401  Its internals cannot be imported first.
 import hugr
 import pytest
 import tket_exts
 from conftest import ROOT
+from guppylang_internals.compiler.hugr_extension import EXTENSION
 
 INSTALLED = [
     *(Path(hugr.__file__).parent / "std" / "_json_defs").rglob("*.json"),
@@ -27,6 +29,8 @@ def meaning(value):
     ignored = {"description", "misc", "extension_version", "cached_decl", "lower_funcs", "runtime_reqs"}
     if value.get("t") == "R":
         ignored.add("b")
+    if value.get("t") == "G":
+        ignored.add("t")  # Optional on a signature's body.
     return {k: meaning(v) for k, v in value.items() if k not in ignored and v is not None and v is not False}
 
 
@@ -34,6 +38,11 @@ def compare(path):
     theirs = json.loads(path.read_text())
     ours = ROOT / "schemas" / "extensions" / f"{theirs['name']}-{theirs['version']}.json"
     assert meaning(json.loads(ours.read_text())) == meaning(theirs)
+
+
+def test_guppys_own_extension(tmp_path):
+    (tmp_path / "guppylang.json").write_text(EXTENSION.to_json())
+    compare(tmp_path / "guppylang.json")
 
 
 def test_upstream_definitions_are_found():

@@ -21,7 +21,9 @@ struct Feedback : Main {
         after.outputs[0] = gate(body, "T", {after[0]});
         body.finish(after.outputs);
         executable = lower::compile(graph, {}, ops::built_in_library());
-        branch = *std::ranges::find(executable.branches, after.node.index, &vm::Branch::origin);
+        branch = *std::ranges::find(executable.branches, after.node.index, [&](const vm::Branch& found) {
+            return executable.places[executable.origins[found.address]].node;
+        });
     }
 
     static Row row() { return {types::qubit(), types::qubit(), types::borrow_array(2, types::qubit())}; }

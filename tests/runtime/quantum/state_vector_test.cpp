@@ -122,7 +122,7 @@ struct Reference {
     std::vector<Complex> amplitudes;
 };
 
-void run_random_circuit(StateVector& state, Reference* reference, unsigned qubits, int steps,
+void run_random_circuit(Circuit& circuit, Reference* reference, unsigned qubits, int steps,
                         std::uint64_t seed) {
     std::mt19937_64 random(seed);
     const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
@@ -132,7 +132,7 @@ void run_random_circuit(StateVector& state, Reference* reference, unsigned qubit
         std::shuffle(operands.begin(), operands.end(), random);
         if (random() % 8 == 0) {
             const double draw = uniform();
-            const bool outcome = state.measure(operands[0], draw);
+            const bool outcome = circuit.state.measure(operands[0], draw);
             if (reference != nullptr) REQUIRE(outcome == reference->measure(operands[0], draw));
             continue;
         }
@@ -145,7 +145,7 @@ void run_random_circuit(StateVector& state, Reference* reference, unsigned qubit
         operands.resize(gate.qubits);
         if (reference != nullptr) reference->apply(textbook(gate.name, angles[0], angles[1]), operands);
         for (const double half_turns : angles) operands.push_back(std::bit_cast<std::uint64_t>(half_turns));
-        apply(gate, state, operands.data());
+        apply(gate, circuit, operands.data());
     }
 }
 
@@ -165,10 +165,11 @@ TEST_CASE("every kernel agrees with dense linear algebra on random circuits") {
         for (unsigned seed = 0; seed < 24; ++seed) {
             const unsigned qubits = 3 + seed % 6;
             CAPTURE(kernels.name, seed);
-            StateVector state(kernels);
+            Circuit circuit(kernels);
+            StateVector& state = circuit.state;
             Reference reference(qubits);
             for (unsigned q = 0; q < qubits; ++q) state.allocate();
-            run_random_circuit(state, &reference, qubits, 80, seed);
+            run_random_circuit(circuit, &reference, qubits, 80, seed);
             CHECK(reference.distance_up_to_phase(state) < 1e-12);
         }
     }
@@ -177,10 +178,12 @@ TEST_CASE("every kernel agrees with dense linear algebra on random circuits") {
 TEST_CASE("a state that threads share is right, and the same to the bit for any number of them") {
     constexpr unsigned kQubits = 16;
     Reference reference(kQubits);
-    StateVector alone;
-    StateVector shared;
+    Circuit circuits[2] = {Circuit(), Circuit()};
+    const StateVector& alone = circuits[0].state;
+    StateVector& shared = circuits[1].state;
     shared.set_threads(3);
-    for (StateVector* state : {&alone, &shared}) {
+    for (Circuit& circuit : circuits) {
+        StateVector* const state = &circuit.state;
         Reference* const checked = state == &shared ? &reference : nullptr;
         allocate_in_superposition(*state, checked, kQubits);
         // The lowest and the highest qubit leave the vector in different ways.
@@ -191,7 +194,7 @@ TEST_CASE("a state that threads share is right, and the same to the bit for any 
             state->apply({h[0][0], h[0][1], h[1][0], h[1][1]}, qubit);
             if (checked != nullptr) checked->apply(h, {&qubit, 1});
         }
-        run_random_circuit(*state, checked, kQubits, 24, 5);
+        run_random_circuit(circuit, checked, kQubits, 24, 5);
     }
     CHECK(reference.distance_up_to_phase(shared) < 1e-12);
     std::size_t differing = 0;

@@ -89,7 +89,8 @@ TEST_CASE("a paused group can be copied, and both copies resumed") {
     const Graph graph = workload("repeat_until_success");
     const vm::Executable executable = lower::compile(graph, {.optimise = false}, ops::built_in_library());
     std::atomic<bool> interrupt = true;
-    vm::Environment environment(executable, 5, interrupt);
+    const vm::Arguments none;
+    vm::Environment environment(executable, 5, none, interrupt);
     const std::vector<Shot> shots = Program(graph).run({.shots = 500, .seed = 5});
     const Shot& expected = *std::ranges::find(shots, Datum{std::int64_t{4}},
                                               [](const Shot& shot) { return shot.outputs[0].datum; });

@@ -46,6 +46,12 @@ struct RunOptions {
     std::uint64_t shot_offset = 0;
     /// 0 for one per processor.
     unsigned threads = 0;
+    /// JSON texts, by the name that `tket.argument.read_arg` gives. An entry point's own inputs are named
+    /// `0`, `1` and so on.
+    std::map<std::string, std::string> arguments;
+    /// Asked every few milliseconds, from another thread. Once it says yes, the run delivers the shots that
+    /// it has finished in order, and returns. It must not throw.
+    std::function<bool()> should_stop;
 };
 
 /// A graph that is ready to run. It is immutable, needs the graph no longer, and may run on several threads

@@ -5,6 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include "hugrun/graph/diagnostic.hpp"
+
 namespace hugrun {
 
 /// Something a program outputs or returns. Arrays and tuples are lists. Any other sum but `bool` is a list
@@ -32,6 +34,15 @@ enum class Ending : std::uint8_t {
     Panicked,
 };
 
+/// A call that was in progress at a panic, or the op that panicked.
+struct StackFrame {
+    std::string function;
+    Node node;
+    std::optional<SourceLine> source;
+
+    friend bool operator==(const StackFrame&, const StackFrame&) = default;
+};
+
 /// What one run of a program's entry point gave.
 struct Shot {
     std::uint64_t index = 0;
@@ -42,6 +53,9 @@ struct Shot {
     /// An exit's signal, or a panic's code: its signal plus 1000, or one of the runtime's own.
     std::uint64_t code = 0;
     std::string message;
+    /// Of a panic, innermost first. A very deep stack keeps its ends, and counts the calls between them.
+    std::vector<StackFrame> stack;
+    std::uint64_t calls_left_out = 0;
 
     friend bool operator==(const Shot&, const Shot&) = default;
 };
@@ -52,5 +66,8 @@ std::string to_json(const Datum& datum);
 /// An array of `[tag, value]`, which may end with `["return", [VALUES]]`, `["exit: MESSAGE", SIGNAL]` or
 /// `["panic: MESSAGE", CODE]`.
 std::string to_json(const Shot& shot);
+
+/// For people: the shot, the code and the message, and then a line per frame of the stack.
+std::string describe_panic(const Shot& shot);
 
 }  // namespace hugrun

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "hugrun/graph/graph.hpp"
+#include "runtime/lower/passes.hpp"
+#include "runtime/vm/executable.hpp"
+
+namespace hugrun::lower {
+
+/// Turns the executable's origins, as emission left them, into indices of its own places,
+/// so that it needs the graph no longer.
+void describe_origins(const Graph& graph, const ir::Origins& origins, vm::Executable& executable);
+
+}  // namespace hugrun::lower

@@ -1,0 +1,52 @@
+// tket.argument. The same handler gives an entry point its own inputs.
+
+#include <algorithm>
+
+#include "extension/fail.hpp"
+#include "runtime/ops/array.hpp"
+#include "runtime/vm/group.hpp"
+
+namespace hugrun::ops {
+namespace {
+
+std::uint32_t parameter(Lowering& lowering, std::string_view name, const Type& type) {
+    std::vector<vm::Parameter>& parameters = lowering.executable.parameters;
+    const auto known = std::ranges::find(parameters, name, &vm::Parameter::name);
+    if (known != parameters.end() && known->type != type) {
+        fail(Code::TypeMismatch, "the argument {} is read as {} and as {}", printable(name),
+             to_string(known->type), to_string(type));
+    }
+    if (known != parameters.end()) return static_cast<std::uint32_t>(known - parameters.begin());
+    if (!vm::can_be_argument(type)) {
+        fail(Code::Unsupported,
+             "the argument {} is a {}, but only bools, integers, floats and arrays of them can be given",
+             printable(name), to_string(type));
+    }
+    parameters.push_back({std::string(name), type});
+    return static_cast<std::uint32_t>(parameters.size() - 1);
+}
+
+Values read_argument(const OpUse& use) {
+    Emitter& emit = use.emit;
+    const Type& type = use.output_type(0);
+    const std::uint32_t index = parameter(emit.lowering, use.argument(0).text(), type);
+    if (use.output_slots()[0] != Slot::Handle) {
+        const auto run = [index](vm::Group& group, const Word*, Word* out) {
+            *out = group.argument(index)[0];
+        };
+        return emit.call_native({"read_argument", Effect::Reads, run}, {}, use.output_slots());
+    }
+    const auto fill = [index](vm::Group& group, const Word* array, Word*) {
+        std::ranges::copy(group.argument(index),
+                          group.heap().words() + *array + group.argument(index).size());
+    };
+    const Value array = Array(emit, type).allocate();
+    emit.call_native({"read_argument", Effect::Classical, fill}, {array});
+    return {array};
+}
+
+}  // namespace
+
+void add_arguments(Library& library) { library.add_op("tket.argument", "read_arg", read_argument); }
+
+}  // namespace hugrun::ops
