@@ -2,9 +2,11 @@
 
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <system_error>
 
 #include "extension/fail.hpp"
@@ -40,7 +42,8 @@ class MemoryFile {
 
 }  // namespace
 
-std::optional<ProcessResult> run_process(const std::vector<std::string>& command, std::string_view input) {
+std::optional<ProcessResult> run_process(const std::vector<std::string>& command, std::string_view input,
+                                         unsigned cpu_seconds) {
     const MemoryFile streams[] = {MemoryFile(input), MemoryFile(), MemoryFile()};
     std::vector<char*> arguments;
     for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -56,10 +59,18 @@ std::optional<ProcessResult> run_process(const std::vector<std::string>& command
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0) return std::nullopt;
 
+    if (cpu_seconds > 0) {
+        // The soft limit sends SIGXCPU, which tells this end from any other, but would also dump core.
+        const rlimit no_core{0, 0};
+        const rlimit time{cpu_seconds, cpu_seconds + 1};
+        prlimit(child, RLIMIT_CORE, &no_core, nullptr);
+        prlimit(child, RLIMIT_CPU, &time, nullptr);
+    }
     int status = -1;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    return ProcessResult{status == 0, streams[1].contents(), streams[2].contents()};
+    return ProcessResult{status == 0, streams[1].contents(), streams[2].contents(),
+                         WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU};
 }
 
 }  // namespace hugrun

@@ -8,6 +8,9 @@ namespace {
 
 /// Past this many, the ports on one side of a box share a cell.
 constexpr std::size_t kMostCells = 24;
+/// Past this many boxes the layout is hurried. Graphviz then stops straightening arrows early, and places
+/// their labels last: making room for them doubles the rows, and can take far longer.
+constexpr std::ptrdiff_t kMostBoxesAtLeisure = 200;
 
 /// For an HTML-like label. Graphviz expands `\N` and its kin even there.
 std::string escaped(std::string_view text) {
@@ -84,7 +87,7 @@ std::string end_text(const Item& box, const End& end, bool is_source) {
                        is_source ? 's' : 'n');
 }
 
-std::string arrow_text(const Picture& picture, const Arrow& arrow) {
+std::string arrow_text(const Picture& picture, const Arrow& arrow, bool is_hurried) {
     const Pen& pen = kPens[static_cast<std::size_t>(arrow.stroke)];
     std::string from = end_text(picture.items[arrow.from.box], arrow.from, true);
     std::string to = end_text(picture.items[arrow.to.box], arrow.to, false);
@@ -99,7 +102,8 @@ std::string arrow_text(const Picture& picture, const Arrow& arrow) {
         more = " dir=back arrowtail=odot";
     }
     if (arrow.stroke == Stroke::Control && !arrow.label.empty()) {
-        more += fmt::format(R"( fontcolor="{}" label=< {}>)", pen.colour, escaped(arrow.label));
+        more += fmt::format(R"( fontcolor="{}" {}=< {}>)", pen.colour,
+                            is_hurried ? "minlen=2 xlabel" : "label", escaped(arrow.label));
     }
     return fmt::format("  {} -> {} [color=\"{}\" {}{}]\n", from, to, pen.colour, pen.dot, more);
 }
@@ -126,6 +130,9 @@ std::string to_dot(const Picture& picture) {
         "ranksep=0.3]\n"
         "  node [fontname=Helvetica fontsize=12 shape=plain]\n"
         "  edge [fontname=Helvetica fontsize=10 arrowsize=0.6]\n";
+    const bool is_hurried =
+        std::ranges::count(picture.items, Item::Kind::Box, &Item::kind) > kMostBoxesAtLeisure;
+    if (is_hurried) text += "  nslimit=8\n";
     for_each_item(picture, [&](const Item& item, std::string_view indent) {
         text += indent;
         text += item.kind == Item::Kind::Box    ? box_text(item)
@@ -133,7 +140,7 @@ std::string to_dot(const Picture& picture) {
                                                 : "}";
         text += '\n';
     });
-    for (const Arrow& arrow : picture.arrows) text += arrow_text(picture, arrow);
+    for (const Arrow& arrow : picture.arrows) text += arrow_text(picture, arrow, is_hurried);
     return text + legend(picture) + "}\n";
 }
 

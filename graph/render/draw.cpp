@@ -74,10 +74,16 @@ void check_svg_limits(const Picture& picture) {
 
 std::string to_svg(const Picture& picture) {
     check_svg_limits(picture);
-    const std::optional<ProcessResult> result = run_process({"dot", "-Tsvg"}, render::to_dot(picture));
+    const std::optional<ProcessResult> result =
+        run_process({"dot", "-Tsvg"}, render::to_dot(picture), kMaxSvgSeconds);
     if (!result)
         fail(Code::Unsupported,
              "SVG needs Graphviz, whose `dot` is not on the PATH; install it, or write DOT or Mermaid");
+    if (result->ran_out_of_time) {
+        fail(Code::LimitExceeded,
+             "Graphviz did not lay out the picture in {} seconds; draw one function, or write DOT or Mermaid",
+             kMaxSvgSeconds);
+    }
     if (!result->succeeded) {
         fail(Code::Unsupported, "Graphviz could not lay out the picture: {}",
              result->errors.empty() ? "`dot` stopped without a message"

@@ -111,12 +111,18 @@ TEST_CASE("SVG is refused past its limits") {
     CHECK(mentions(refusal(nested(kMaxSvgNesting)), "51 levels"));
 }
 
+TEST_CASE("a process that never ends is stopped, and told from one that fails") {
+    CHECK(run_process({"sh", "-c", "while :; do :; done"}, {}, 1).value().ran_out_of_time);
+    CHECK_FALSE(run_process({"false"}, {}, 1).value().ran_out_of_time);
+}
+
 TEST_CASE("any graph can be drawn, however broken") {
     std::string pictures;
     for (unsigned seed = 0; seed < 200; ++seed) {
         const Graph graph = scrambled(seed);
         pictures += draw(graph) + draw(graph, {.function = "f"});
         CHECK(mentions(draw(graph, {DrawFormat::Mermaid}), "classDef fault"));
+        if (seed < 20) CHECK_NOTHROW(draw(graph, {DrawFormat::Svg}));
     }
     // `nop` parses without laying out.
     const std::optional<ProcessResult> parsed = run_process({"nop", "-p"}, pictures);

@@ -99,6 +99,13 @@ def test_labels_are_short_and_constants_are_folded(hugrun):
     assert not [word for word in words if word.startswith(("tket.quantum", "const"))]
 
 
+def test_a_large_picture_keeps_its_branch_labels(hugrun):
+    file = DATA / "workloads" / "classical.hugr"
+    dot = hugrun("draw", file, "-o", "-").stdout
+    words = texts(hugrun("draw", file, "-o", "-", "--format", "svg").stdout)
+    assert words.count(" true") == dot.count("xlabel=< true>") > 0
+
+
 def test_hostile_names_stay_text(hugrun, tmp_path):
     file = save(tmp_path, *map(named, [*HOSTILE, "", " ", "a\x00\n\u202eb"]))
     svg = hugrun("draw", file, "-o", "-", "--format", "svg").stdout

@@ -19,6 +19,8 @@ enum class DrawFormat : std::uint8_t {
 inline constexpr std::size_t kMaxSvgBoxes = 1000;
 inline constexpr std::size_t kMaxSvgArrows = 2500;
 inline constexpr std::size_t kMaxSvgNesting = 50;
+/// Of processor time. Many long arrows can make even a small picture slow.
+inline constexpr unsigned kMaxSvgSeconds = 60;
 
 struct DrawOptions {
     DrawFormat format = DrawFormat::Dot;
