@@ -29,9 +29,15 @@ class Folder {
                 return instruction.effect == Effect::None && is_replaced(instruction.result);
             });
             block.for_each_definition([&](Value value) { facts_[value].block = id; });
+            for (const Instruction& instruction : block.instructions) {
+                if (vm::is_scalar(instruction.opcode)) facts_[instruction.result].scalar = &instruction;
+            }
             fold_branch(id);
         }
-        if (changed_) remove_parameters(function_, [&](Value parameter) { return is_replaced(parameter); });
+        if (changed_)
+            remove_parameters(function_, [&](Value parameter) {
+                return is_replaced(parameter) || facts_[parameter].scalar != nullptr;
+            });
         // Edges keep their numbers until here, since `flow_` names them.
         for (BlockId id = 0; id < flow_.size(); ++id) {
             Terminator& end = function_.blocks[id].end;
@@ -50,6 +56,8 @@ class Folder {
         /// The bit that this is the negation of.
         Value negates = kNone;
         BlockId block = kNone;
+        /// The scalar instruction that gives it, once its block has been folded.
+        const Instruction* scalar = nullptr;
     };
 
     bool is_replaced(Value value) const {
@@ -96,7 +104,14 @@ class Folder {
         const bool has_forward_edge = std::ranges::any_of(
             flow_.in(id), [&](const Digraph::Arc& arc) { return !goes_back(arc) && is_live(arc); });
         for (std::size_t i = 0; has_forward_edge && i < parameters.size(); ++i) {
-            if (const Value only = only_argument(id, i); only != kNone) replace(parameters[i], only);
+            if (const Value only = only_argument(id, i); only != kNone) {
+                replace(parameters[i], only);
+            } else if (const Instruction* common =
+                           starts_cycle(flow_, id) ? nullptr : common_instruction(i)) {
+                std::vector<Instruction>& code = function_.blocks[id].instructions;
+                code.insert(code.begin(), *common)->result = parameters[i];
+                changed_ = true;
+            }
         }
         return true;
     }
@@ -116,6 +131,21 @@ class Folder {
         // The value can stand in for nothing only where it has been computed on every path.
         if (!dominators_) dominators_.emplace(flow_, 0);
         return facts_[only].block != kNone && dominators_->dominates(facts_[only].block, id) ? only : kNone;
+    }
+
+    /// The instruction that computes the argument, if it is the same one on every edge.
+    const Instruction* common_instruction(std::size_t index) const {
+        const Instruction* common = nullptr;
+        for (const Edge* edge : incoming_) {
+            const Value argument = resolve(edge->arguments[index]);
+            const Instruction* scalar = function_.is_computed(argument) ? facts_[argument].scalar : nullptr;
+            if (scalar == nullptr) return nullptr;
+            if (common != nullptr &&
+                (scalar->opcode != common->opcode || scalar->operands != common->operands))
+                return nullptr;
+            common = scalar;
+        }
+        return common;
     }
 
     void fold_branch(BlockId id) {
