@@ -56,6 +56,10 @@ std::string gpu_module_json(const GpuModuleNeed& module) {
                        separated(module.functions, gpu_function_json));
 }
 
+std::string argument_json(const std::pair<std::string, Type>& argument) {
+    return fmt::format(R"({{"name":{},"type":{}}})", json_quoted(argument.first), json_quoted(to_string(argument.second)));
+}
+
 }  // namespace
 
 std::string to_json(const Description& description) {
@@ -65,11 +69,10 @@ std::string to_json(const Description& description) {
     };
     return fmt::format(
         R"({{"format":{},"compressed":{},"modules":[{}],"extensions":[{}],"ops":{{{}}},)"
-        R"("gpu_modules":[{}],"runnable":{},"obstacles":[{}]}})",
+        R"("gpu_modules":[{}],"arguments":[{}],"runnable":{},"obstacles":[{}]}})",
         envelope.format ? std::to_string(*envelope.format) : "null", envelope.is_compressed,
         separated(package.modules, module_json), separated(package.extensions, extension_json),
-        separated(package.op_counts, count_json), separated(survey.gpu_modules, gpu_module_json),
-        survey.obstacles.empty(),
+        separated(package.op_counts, count_json), separated(survey.gpu_modules, gpu_module_json), separated(survey.arguments, argument_json), survey.obstacles.empty(),
         separated(survey.obstacles, [](const Diagnostic& obstacle) { return to_json(obstacle); }));
 }
 

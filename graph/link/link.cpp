@@ -52,10 +52,11 @@ class Linker {
         const std::optional<Origin> entry = options.keep_entry_point ? find_entry_point() : std::nullopt;
         modules_.stop_at_faults();
 
+        renamings_ = rename_variants(modules_);
         for (std::size_t i = 0; i < count; ++i) copy_nodes(i, linked);
         modules_.stop_at_faults();
         for (std::size_t i = 0; i < count; ++i) copy_edges(i, linked);
-        merge_metadata(modules_, nodes_, is_kept_, linked);
+        merge_metadata(modules_, nodes_, is_kept_, renamings_, linked);
         if (entry) linked.set_entry_point(nodes_[entry->module][entry->node.index]);
         return linked;
     }
@@ -138,7 +139,7 @@ class Linker {
                 const Op& op = graph.op(node);
                 id = linked.add_op(op.kind() == OpKind::Extension
                                        ? carry_over(modules_, module, node, linked.registry())
-                                       : op);
+                                       : renamed(op, renamings_[module]));
             }
             nodes[node.index] = linked.add_node(nodes[graph.parent(node).index], *id);
             is_kept[node.index] = true;
@@ -164,6 +165,7 @@ class Linker {
 
     Modules modules_;
     std::unordered_map<std::string_view, Origin> public_names_;
+    std::vector<Renaming> renamings_;
     NodeMap nodes_;
     std::vector<std::vector<bool>> is_kept_;
 };

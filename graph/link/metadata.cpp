@@ -55,7 +55,8 @@ class MetadataMerger {
   public:
     explicit MetadataMerger(Graph& linked) : linked_(linked), linked_functions_(functions_by_name(linked)) {}
 
-    void add(const Graph& graph, std::span<const Node> nodes, const std::vector<bool>& is_kept) {
+    void add(const Graph& graph, std::span<const Node> nodes, const std::vector<bool>& is_kept,
+             const Renaming& renaming) {
         nodes_ = nodes;
         functions_ = functions_by_name(graph);
         redirected_.clear();
@@ -65,8 +66,9 @@ class MetadataMerger {
             if (!is_kept[node.index]) continue;
             const bool is_function = graph.parent(node) == Graph::root();
             for (const Metadata& item : graph.metadata(node)) {
-                linked_.add_metadata(nodes[node.index],
-                                     is_function ? with_file_moved(redirect(item)) : redirect(item));
+                linked_.add_metadata(
+                    nodes[node.index],
+                    is_function ? with_file_moved(renamed(redirect(item), renaming)) : redirect(item));
             }
         }
     }
@@ -131,7 +133,8 @@ class MetadataMerger {
         if (term.text() == quoted::kFunction && items.size() >= 2 &&
             items[1].number() < functions_[items[0].text()].size()) {
             const Node function = nodes_[functions_[items[0].text()][items[1].number()].index];
-            const std::vector<Node>& namesakes = linked_functions_[items[0].text()];
+            const std::vector<Node>& namesakes = linked_functions_[linked_.op(function).name()];
+            items[0] = Term::string(linked_.op(function).name());
             items[1] = Term::nat(std::ranges::lower_bound(namesakes, function) - namesakes.begin());
         }
         return redirected_[term] = Term::opaque(term.text(), std::move(items), Bound::Copyable);
@@ -156,10 +159,11 @@ class MetadataMerger {
 }  // namespace
 
 void merge_metadata(const Modules& modules, const NodeMap& nodes,
-                    const std::vector<std::vector<bool>>& is_kept, Graph& linked) {
+                    const std::vector<std::vector<bool>>& is_kept, std::span<const Renaming> renamings,
+                    Graph& linked) {
     MetadataMerger merger(linked);
     for (std::size_t i = 0; i < modules.graphs.size(); ++i)
-        merger.add(*modules.graphs[i], nodes[i], is_kept[i]);
+        merger.add(*modules.graphs[i], nodes[i], is_kept[i], renamings[i]);
     merger.finish(modules.graphs.size() > 1);
 }
 

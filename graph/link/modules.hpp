@@ -25,8 +25,17 @@ std::shared_ptr<const Registry> merge_registries(Modules& modules);
 /// that cannot be.
 Op carry_over(Modules& modules, std::size_t module, Node node, const Registry& merged);
 
+/// The new names of some of a module's private functions, by their old ones.
+using Renaming = std::map<std::string, std::string>;
+
+/// By module: the functions that metadata refers to by a name that an earlier module also has.
+std::vector<Renaming> rename_variants(const Modules& modules);
+Op renamed(const Op& op, const Renaming& renaming);
+Metadata renamed(Metadata item, const Renaming& renaming);
+
 /// Copies the metadata of the nodes for which `is_kept` holds, and merges that of the roots.
 void merge_metadata(const Modules& modules, const NodeMap& nodes,
-                    const std::vector<std::vector<bool>>& is_kept, Graph& linked);
+                    const std::vector<std::vector<bool>>& is_kept, std::span<const Renaming> renamings,
+                    Graph& linked);
 
 }  // namespace hugrun::linking

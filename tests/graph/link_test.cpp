@@ -134,6 +134,23 @@ TEST_CASE("linked modules may differ in an extension's ops, but not in its types
           "its types need extension ext 2.0.0, and those of module 0 need 1.0.0");
 }
 
+TEST_CASE("a variant's name still finds the function of its own module") {
+    Package package{std::vector<Graph>(2)};
+    for (Graph& graph : package.modules) {
+        const Node function = define(graph, "f", {}, Visibility::Private);
+        define(graph, "undo", {}, Visibility::Private);
+        graph.add_metadata(function, {Term::string("tket.daggered"), Term::string(R"("undo")")});
+        graph.add_metadata(function, {Term::string("tket.controlled"), Term::string(R"(["undo","other"])")});
+    }
+    const Graph linked = link(package);
+    const std::vector<Node> functions = linked.find_functions("f");
+    CHECK(linked.metadata(functions.at(0), "tket.daggered") == R"("undo")");
+    CHECK(linked.metadata(functions.at(1), "tket.daggered") == R"("undo#1")");
+    CHECK(linked.metadata(functions[1], "tket.controlled") == R"(["undo#1","other"])");
+    CHECK(linked.find_functions("undo").size() == 1);
+    CHECK(linked.find_functions("undo#1").at(0) > functions[1]);
+}
+
 TEST_CASE("metadata that points into a module follows it") {
     const auto reference = [](std::uint64_t namesakes) {
         return Term::list(

@@ -141,6 +141,17 @@ def test_every_obstacle_is_named_with_where_its_extension_is(hugrun, describe, t
     assert "\x1b" not in text
 
 
+def test_the_arguments_of_a_run_are_listed(hugrun, describe, tmp_path):
+    module = Module()
+    main = module.define_function("main", [tys.Bool])
+    main.set_outputs(*main.inputs())
+    file = tmp_path / "echo.hugr"
+    file.write_bytes(Package([module.hugr]).to_bytes())
+    description = describe(file)
+    assert (description["runnable"], description["arguments"]) == (True, [{"name": "0", "type": "bool"}])
+    assert "true" in hugrun("run", file, "--arg", "0=true").stdout
+
+
 def test_an_unreadable_file_fails(hugrun):
     done = hugrun("describe", "-", input="hello", status=1)
     assert "not-an-envelope" in done.stderr

@@ -10,7 +10,8 @@ struct LinkOptions {
 };
 
 /// Joins the modules into one, in order. Public functions of one name become one function: the definition
-/// if there is one, else a declaration. Everything private is kept as it is.
+/// if there is one, else a declaration. Everything private is kept, though a controlled or daggered
+/// variant whose name an earlier module has gains a suffix.
 ///
 /// Throws `Rejected`, with every reason, if a module is invalid; if a public name has two schemes or two
 /// definitions; if two modules mark an entry point; or if the modules disagree about an extension. Modules

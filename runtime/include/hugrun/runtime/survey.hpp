@@ -32,6 +32,8 @@ struct Survey {
     std::vector<Diagnostic> obstacles;
     /// Those that the entry point can reach or, if there is none to run, all that the graph mentions.
     std::vector<GpuModuleNeed> gpu_modules;
+    /// The name and type of each argument that a run must be given.
+    std::vector<std::pair<std::string, Type>> arguments = {};
 };
 
 /// Does what `Program`'s constructor does, up to finding the files of the GPU modules. It never reads,
