@@ -112,8 +112,9 @@ std::string to_string(const Description& description) {
     text += extensions_text(package) + ops_text(package);
     for (const GpuModuleNeed& module : description.survey.gpu_modules) text += gpu_text(module);
     Rows arguments;
-for (const auto& [name, type] : description.survey.arguments) arguments.push_back({printable(name), to_string(type)});
-return text + table("\nArguments to give with --arg:", arguments) + verdict_text(description.survey);
+    for (const auto& [name, type] : description.survey.arguments)
+        arguments.push_back({printable(name), to_string(type)});
+    return text + table("\nArguments to give with --arg:", arguments) + verdict_text(description.survey);
 }
 
 }  // namespace hugrun

@@ -57,7 +57,8 @@ std::string gpu_module_json(const GpuModuleNeed& module) {
 }
 
 std::string argument_json(const std::pair<std::string, Type>& argument) {
-    return fmt::format(R"({{"name":{},"type":{}}})", json_quoted(argument.first), json_quoted(to_string(argument.second)));
+    return fmt::format(R"({{"name":{},"type":{}}})", json_quoted(argument.first),
+                       json_quoted(to_string(argument.second)));
 }
 
 }  // namespace
@@ -72,7 +73,8 @@ std::string to_json(const Description& description) {
         R"("gpu_modules":[{}],"arguments":[{}],"runnable":{},"obstacles":[{}]}})",
         envelope.format ? std::to_string(*envelope.format) : "null", envelope.is_compressed,
         separated(package.modules, module_json), separated(package.extensions, extension_json),
-        separated(package.op_counts, count_json), separated(survey.gpu_modules, gpu_module_json), separated(survey.arguments, argument_json), survey.obstacles.empty(),
+        separated(package.op_counts, count_json), separated(survey.gpu_modules, gpu_module_json),
+        separated(survey.arguments, argument_json), survey.obstacles.empty(),
         separated(survey.obstacles, [](const Diagnostic& obstacle) { return to_json(obstacle); }));
 }
 

@@ -35,8 +35,9 @@ Survey survey(const Graph& graph, const CompileOptions& options) {
     } catch (const Error& error) {
         result.obstacles = diagnostics_of(error);
     }
-    for (const auto& parameter : lowering.executable.parameters) result.arguments.emplace_back(parameter.name, parameter.type);
-const bool was_translated = !lowering.instances.empty();
+    for (const auto& parameter : lowering.executable.parameters)
+        result.arguments.emplace_back(parameter.name, parameter.type);
+    const bool was_translated = !lowering.instances.empty();
     result.gpu_modules = was_translated ? ops::gpu_linker(lowering).needs() : mentioned_in({&graph, 1});
     return with_files(std::move(result), options.modules);
 }
