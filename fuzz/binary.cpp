@@ -16,6 +16,8 @@ namespace {
 kj::Array<kj::byte> mutate_unpacked(kj::ArrayPtr<const kj::byte> payload, std::minstd_rand& random) {
     kj::ArrayInputStream input(payload);
     capnp::PackedMessageReader message(input, {.traversalLimitInWords = 1 << 16});
+    // Segments are read lazily. Any that were left would make the destructor throw, and the result leak.
+    for (unsigned segment = 0; segment < 512; ++segment) message.getSegment(segment);
     std::vector<kj::ArrayPtr<const capnp::word>> segments;
     while (message.getSegment(segments.size()).size() > 0)
         segments.push_back(message.getSegment(segments.size()));
