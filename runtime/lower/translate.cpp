@@ -300,14 +300,16 @@ class Translator {
         return (*handler)(use);
     }
 
-    const OpHandler& find_handler(ExtensionOp op) const {
+    const OpHandler& find_handler(const ExtensionOp& op) const {
         const auto handler = lowering_.library.ops.find(op.qualified_name);
         if (handler == lowering_.library.ops.end()) {
             fail(Code::Unsupported, "hugrun cannot run the op {}", printable(op.qualified_name));
         }
         // A file may carry its own definition of a built-in name, which the handler knows nothing of.
-        op.version.reset();
-        Registry().resolve(op);
+        if (Registry::find_built_in(op) == nullptr) {
+            fail(Code::SignatureMismatch, "no version of {} that hugrun can run has the signature {}",
+                 printable(op.qualified_name), to_string(op.signature));
+        }
         return handler->second;
     }
 
