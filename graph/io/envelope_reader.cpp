@@ -10,6 +10,7 @@
 #include "graph/io/legacy_reader.hpp"
 #include "graph/io/stray_files.hpp"
 #include "graph/io/text_reader.hpp"
+#include "hugrun/graph/diagnostic.hpp"
 
 namespace hugrun {
 namespace {
@@ -80,6 +81,11 @@ class PackageReader {
         for (model::Module& module : modules) {
             try {
                 package_.modules.push_back(import_module(module, registry_, budget));
+            } catch (const Rejected& rejected) {
+                if (modules.size() == 1) throw;
+                std::vector<Diagnostic> faults = diagnostics_of(rejected);
+                for (Diagnostic& fault : faults) fault.module = package_.modules.size();
+                throw Rejected(std::move(faults));
             } catch (const Error& error) {
                 if (modules.size() == 1) throw;
                 fail(error.code(), "module {}, {}", package_.modules.size(), error.what());

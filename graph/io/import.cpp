@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "graph/diagnostics.hpp"
 #include "graph/io/import_metadata.hpp"
 #include "graph/io/import_ops.hpp"
 #include "graph/io/link_scope.hpp"
 #include "graph/io/text_keywords.hpp"
+#include "hugrun/graph/validate.hpp"
 
 namespace hugrun {
 namespace {
@@ -48,6 +50,7 @@ class Importer {
             }
             graph_.connect({nodes_[callee], 0}, {user, graph_.input_count(user) - 2});
         }
+        if (!faults_.empty()) reject();
     }
 
   private:
@@ -151,12 +154,42 @@ class Importer {
         add_node(child, step);
     }
 
+    /// A faulty constant, tag or call still has its signature. An op with just that stands in for it, so that
+    /// the rest of the graph can be checked.
+    ImportedOp op_or_stand_in(Id id, const model::Node& source) {
+        constexpr std::size_t kMostFaults = 100;
+        try {
+            return ops_.node(id);
+        } catch (const Error& error) {
+            if (source.kind != model::Node::Kind::Custom || error.code() == Code::LimitExceeded ||
+                error.code() == Code::MalformedModel || faults_.size() == kMostFaults) {
+                throw;
+            }
+            const Signature signature = terms_.signature(source.signature);
+            faults_.push_back(
+                {.code = error.code(), .where = Node{graph_.node_count()}, .message = error.what()});
+            return {graph_.add_op(
+                ExtensionOp{terms_.symbol(terms_.raw(source.operation).id).name, {}, {}, signature})};
+        }
+    }
+
+    [[noreturn]] void reject() const {
+        Diagnostics diagnostics(graph_);
+        for (const Diagnostic& fault : faults_) diagnostics.add(fault);
+        std::vector<Diagnostic> all = diagnostics.take();
+        for (Diagnostic& other : validate(graph_)) {
+            if (std::ranges::count(faults_, other.where, &Diagnostic::where) == 0)
+                all.push_back(std::move(other));
+        }
+        throw Rejected(std::move(all));
+    }
+
     void add_node(Id id, const Step& step) {
         const model::Node& source = terms_.node(id);
         current_node_ = id;
         if (source.kind >= model::Node::Kind::Import) return;
         if (nodes_[id] != Graph::root()) fail(Code::MalformedModel, "node {} of the model is used twice", id);
-        const ImportedOp imported = ops_.node(id);
+        const ImportedOp imported = op_or_stand_in(id, source);
         const Node node = nodes_[id] = add(step, imported.op);
         scopes_.back().add_inputs(graph_, node, module_[source.inputs]);
         scopes_.back().add_outputs(graph_, node, module_[source.outputs]);
@@ -277,6 +310,7 @@ class Importer {
     Step current_ = {};
     Id current_node_ = model::kAbsent;
     std::vector<std::pair<Id, Node>> function_uses_;
+    std::vector<Diagnostic> faults_;
 };
 
 }  // namespace

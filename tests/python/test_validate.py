@@ -211,3 +211,15 @@ def test_the_documented_codes_are_those_of_loading_and_validation():
         r"^\| `([a-z-]+)` \|.*\|.*\|$", (ROOT / "docs" / "validation.md").read_text(), re.M
     )
     assert set(codes[: codes.index("unsupported")]) - {"unwritable-file"} <= set(documented)
+
+
+def test_faulty_constants_and_tags_do_not_hide_other_faults(check):
+    byte = "(arithmetic.int.types.int 3)"
+    text = f"""HUGRiHJv(@(hugr 0) (mod)
+        (define-func public f (core.fn [prelude.qubit] [{byte}])
+          (dfg [%q] [%n] (signature (core.fn [prelude.qubit] [{byte}]))
+            ((core.load_const {byte} (arithmetic.int.const 3 256)) [] [%n] (signature (core.fn [] [{byte}])))
+            ((core.make_adt 2) [] [%b] (signature (core.fn [] [(core.adt [[] []])])))))"""
+    found = check(text.encode(), valid=False)
+    assert [fault["code"] for fault in found] == ["invalid-constant", "invalid-op", "linear-value-dropped"]
+    assert {fault["function"] for fault in found} == {"f"}

@@ -5,6 +5,7 @@
 
 #include "extension/fail.hpp"
 #include "hugrun/graph/builder.hpp"
+#include "hugrun/graph/diagnostic.hpp"
 #include "tests/graph/io/support.hpp"
 
 namespace hugrun::test {
@@ -135,7 +136,8 @@ TEST_CASE("a damaged file is refused, or is a package that can be checked and wr
         try {
             package = read_package(file);
         } catch (const Error& error) {
-            RC_ASSERT(std::string_view(error.what()).find('\n') == std::string_view::npos);
+            for (const Diagnostic& fault : diagnostics_of(error))
+                RC_ASSERT(fault.message.find('\n') == std::string::npos);
             return;
         }
         if (is_valid(package)) RC_ASSERT(outline(read_package(write_package(package))) == outline(package));
