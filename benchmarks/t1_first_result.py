@@ -34,10 +34,16 @@ def in_process() -> float:
 
 
 def whole_command() -> float:
+    """From spawning the process to its exit, without the time that `subprocess` itself takes."""
+    command = [str(BIN / "hugrun"), "run", str(PROGRAM)]
+    reader, writer = os.pipe()
     start = time.perf_counter()
-    printed = subprocess.check_output([BIN / "hugrun", "run", PROGRAM])
+    child = os.posix_spawn(command[0], command, {}, file_actions=[(os.POSIX_SPAWN_DUP2, writer, 1)])
+    _, status = os.waitpid(child, 0)
     took = time.perf_counter() - start
-    assert printed.startswith(b'1  [["bob", ')
+    os.close(writer)
+    with open(reader) as printed:
+        assert status == 0 and printed.read().startswith('1  [["bob", ')
     return took
 
 

@@ -20,7 +20,6 @@ void print(std::string_view text) {
 
 void flush_output() {
     if (std::fflush(stdout) != 0) fail_to_write();
-    if (std::ferror(stdout) != 0) fail(Code::UnwritableFile, "cannot write to standard output");
 }
 
 void tell(std::string_view line) {

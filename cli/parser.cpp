@@ -46,6 +46,8 @@ ExitStatus dispatch(const std::vector<Command>& commands, int argc, const char* 
     app.require_subcommand(0, 1);
     for (const Command& command : commands) {
         CLI::App& parser = *app.add_subcommand(command.name, command.help);
+        // Only the command that is asked for needs its options, and they take a while to set up.
+        if (argc < 2 || argv[1] != command.name) continue;
         for (const Option& option : command.options) {
             CLI::Option* bound = std::visit(Binder{parser, option}, option.target);
             bound->type_name(option.placeholder)->required(option.required || option.name[0] != '-');

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdio>
 
 #include "cli/compile_flags.hpp"
 #include "cli/console.hpp"
@@ -42,13 +41,10 @@ RunOptions run_options(const Flags& flags) {
     return options;
 }
 
-ExitStatus run_shots(const Program& program, RunOptions options, StopCondition stop, ShotWriter& writer) {
-    stop.arm();
-    options.should_stop = [&] {
-        // Slow shots reach a pipe as they finish, and fast ones share their writes.
-        std::fflush(stdout);
-        return stop.reason().has_value();
-    };
+ExitStatus run_shots(const Program& program, RunOptions options, const StopCondition& stop,
+                     ShotWriter& writer) {
+    options.stop = &stop.arm();
+    options.after_batch = flush_output;
     std::optional<Shot> panicked;
     std::uint64_t finished = 0;
     program.run(options, [&](const Shot& shot) {
@@ -60,7 +56,7 @@ ExitStatus run_shots(const Program& program, RunOptions options, StopCondition s
     if (panicked) {
         tell("error: " + describe_panic(*panicked));
     } else if (finished < options.shots) {
-        tell(fmt::format("error: {}, with {} of {} finished", stop.reason().value(), finished,
+        tell(fmt::format("error: {}, with {} of {} finished", stop.reason(), finished,
                          counted(options.shots, "shot")));
     }
     return panicked || finished < options.shots ? ExitStatus::Failure : ExitStatus::Success;

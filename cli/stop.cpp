@@ -1,7 +1,10 @@
 #include "cli/stop.hpp"
 
-#include <atomic>
+#include <sys/time.h>
+
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <csignal>
 
 #include "cli/command.hpp"
@@ -10,7 +13,8 @@
 namespace hugrun::cli {
 namespace {
 
-std::atomic<bool> interrupted = false;
+std::atomic<bool> stopped = false;
+std::atomic<int> caught = 0;
 
 }  // namespace
 
@@ -25,19 +29,25 @@ StopCondition::StopCondition(const std::string& timeout) {
     seconds_ = seconds;
 }
 
-void StopCondition::arm() {
-    start_ = std::chrono::steady_clock::now();
+std::atomic<bool>& StopCondition::arm() const {
     struct sigaction action = {};
-    action.sa_handler = [](int) { interrupted = true; };
+    action.sa_handler = [](int signal) {
+        caught = signal;
+        stopped = true;
+    };
     action.sa_flags = SA_RESETHAND | SA_RESTART;
     sigaction(SIGINT, &action, nullptr);
+    if (seconds_) {
+        sigaction(SIGALRM, &action, nullptr);
+        const auto microseconds = static_cast<long>(std::ceil(std::min(*seconds_, 1e9) * 1e6));
+        const itimerval timer = {.it_value = {microseconds / 1'000'000, microseconds % 1'000'000}};
+        setitimer(ITIMER_REAL, &timer, nullptr);
+    }
+    return stopped;
 }
 
-std::optional<std::string> StopCondition::reason() const {
-    if (interrupted) return "interrupted";
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    if (seconds_ && elapsed.count() >= *seconds_) return fmt::format("timed out at {} s", *seconds_);
-    return std::nullopt;
+std::string StopCondition::reason() const {
+    return caught == SIGALRM ? fmt::format("timed out at {} s", *seconds_) : "interrupted";
 }
 
 }  // namespace hugrun::cli

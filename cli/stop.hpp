@@ -1,25 +1,24 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <optional>
 #include <string>
 
 namespace hugrun::cli {
 
-/// Says when a run should stop early: at Ctrl-C, or when its time is up. A second Ctrl-C ends the process.
+/// Stops a run early: at Ctrl-C, or when its time is up. A second Ctrl-C ends the process.
 class StopCondition {
   public:
     /// `timeout` is in seconds, or empty for none. Throws `WrongUsage` if it is not a positive number.
     explicit StopCondition(const std::string& timeout);
 
-    /// The clock starts here, and Ctrl-C is caught from here on.
-    void arm();
-    /// Nothing while the run may go on.
-    std::optional<std::string> reason() const;
+    /// Starts the clock and catches Ctrl-C. Returns the flag that either will set.
+    std::atomic<bool>& arm() const;
+    /// Once one has.
+    std::string reason() const;
 
   private:
     std::optional<double> seconds_;
-    std::chrono::steady_clock::time_point start_;
 };
 
 }  // namespace hugrun::cli

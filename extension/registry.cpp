@@ -7,6 +7,15 @@
 #include "extension/kinds.hpp"
 
 namespace hugrun {
+namespace {
+
+template <class Members>
+const typename Members::mapped_type* member(const Members& members, std::string_view qualified_name) {
+    const auto found = members.find(unqualified(qualified_name));
+    return found != members.end() ? &found->second : nullptr;
+}
+
+}  // namespace
 
 void Registry::add(std::shared_ptr<const Extension> extension) {
     for (auto [entry, end] = added_by_name_.equal_range(extension->name()); entry != end; ++entry) {
@@ -24,41 +33,50 @@ void Registry::set_signature_hook(std::string qualified_name, SignatureHook hook
     hooks_[std::move(qualified_name)] = std::move(hook);
 }
 
-const Extension* Registry::find_if(std::string_view name, std::optional<Version> version,
-                                   const std::function<bool(const Extension&)>& wanted) const {
+template <class Found, class InAdded, class InBuiltIn>
+const Found* Registry::choose(std::string_view name, std::optional<Version> version, InAdded in_added,
+                              InBuiltIn in_built_in) const {
     const Extension* best = nullptr;
     for (auto [entry, end] = added_by_name_.equal_range(name); entry != end; ++entry) {
         const Extension& added = *entry->second;
-        const bool fits = version ? added.version().satisfies(*version) : wanted(added);
+        const bool fits = version ? added.version().satisfies(*version) : in_added(added) != nullptr;
         if (fits && (best == nullptr || added.version() > best->version())) best = &added;
     }
-    if (!version && best != nullptr) return best;
     for (const Version candidate : built_in_versions(name)) {
-        if (!version) {
-            if (wanted(built_in_extension(name, candidate))) return &built_in_extension(name, candidate);
-        } else if (candidate.satisfies(*version) && (best == nullptr || candidate >= best->version())) {
-            best = &built_in_extension(name, candidate);
+        if (version) {
+            if (candidate.satisfies(*version) && (best == nullptr || candidate >= best->version()))
+                return in_built_in(candidate);
+        } else if (const Found* found = best == nullptr ? in_built_in(candidate) : nullptr) {
+            return found;
         }
     }
-    return best != nullptr && wanted(*best) ? best : nullptr;
+    return best != nullptr ? in_added(*best) : nullptr;
 }
 
 const Extension* Registry::find(std::string_view name, std::optional<Version> version) const {
-    return find_if(name, version, [](const Extension&) { return true; });
+    return choose<Extension>(
+        name, version, [](const Extension& added) { return &added; },
+        [&](Version chosen) { return &built_in_extension(name, chosen); });
+}
+
+bool Registry::has(std::string_view name, Version version) const {
+    return choose<void>(
+               name, version, [](const Extension& added) { return &added; },
+               [this](Version) { return this; }) != nullptr;
 }
 
 const TypeDef* Registry::find_type(std::string_view qualified_name, std::optional<Version> version) const {
-    const std::string_view name = unqualified(qualified_name);
-    const Extension* extension = find_if(extension_of(qualified_name), version,
-                                         [&](const Extension& e) { return e.types().contains(name); });
-    return extension != nullptr ? &extension->types().find(name)->second : nullptr;
+    return choose<TypeDef>(
+        extension_of(qualified_name), version,
+        [&](const Extension& added) { return member(added.types(), qualified_name); },
+        [&](Version chosen) { return built_in_type(qualified_name, chosen); });
 }
 
 const OpDef* Registry::find_op(std::string_view qualified_name, std::optional<Version> version) const {
-    const std::string_view name = unqualified(qualified_name);
-    const Extension* extension = find_if(extension_of(qualified_name), version,
-                                         [&](const Extension& e) { return e.ops().contains(name); });
-    return extension != nullptr ? &extension->ops().find(name)->second : nullptr;
+    return choose<OpDef>(
+        extension_of(qualified_name), version,
+        [&](const Extension& added) { return member(added.ops(), qualified_name); },
+        [&](Version chosen) { return built_in_op(qualified_name, chosen); });
 }
 
 void Registry::fail_to_find(std::string_view what, std::string_view qualified_name,
@@ -133,11 +151,10 @@ const OpDef& Registry::resolve(const ExtensionOp& op) const {
 const OpDef* Registry::find_built_in(const ExtensionOp& op) {
     const std::string_view extension = extension_of(op.qualified_name);
     for (const Version version : built_in_versions(extension)) {
-        const auto& ops = built_in_extension(extension, version).ops();
-        const auto entry = ops.find(unqualified(op.qualified_name));
+        const OpDef* definition = built_in_op(op.qualified_name, version);
         try {
-            if (entry != ops.end() && Registry().instantiate(entry->second, op.arguments) == op.signature)
-                return &entry->second;
+            if (definition != nullptr && Registry().instantiate(*definition, op.arguments) == op.signature)
+                return definition;
         } catch (const Error&) {
             continue;  // The arguments may fit another version.
         }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: run.sh binary|text|json [SECONDS] [LIBFUZZER OPTION]...
-# Needs clang with libFuzzer (Debian: clang-14 and libclang-rt-14-dev) and a built hugrun, which makes seeds.
+# Needs clang with libFuzzer (Debian: clang-14, libclang-rt-14-dev, libomp-14-dev) and a built hugrun, which makes seeds.
 # The corpus, and any input that fails, stay under build-fuzz/.
 set -euo pipefail
 cd "$(dirname "$0")/.."

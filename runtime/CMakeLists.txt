@@ -1,4 +1,3 @@
-find_package(OpenMP REQUIRED)
 # Only the headers of these are used.
 find_path(HIGHWAY_INCLUDE hwy/highway.h REQUIRED)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)

@@ -14,6 +14,11 @@ namespace {
 std::uint64_t decompress_into(Decompressed& buffer, std::string_view compressed, std::uint64_t limit) {
     const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
     if (!context) throw std::bad_alloc();
+    // In one piece it needs no window to copy from. The stream below tells one kind of failure from another.
+    const std::size_t whole = ZSTD_decompressDCtx(context.get(), buffer.bytes.get(), buffer.size,
+                                                  compressed.data(), compressed.size());
+    if (ZSTD_isError(whole) == 0 && whole > 0 && whole <= limit) return whole;
+    ZSTD_DCtx_reset(context.get(), ZSTD_reset_session_only);
     ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
     ZSTD_outBuffer output{buffer.bytes.get(), buffer.size, 0};
     std::uint64_t overwritten = 0;

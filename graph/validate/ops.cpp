@@ -65,7 +65,7 @@ class OpChecker {
 
     /// An extension that is missing altogether is reported where it is used.
     void check_requirement(const std::string& extension, Version version) {
-        if (registry_.find(extension, version) != nullptr) return;
+        if (registry_.has(extension, version)) return;
         if (const Extension* other = registry_.find(extension)) {
             types_.report(
                 Error(Code::UnknownExtension,

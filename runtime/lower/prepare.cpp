@@ -118,7 +118,8 @@ std::vector<BlockId> lay_out(const Digraph& flow, const Loops& loops, const std:
         });
     }
     std::vector<BlockId> order = Digraph(flow.size(), arcs).reverse_post_order(0);
-    std::ranges::stable_partition(order, [&](BlockId block) { return !dead_ends[block] || block == 0; });
+    std::stable_partition(order.begin(), order.end(),
+                          [&](BlockId block) { return !dead_ends[block] || block == 0; });
     return order;
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "extension/fail.hpp"
@@ -9,9 +7,13 @@
 namespace hugrun::vm {
 namespace {
 
-std::string registers(std::span<const Register> list) {
-    return list.empty() ? "" : fmt::format(" r{}", fmt::join(list, " r"));
+std::string marked(char mark, std::span<const std::uint32_t> numbers) {
+    std::string text;
+    for (const std::uint32_t number : numbers) text += fmt::format(" {}{}", mark, number);
+    return text;
 }
+
+std::string registers(std::span<const Register> list) { return marked('r', list); }
 
 std::string listed(const Executable& executable, const Instruction& instruction) {
     const std::uint32_t* list = executable.operands.data() + instruction.b;
@@ -41,7 +43,7 @@ std::string operands(const Executable& executable, const Instruction& instructio
     if (opcode == Opcode::Const) return fmt::format(" r{} {}", a, as_signed(Word{c} << 32 | b));
     if (opcode == Opcode::Jump) return fmt::format(" @{}", d);
     if (opcode == Opcode::Switch) {
-        return fmt::format(" r{} @{}", a, fmt::join(std::span(executable.operands).subspan(b, c), " @"));
+        return fmt::format(" r{}{}", a, marked('@', std::span(executable.operands).subspan(b, c)));
     }
     const Register fields[] = {a, b, c, d};
     const std::size_t count = info(opcode).results + info(opcode).operands;

@@ -10,7 +10,6 @@
 
 #include "extension/fail.hpp"
 #include "runtime/vm/group.hpp"
-#include "runtime/vm/watch.hpp"
 
 namespace hugrun::vm {
 namespace {
@@ -54,8 +53,6 @@ class Schedule {
         }
     }
 
-    void interrupt() { interrupted_ = true; }
-
     std::uint64_t shots_left() const { return interrupted_ ? 0 : options_.shots - claimed_; }
 
     void rethrow() const {
@@ -88,6 +85,7 @@ class Schedule {
         if (closed_) return false;
         lock.unlock();
         environment.results.drain(deliver_);
+        if (options_.after_batch) options_.after_batch();
         lock.lock();
         delivered_ += count;
         if (!whole) interrupted_ = closed_ = true;
@@ -100,7 +98,8 @@ class Schedule {
     const Deliver& deliver_;
     Arguments arguments_;
     std::uint64_t seed_ = 0;
-    std::atomic<bool> interrupted_ = false;
+    std::atomic<bool> own_flag_ = false;
+    std::atomic<bool>& interrupted_ = options_.stop != nullptr ? *options_.stop : own_flag_;
 
     // Apart from the flag above, which running groups read all the time.
     alignas(64) std::mutex mutex_;
@@ -123,11 +122,6 @@ void run(const Executable& executable, const RunOptions& options, const Deliver&
 
     // The first shots run alone. That shows how large the state gets, and a short run starts no threads.
     Schedule schedule(executable, options, deliver);
-    std::optional<Watch> watch;
-    if (options.should_stop)
-        watch.emplace([&] {
-            if (options.should_stop()) schedule.interrupt();
-        });
     const Clock::time_point start = Clock::now();
     schedule.work(threads, [&](Group& group) {
         return threads == 1 || group.qubits().most_in_superposition() >= kLargeStateQubits ||

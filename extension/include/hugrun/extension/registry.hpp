@@ -36,6 +36,8 @@ class Registry {
     /// With a version, the newest extension that satisfies it, a built-in one winning a tie. With none,
     /// the newest added one, else the newest built-in one. Null if there is none.
     const Extension* find(std::string_view name, std::optional<Version> version = {}) const;
+    /// Whether `find` would give one. This parses nothing.
+    bool has(std::string_view name, Version version) const;
     /// As `find`, but with no version only the extensions that define the name count.
     const TypeDef* find_type(std::string_view qualified_name, std::optional<Version> version = {}) const;
     const OpDef* find_op(std::string_view qualified_name, std::optional<Version> version = {}) const;
@@ -61,8 +63,9 @@ class Registry {
     Term substitute(const Term& term, std::span<const Term> arguments) const;
 
   private:
-    const Extension* find_if(std::string_view name, std::optional<Version> version,
-                             const std::function<bool(const Extension&)>& wanted) const;
+    template <class Found, class InAdded, class InBuiltIn>
+    const Found* choose(std::string_view name, std::optional<Version> version, InAdded in_added,
+                        InBuiltIn in_built_in) const;
     [[noreturn]] void fail_to_find(std::string_view what, std::string_view qualified_name,
                                    std::optional<Version> version) const;
 

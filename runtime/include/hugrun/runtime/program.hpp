@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 
@@ -49,9 +50,11 @@ struct RunOptions {
     /// JSON texts, by the name that `tket.argument.read_arg` gives. An entry point's own inputs are named
     /// `0`, `1` and so on.
     std::map<std::string, std::string> arguments;
-    /// Asked every few milliseconds, from another thread. Once it says yes, the run delivers the shots that
-    /// it has finished in order, and returns. It must not throw.
-    std::function<bool()> should_stop;
+    /// Set this, from any thread or a signal handler, and the run soon delivers the shots that it has
+    /// finished in order, and returns. A run that ends early for any other reason sets it too.
+    std::atomic<bool>* stop = nullptr;
+    /// Called like `deliver`, every few milliseconds or after each slow shot: a good time to flush.
+    std::function<void()> after_batch;
 };
 
 /// A graph that is ready to run. It is immutable, needs the graph no longer, and may run on several threads
