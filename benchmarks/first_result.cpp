@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
     if (argc != 2) return 2;
     const std::string bytes = read_file(argv[1]);
     const auto start = std::chrono::steady_clock::now();
-    const Shot shot = Program(read_package(bytes).modules.at(0)).run().at(0);
+    const Shot shot =
+        Program(read_package(bytes, {.skip_built_in_definitions = true}).modules.at(0)).run().at(0);
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     fmt::print("{} {}\n", took.count(), to_json(shot));
 }

@@ -29,7 +29,9 @@ Program compile(const Flags& flags) {
     options.modules.device = flags.device == "cpu"    ? Device::Cpu
                              : flags.device == "cuda" ? Device::Cuda
                                                       : Device::Auto;
-    const Package package = load_package(flags.file, flags.input.read_options());
+    ReadOptions read = flags.input.read_options();
+    read.skip_built_in_definitions = true;
+    const Package package = load_package(flags.file, read);
     if (package.modules.size() == 1) return Program(package.modules[0], options);
     return Program(link(package, {.keep_entry_point = options.entry.empty()}), options);
 }

@@ -4,6 +4,7 @@
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
 #include "graph/io/binary_reader.hpp"
+#include "graph/io/bundle.hpp"
 #include "graph/io/compression.hpp"
 #include "graph/io/envelope.hpp"
 #include "graph/io/import.hpp"
@@ -30,7 +31,9 @@ bool is_headless_package(std::string_view text) {
 class PackageReader {
   public:
     explicit PackageReader(const ReadOptions& options)
-        : limits_(options.limits), registry_(std::make_shared<Registry>(options.registry)) {}
+        : limits_(options.limits),
+          skips_built_in_(options.skip_built_in_definitions),
+          registry_(std::make_shared<Registry>(options.registry)) {}
 
     Package read(std::string_view file) {
         if (file.size() > limits_.bytes) {
@@ -134,7 +137,9 @@ class PackageReader {
 
     void read_definitions(std::string_view text) {
         if (text.empty()) fail(Code::CorruptPayload, "the file is truncated");
-        const JsonDocument document = parse(text, Code::InvalidDefinition, "the file's list of extensions");
+        const std::optional<std::string> fewer = skips_built_in_ ? without_built_in(text) : std::nullopt;
+        const JsonDocument document =
+            parse(fewer ? *fewer : text, Code::InvalidDefinition, "the file's list of extensions");
         for (const JsonView json : document.root().items()) {
             package_.extensions.push_back(DefinitionReader::read(document, json));
             registry_->add(package_.extensions.back());
@@ -142,6 +147,7 @@ class PackageReader {
     }
 
     Limits limits_;
+    bool skips_built_in_;
     std::shared_ptr<Registry> registry_;
     Package package_;
 };

@@ -36,6 +36,9 @@ struct ReadOptions {
     /// Definitions and signature hooks to know beside the built-in and the bundled ones.
     Registry registry;
     Limits limits;
+    /// Leaves out, unparsed and unchecked, the bundled definitions that are built in under the same name and
+    /// version. That is a third of the work for a small program that is only going to be run.
+    bool skip_built_in_definitions = false;
 };
 
 /// Reads an envelope, or throws `Error`. There is at least one module, and none is validated.
