@@ -10,12 +10,14 @@ Signature::Signature() {
 }
 
 Signature::Signature(Row inputs, Row outputs)
-    : function_(Term::function(Term::list(std::move(inputs)), Term::list(std::move(outputs)))) {}
+    : Signature(Term::function(Term::list(std::move(inputs)), Term::list(std::move(outputs)))) {}
 
 Signature::Signature(Type function) : function_(std::move(function)) {
     if (!function_.is(Form::Function)) {
         fail(Code::NotAType, "expected a function type, found {}", to_string(function_));
     }
+    inputs_ = function_[0].items();
+    outputs_ = function_[1].items();
 }
 
 std::string to_string(const Signature& signature) { return to_string(signature.type()); }

@@ -30,13 +30,13 @@ void Graph::reserve(std::size_t nodes, std::size_t ports, std::size_t edges) {
 
 OpId Graph::add_op(Op op) {
     const OpId id{next_index(ops_.size(), "ops")};
-    ops_.push_back(std::move(op));
+    ops_.push_back(std::make_shared<const Op>(std::move(op)));
     return id;
 }
 
 Node Graph::add_node(Node parent, OpId op) {
     require_node(parent);
-    const Op& stored = ops_.at(static_cast<std::size_t>(op));
+    const Op& stored = *ops_.at(static_cast<std::size_t>(op));
     const Node node{next_index(nodes_.size(), "nodes")};
     const std::uint32_t inputs = stored.input_count();
     const std::uint32_t end = next_index(ports_.size() + inputs + stored.output_count(), "ports");

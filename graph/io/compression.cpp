@@ -43,12 +43,17 @@ Decompressed decompress(std::string_view compressed, std::uint64_t limit) {
     // Frames need not state their size. Pages of a generous guess cost nothing until they are written, and a
     // wrong guess measures the result for a second attempt.
     constexpr std::uint64_t kLargestGuess = std::uint64_t{64} << 20;
+    constexpr std::size_t kLargeInput = std::size_t{256} << 10;
     std::uint64_t size = std::min({limit, kLargestGuess, std::uint64_t{256} * compressed.size()});
     Decompressed result;
     do {
         result.bytes.reset();
         result.size = size + 1;
-        result.bytes = std::make_unique_for_overwrite<char[]>(result.size);
+        // A huge page must be cleared whole, which a small file would not repay.
+        const std::size_t capacity = compressed.size() < kLargeInput ? 0 : result.size;
+        result.bytes = {
+            static_cast<char*>(capacity == 0 ? ::operator new(result.size) : allocate_table(capacity)),
+            {capacity}};
         size = decompress_into(result, compressed, limit);
     } while (size >= result.size);
     result.size = size;

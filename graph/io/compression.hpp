@@ -5,12 +5,20 @@
 #include <string>
 #include <string_view>
 
+#include "hugrun/graph/table.hpp"
+
 namespace hugrun {
 
 struct Decompressed {
     std::string_view view() const { return {bytes.get(), size}; }
 
-    std::unique_ptr<char[]> bytes;
+    struct Free {
+        /// Of a table; 0 for plain memory.
+        std::size_t capacity;
+        void operator()(char* memory) const { free_table(memory, capacity); }
+    };
+
+    std::unique_ptr<char, Free> bytes;
     std::size_t size = 0;
 };
 

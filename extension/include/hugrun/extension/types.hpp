@@ -15,14 +15,17 @@ class Signature {
     /// Throws `Error` unless the term is a function type.
     explicit Signature(Type function);
 
-    std::span<const Type> inputs() const { return function_[0].items(); }
-    std::span<const Type> outputs() const { return function_[1].items(); }
+    std::span<const Type> inputs() const { return inputs_; }
+    std::span<const Type> outputs() const { return outputs_; }
     const Type& type() const { return function_; }
 
-    friend bool operator==(const Signature&, const Signature&) = default;
+    friend bool operator==(const Signature& a, const Signature& b) { return a.function_ == b.function_; }
 
   private:
     Type function_;
+    // Validation asks for these at every port, so they are kept a step away.
+    std::span<const Type> inputs_;
+    std::span<const Type> outputs_;
 };
 
 /// A signature that may be generic: variable i of `body` has the kind `parameters[i]`.

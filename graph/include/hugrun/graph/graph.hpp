@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <iterator>
 
 #include "hugrun/graph/op.hpp"
@@ -139,7 +138,7 @@ class Graph {
     std::size_t op_count() const { return ops_.size(); }
 
     /// References to ops stay valid as the graph grows.
-    const Op& op(OpId id) const { return ops_[static_cast<std::size_t>(id)]; }
+    const Op& op(OpId id) const { return *ops_[static_cast<std::size_t>(id)]; }
     const Op& op(Node node) const { return op(op_id(node)); }
     OpId op_id(Node node) const { return nodes_[node.index].op; }
     /// The root is its own parent.
@@ -192,7 +191,7 @@ class Graph {
     void require_node(Node node) const;
 
     std::shared_ptr<const Registry> registry_;
-    std::deque<Op> ops_;
+    std::vector<std::shared_ptr<const Op>> ops_;
     Table<NodeEntry> nodes_;
     Table<std::uint32_t> ports_;  // The last edge at each port.
     Table<EdgeEntry> edges_;
