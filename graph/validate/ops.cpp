@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 
 #include "extension/fail.hpp"
 #include "graph/validate/checks.hpp"
