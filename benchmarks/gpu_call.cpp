@@ -93,32 +93,41 @@ double median(std::vector<double> times) {
     return times[times.size() / 2];
 }
 
-void measure(const std::string& folder) {
-    const auto on = [&](Device device) {
-        return Program(counting_program(), {.modules = {.folders = {folder}, .device = device}});
-    };
-    const Program host = on(Device::Cpu);
-    std::vector<double> on_host(5);
-    for (double& time : on_host) time = time_calls(host);
-    fmt::print("T10 a call and its result, on the host back end: {:.3f} us\n", median(on_host));
+Program on(Device device, const std::string& folder) {
+    return Program(counting_program(), {.modules = {.folders = {folder}, .device = device}});
+}
 
-    std::optional<Floor> floor;
-    try {
-        floor.emplace();
-    } catch (const Error& error) {
-        if (error.code() != Code::DeviceUnavailable) throw;
-        return fmt::print("  on CUDA: NOT MEASURED, since {}\n", error.what());
-    }
-    const Program program = on(Device::Cuda);
+std::string on_host(const std::string& folder) {
+    const Program program = on(Device::Cpu, folder);
+    std::vector<double> calls(5);
+    for (double& time : calls) time = time_calls(program);
+    return fmt::format("{:.3f} us", median(calls));
+}
+
+std::string on_cuda(const std::string& folder) {
+    Floor floor;
+    const Program program = on(Device::Cuda, folder);
     std::vector<double> floors;
     std::vector<double> calls;
     for (int round = 0; round < 5; ++round) {
-        floors.push_back(floor->time_calls());
+        floors.push_back(floor.time_calls());
         calls.push_back(time_calls(program));
     }
     const double ratio = median(calls) / median(floors);
-    fmt::print("  on CUDA: {:.2f} us, launch floor {:.2f} us  {:.3f}x  target 1.15x {}\n", median(calls),
-               median(floors), ratio, ratio <= 1.15 ? "met" : "MISSED");
+    return fmt::format("{:.2f} us, launch floor {:.2f} us  {:.3f}x  target 1.15x {}", median(calls),
+                       median(floors), ratio, ratio <= 1.15 ? "met" : "MISSED");
+}
+
+void measure(const std::string& folder) {
+    fmt::print("T10 a call and its result\n");
+    for (const auto& [name, back_end] : {std::pair("host", &on_host), std::pair("CUDA", &on_cuda)}) {
+        try {
+            fmt::print("  {}  {}\n", name, back_end(folder));
+        } catch (const Error& error) {
+            if (error.code() != Code::DeviceUnavailable) throw;
+            fmt::print("  {}  NOT MEASURED, since {}\n", name, error.what());
+        }
+    }
 }
 
 }  // namespace

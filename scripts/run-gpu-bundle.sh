@@ -9,7 +9,7 @@ export LD_LIBRARY_PATH=$PWD/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} HUGRUN_TEST
 [[ $device == cpu ]] || export HUGRUN_NEED_GPU=1
 
 status=0
-bin/test_gpu || status=1
+bin/test_gpu '~[host]' || status=1
 bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1 --device "$device" || status=1
 bin/bench_gpu_call benchmarks || status=1
 exit $status

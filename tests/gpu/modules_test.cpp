@@ -1,5 +1,5 @@
-// Runs on the host back end, and on CUDA too where there is a GPU. HUGRUN_NEED_GPU makes its absence a
-// failure.
+// Runs on the host back end, and on CUDA too where there is a GPU. With HUGRUN_NEED_GPU it runs on CUDA
+// alone, and so needs no host compiler.
 
 #include <filesystem>
 
@@ -14,11 +14,12 @@ namespace {
 
 std::vector<Device> devices() {
     static const std::vector<Device> found = []() -> std::vector<Device> {
+        if (std::getenv("HUGRUN_NEED_GPU") != nullptr) return {Device::Cuda};
         try {
             gpu::cuda_back_end();
         } catch (const Error& error) {
             WARN("Nothing here runs on a GPU: " << error.what());
-            if (std::getenv("HUGRUN_NEED_GPU") == nullptr) return {Device::Cpu};
+            return {Device::Cpu};
         }
         return {Device::Cpu, Device::Cuda};
     }();
@@ -132,7 +133,7 @@ TEST_CASE("a module that does not fit the program is refused before the first sh
     CHECK(mentions(refusal(kCounter, "bump(); evil").what(), "must be a C identifier"));
 }
 
-TEST_CASE("a graph cannot reach the C library through a module") {
+TEST_CASE("a graph cannot reach the C library through a module", "[host]") {
     GpuProgram program("#include <stdlib.h>\n// labs\nextern \"C\" long labs(long) noexcept;");
     call_once(program, "labs");
     CHECK(error_of([&] { Program(program.graph, program.on(Device::Cpu)); }).code() ==
