@@ -47,7 +47,8 @@ TEST_CASE("a built-in definition wins a tie, and an added one wins unversioned n
     registry.add(with_op("logic", "0.1.0", "Not"));
     CHECK(registry.find("logic", Version{0, 1, 0}) == built_in);
     CHECK(registry.find_op("logic.Not")->needs_hook);
-    CHECK(registry.find_op("logic.And") == &built_in->ops().at("And"));
+    CHECK(registry.find_op("logic.And") == Registry().find_op("logic.And"));
+    CHECK(registry.find_op("logic.And")->scheme == built_in->ops().at("And").scheme);
 
     registry.add(with_op("logic", "0.1.0", "Or"));
     CHECK(registry.added().size() == 1);
