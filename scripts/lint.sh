@@ -13,4 +13,4 @@ tracked '*.py' ':!tests/' | xargs -r "$python" -m mypy
 
 (($#)) || set -- $(tracked '*.cpp')
 printf '%s\n' "$@" | xargs -P "$jobs" -n 1 clang-tidy-14 -p "$build" --quiet \
-    --extra-arg=-Wno-unknown-warning-option 2> >(grep -v ' generated\.$' >&2)
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Qunused-arguments 2> >(grep -v ' generated\.$' >&2)

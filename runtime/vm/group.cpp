@@ -116,7 +116,7 @@ const std::string& Group::string(Word number) const {
 }
 
 Word Group::add_string(std::string text) {
-    charge(sizeof text + text.size());
+    charge(32 + text.size());
     strings_.push_back(std::move(text));
     return executable().strings.size() + strings_.size() - 1;
 }

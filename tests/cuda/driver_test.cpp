@@ -41,7 +41,8 @@ struct Counters : GpuProgram {
 
 void check_clean() {
     CHECK(stand_in().held == 0);
-    CHECK(stand_in().broken_rules == std::vector<std::string>());
+    CAPTURE(stand_in().broken_rules);
+    CHECK(stand_in().broken_rules.empty());
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -33,9 +34,7 @@ thread_local CUcontext current = nullptr;
 /// Device addresses differ from host ones, so that using one for the other shows.
 constexpr CUdeviceptr kDeviceBit = CUdeviceptr{1} << 60;
 CUdeviceptr on_device(void* memory) { return reinterpret_cast<CUdeviceptr>(memory) | kDeviceBit; }
-void* on_host(CUdeviceptr address) {
-    return reinterpret_cast<void*>(address ^ kDeviceBit);
-}  // NOLINT(performance-no-int-to-ptr)
+void* on_host(CUdeviceptr address) { return std::bit_cast<void*>(address ^ kDeviceBit); }
 
 void require(bool holds, const char* rule) {
     if (!holds) stand_in().broken_rules.push_back(stand_in().calls.back() + ": " + rule);

@@ -22,4 +22,4 @@ struct StandIn {
     std::size_t held = 0;
 };
 
-extern "C" StandIn& stand_in();
+StandIn& stand_in();

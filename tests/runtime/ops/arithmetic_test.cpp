@@ -78,8 +78,8 @@ std::map<std::string, std::string> specified(const Operands& o) {
         const Wide remainder = o.b == 0 ? 0 : (a % o.b + o.b) % o.b;
         const std::string r = o.number(remainder);
         const std::string q = o.b == 0 ? "" : o.number((a - remainder) / o.b);
-        for (const auto& [op, plain] :
-             {std::pair("idiv", q), std::pair("imod", r), std::pair("idivmod", q + ", " + r)}) {
+        for (const auto& [op, plain] : {std::pair("idiv", q), std::pair("imod", r),
+                                        std::pair("idivmod", fmt::format("{}, {}", q, r))}) {
             const std::string field = std::string_view(op) == "idivmod" ? "[" + plain + "]" : plain;
             if (o.b != 0) set(op, plain);
             set(std::string(op) + "_checked",
