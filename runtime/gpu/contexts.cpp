@@ -4,56 +4,80 @@
 
 namespace hugrun::gpu {
 
+Contexts::Context& Contexts::at(Word context) {
+    if (context >= kMostOpen) fail(Code::DeviceFailure, "more than {} GPU contexts are open", kMostOpen);
+    while (context >= contexts_.size()) contexts_.emplace_back().sessions.resize(linked_->modules.size());
+    return contexts_[context];
+}
+
 Word Contexts::open() {
-    while (lowest_free_ < contexts_.size() && contexts_[lowest_free_].is_open) ++lowest_free_;
-    if (lowest_free_ == kMostOpen) fail(Code::DeviceFailure, "more than {} GPU contexts are open", kMostOpen);
-    if (lowest_free_ == contexts_.size()) contexts_.emplace_back().sessions.resize(linked_->modules.size());
+    while (at(lowest_free_).is_open) ++lowest_free_;
     contexts_[lowest_free_].is_open = true;
     return lowest_free_++;
 }
 
-void Contexts::fail_in(const Context& context, std::string_view cause) const {
+void Contexts::fail_in(Callee callee, std::string_view cause) const {
     fail(Code::DeviceFailure, "the call of {} in the GPU module {} failed: {}",
-         to_string(linked_->lookups[context.lookup]), printable(linked_->modules[context.module].name),
-         cause);
+         to_string(linked_->lookups[callee.lookup]), printable(linked_->modules[callee.module].name), cause);
 }
 
-void Contexts::call(Word context, Word module, Word lookup, std::span<const Word> arguments) {
-    Context& caller = contexts_[context];
-    caller.module = module;
-    caller.lookup = lookup;
+void Contexts::call(Word context, Word module, Word lookup, Lanes lanes, std::span<const Word> arguments) {
+    if (lanes.empty()) return;
+    Context& caller = at(context);
+    caller.is_used = true;
+    const Callee callee{static_cast<std::uint32_t>(module), static_cast<std::uint32_t>(lookup)};
+    for (const Lane lane : lanes) {
+        if (lane >= caller.callees.size()) caller.callees.resize(lane + 1);
+        caller.callees[lane] = callee;
+    }
     const Linked::Entry& entry = linked_->modules[module];
-    if (const auto* reason = std::get_if<std::string>(&entry.functions[lookup])) fail_in(caller, *reason);
+    if (const auto* reason = std::get_if<std::string>(&entry.functions[lookup])) fail_in(callee, *reason);
     try {
         std::unique_ptr<Session>& session = caller.sessions[module];
-        if (!session) session = entry.module->open();
-        session->call(std::get<std::size_t>(entry.functions[lookup]), arguments);
+        if (!session) session = entry.module->open(stop_);
+        session->call(std::get<std::size_t>(entry.functions[lookup]), lanes, arguments);
     } catch (const Error& error) {
-        fail_in(caller, error.what());
+        fail_in(callee, error.what());
     }
 }
 
-void Contexts::wait(Word context, std::span<Word> results) {
+void Contexts::wait(Word context, Lanes lanes, std::span<Word> results) {
+    if (lanes.empty()) return;
     const Context& caller = contexts_[context];
-    try {
-        caller.sessions[caller.module]->wait(results);
-    } catch (const Error& error) {
-        fail_in(caller, error.what());
+    const std::size_t width = results.size() / lanes.size();
+    for (std::size_t first = 0, end = 0; first < lanes.size(); first = end) {
+        const Callee callee = caller.callees[lanes[first]];
+        while (end < lanes.size() && caller.callees[lanes[end]].module == callee.module &&
+               caller.callees[lanes[end]].lookup == callee.lookup) {
+            ++end;
+        }
+        try {
+            caller.sessions[callee.module]->wait(lanes.subspan(first, end - first),
+                                                 results.subspan(first * width, (end - first) * width));
+        } catch (const Error& error) {
+            fail_in(callee, error.what());
+        }
     }
 }
 
-void Contexts::dispose(Word context) noexcept {
+void Contexts::dispose(Word context, Lanes lanes) noexcept {
+    if (context >= contexts_.size()) return;
     for (const std::unique_ptr<Session>& session : contexts_[context].sessions) {
-        if (session) session->reset();
+        if (session) session->reset(lanes);
     }
     contexts_[context].is_open = false;
     lowest_free_ = std::min<std::size_t>(lowest_free_, context);
 }
 
 void Contexts::end_shot() noexcept {
-    for (Word context = 0; context < contexts_.size(); ++context) {
-        if (contexts_[context].is_open) dispose(context);
+    for (Context& context : contexts_) {
+        context.is_open = false;
+        if (!std::exchange(context.is_used, false)) continue;
+        for (const std::unique_ptr<Session>& session : context.sessions) {
+            if (session) session->reset_all();
+        }
     }
+    lowest_free_ = 0;
 }
 
 }  // namespace hugrun::gpu

@@ -5,33 +5,49 @@
 
 namespace hugrun::gpu {
 
-/// The contexts of the shots that one thread runs. A context that is disposed of keeps its sessions, with
-/// their streams and buffers but not their state, for the next one.
+/// The contexts of the shots that one thread runs. State is kept for each handle, module and lane, and starts
+/// on first use. A handle keeps its sessions, with their streams and buffers, when its lanes are disposed of.
+///
+/// Arguments and results are as `Session` has them. A failure throws `Error`, after which the lanes of the
+/// call must be disposed of.
 class Contexts : public vm::Resources {
   public:
+    /// Handles are below this.
     static constexpr std::size_t kMostOpen = 65'536;
 
-    explicit Contexts(std::shared_ptr<const Linked> linked) : linked_(std::move(linked)) {}
+    /// The flag must outlive this.
+    Contexts(std::shared_ptr<const Linked> linked, const StopFlag& stop)
+        : linked_(std::move(linked)), stop_(stop) {}
 
+    /// The lowest handle that has not been given out since it was last disposed of.
     Word open();
-    void call(Word context, Word module, Word lookup, std::span<const Word> arguments);
-    void wait(Word context, std::span<Word> results);
-    void dispose(Word context) noexcept;
+    void call(Word context, Word module, Word lookup, Lanes lanes, std::span<const Word> arguments);
+    /// Each lane has an unread call on this handle. They need not be the same call.
+    void wait(Word context, Lanes lanes, std::span<Word> results);
+    void dispose(Word context, Lanes lanes) noexcept;
+    /// Disposes of every lane of every handle.
     void end_shot() noexcept override;
 
   private:
-    struct Context {
-        bool is_open = false;
-        /// By module, opened on first use.
-        std::vector<std::unique_ptr<Session>> sessions;
-        /// Of the latest call.
-        Word module = 0;
-        Word lookup = 0;
+    struct Callee {
+        std::uint32_t module;
+        std::uint32_t lookup;
     };
 
-    [[noreturn]] void fail_in(const Context& context, std::string_view cause) const;
+    struct Context {
+        bool is_open = false;
+        bool is_used = false;
+        /// By module, opened on first use.
+        std::vector<std::unique_ptr<Session>> sessions;
+        /// By lane: of its latest call.
+        std::vector<Callee> callees;
+    };
+
+    Context& at(Word context);
+    [[noreturn]] void fail_in(Callee callee, std::string_view cause) const;
 
     std::shared_ptr<const Linked> linked_;
+    const StopFlag& stop_;
     std::vector<Context> contexts_;
     std::size_t lowest_free_ = 0;  // No closed context is lower.
 };

@@ -3,12 +3,13 @@
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/gpu/back_end.hpp"
 #include "runtime/gpu/cache.hpp"
+#include "runtime/gpu/lane_by_lane.hpp"
 #include "runtime/gpu/protocol.hpp"
 
 namespace hugrun::gpu {
 namespace {
 
-class CudaSession : public Session {
+class CudaSession : public OneLane {
   public:
     CudaSession(const cuda::Device& device, std::span<const cuda::Kernel> kernels, std::size_t state_size)
         : device_(device),
@@ -58,9 +59,11 @@ class CudaModule : public Module {
             kernels_.push_back(code_.kernel(Unit::kernel_name(i)));
     }
 
-    std::unique_ptr<Session> open() const override {
-        return std::make_unique<CudaSession>(*device_, kernels_, state_size_);
+    std::unique_ptr<Session> open(const StopFlag&) const override {
+        return lane_by_lane(
+            [this] { return std::make_unique<CudaSession>(*device_, kernels_, state_size_); });
     }
+    std::size_t most_lanes() const override { return 256; }
 
   private:
     std::shared_ptr<const cuda::Device> device_;

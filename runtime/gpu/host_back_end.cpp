@@ -9,6 +9,7 @@
 #include "graph/process.hpp"
 #include "runtime/gpu/back_end.hpp"
 #include "runtime/gpu/cache.hpp"
+#include "runtime/gpu/lane_by_lane.hpp"
 #include "runtime/gpu/protocol.hpp"
 
 namespace hugrun::gpu {
@@ -38,7 +39,7 @@ class TemporaryFolder {
     std::string path_;
 };
 
-class HostSession : public Session {
+class HostSession : public OneLane {
   public:
     HostSession(std::span<const Kernel> kernels, std::size_t state_size)
         : kernels_(kernels),
@@ -82,9 +83,10 @@ class HostModule : public Module {
         }
     }
 
-    std::unique_ptr<Session> open() const override {
-        return std::make_unique<HostSession>(kernels_, state_size_);
+    std::unique_ptr<Session> open(const StopFlag&) const override {
+        return lane_by_lane([this] { return std::make_unique<HostSession>(kernels_, state_size_); });
     }
+    std::size_t most_lanes() const override { return 256; }
 
   private:
     struct Closer {

@@ -21,6 +21,14 @@ std::unique_ptr<BackEnd> choose_back_end(Device device, std::vector<std::string>
 
 }  // namespace
 
+std::size_t Linked::most_lanes() const {
+    std::size_t most = kMostLanes;
+    for (const Entry& entry : modules) {
+        if (entry.module) most = std::min(most, entry.module->most_lanes());
+    }
+    return most;
+}
+
 std::size_t Linker::add_module(std::string_view name, std::optional<std::string_view> config) {
     const std::size_t index = std::ranges::find(modules_, name, &Wanted::name) - modules_.begin();
     if (index == modules_.size()) modules_.push_back({std::string(name), {}, {}});

@@ -18,6 +18,9 @@ struct Linked {
         std::vector<std::variant<std::string, std::size_t>> functions;
     };
 
+    /// How many lanes a thread should run at once, given what each takes of the modules.
+    std::size_t most_lanes() const;
+
     std::vector<Entry> modules;
     std::vector<Lookup> lookups;
 };

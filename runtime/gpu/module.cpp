@@ -5,7 +5,6 @@
 #include "extension/fail.hpp"
 
 namespace hugrun::gpu {
-namespace {
 
 bool is_identifier(std::string_view name) {
     const auto is_letter = [](char c) {
@@ -14,8 +13,6 @@ bool is_identifier(std::string_view name) {
     return !name.empty() && is_letter(name[0]) &&
            std::ranges::all_of(name, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
 }
-
-}  // namespace
 
 Lookup make_lookup(const Term& key, std::span<const Type> inputs, std::span<const Type> outputs) {
     const Signature signature({inputs.begin(), inputs.end()}, {outputs.begin(), outputs.end()});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -7,11 +8,18 @@
 #include <vector>
 
 #include "hugrun/extension/types.hpp"
-#include "runtime/vm/scalar.hpp"
 
 namespace hugrun::gpu {
 
-using vm::Word;
+using Word = std::uint64_t;
+
+/// Names a shot among those that one thread is running.
+using Lane = std::uint32_t;
+using Lanes = std::span<const Lane>;
+inline constexpr std::size_t kMostLanes = 8192;
+
+/// Set when the run is to end. A call that is still running a moment later is given up.
+using StopFlag = std::atomic<bool>;
 
 /// A function that a program asks a module for.
 struct Lookup {
@@ -22,23 +30,31 @@ struct Lookup {
     friend bool operator==(const Lookup&, const Lookup&) = default;
 };
 
+/// Whether the name may enter generated source.
+bool is_identifier(std::string_view name);
+
 /// `key` is a nat or a string. Throws `Error` for a name that is no identifier.
 Lookup make_lookup(const Term& key, std::span<const Type> inputs, std::span<const Type> outputs);
 
 /// "add" or "function 2".
 std::string to_string(const Lookup& lookup);
 
-/// What one context holds of one module: its state, and a call that may be in flight. One thread uses it.
-/// A fault of the device throws `Error`.
+/// What one context handle holds of one module: for each lane a state, and a call that may be unread. One
+/// thread uses it. A fault throws `Error`.
+///
+/// Arguments and results are flat: a word for each scalar, depth first, and each lane's words in turn. Lists
+/// of lanes are not empty, and hold no lane twice.
 class Session {
   public:
     virtual ~Session() = default;
 
-    /// Starts the function of this index among the module's lookups. No other call is in flight.
-    virtual void call(std::size_t function, std::span<const Word> arguments) = 0;
-    virtual void wait(std::span<Word> results) = 0;
-    /// Abandons any call in flight and forgets the state, so that another context can use the session.
-    virtual void reset() noexcept = 0;
+    /// Starts the function of this index among the module's lookups. These lanes have no unread call.
+    virtual void call(std::size_t function, Lanes lanes, std::span<const Word> arguments) = 0;
+    /// The lanes' results are of one type, though they may come from different calls.
+    virtual void wait(Lanes lanes, std::span<Word> results) = 0;
+    /// Abandons the lanes' calls and forgets their state.
+    virtual void reset(Lanes lanes) noexcept = 0;
+    virtual void reset_all() noexcept = 0;
 };
 
 /// Native code that is loaded, with the functions that a program looks up in it. Thread-safe.
@@ -46,8 +62,10 @@ class Module {
   public:
     virtual ~Module() = default;
 
-    /// The module must outlive the session.
-    virtual std::unique_ptr<Session> open() const = 0;
+    /// The module and the flag must outlive the session.
+    virtual std::unique_ptr<Session> open(const StopFlag& stop) const = 0;
+    /// How many lanes a session should be given at most.
+    virtual std::size_t most_lanes() const = 0;
 };
 
 }  // namespace hugrun::gpu

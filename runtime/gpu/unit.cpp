@@ -19,9 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// CUDA passes at most 4,096 bytes to a kernel on older drivers.
-constexpr std::size_t kMostArguments = 500;
-
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 bool mentions(std::string_view text, std::string_view word) {
@@ -55,18 +52,6 @@ void gather_includes(const fs::path& folder, std::string_view text, std::set<fs:
             gather_includes(header.parent_path(), contents, seen, file);
         }
     }
-}
-
-std::string_view c_type(const Type& type) {
-    constexpr std::string_view kIntegers[] = {"int8_t", "int16_t", "int32_t", "int64_t"};
-    if (const std::optional<unsigned> log_width = types::log_width(type); log_width >= 3U)
-        return kIntegers[*log_width - 3];
-    if (type == types::usize()) return "uint64_t";
-    if (type == types::float64()) return "double";
-    if (type == types::boolean() || type.text() == "tket.bool.bool") return "bool";
-    fail(Code::Unsupported,
-         "{} cannot pass to or from a GPU function: only bools, floats and integers of 8 to 64 bits can",
-         to_string(type));
 }
 
 std::string c_string(std::string_view text) {
@@ -104,18 +89,6 @@ SourceFile::SourceFile(const std::string& path)
     if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
     std::set<fs::path> seen;
     gather_includes(folder, text, seen, *this);
-}
-
-std::string c_prototype(const Signature& signature) {
-    if (signature.outputs().size() > 1 || signature.inputs().size() > kMostArguments) {
-        fail(Code::Unsupported, "a GPU function takes at most {} values and returns at most one, found {}",
-             kMostArguments, to_string(signature));
-    }
-    std::string parameters;
-    for (const Type& type : signature.inputs())
-        parameters.append(parameters.empty() ? "" : ", ").append(c_type(type));
-    return fmt::format("{}({})", signature.outputs().empty() ? "void" : c_type(signature.outputs()[0]),
-                       parameters);
 }
 
 std::string Unit::kernel_name(std::size_t function) { return fmt::format("hugrun_kernel_{}", function); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu/module.hpp"
+#include "runtime/gpu/data_type.hpp"
 
 namespace hugrun::gpu {
 
@@ -38,9 +38,5 @@ class Unit {
     std::vector<Lookup> functions_;
     std::string text_;
 };
-
-/// The C type of a function with this signature, as in `double(int64_t, bool)`. Throws `Error` if it has
-/// none.
-std::string c_prototype(const Signature& signature);
 
 }  // namespace hugrun::gpu

@@ -7,7 +7,9 @@
 
 #include "extension/fail.hpp"
 #include "runtime/gpu/contexts.hpp"
+#include "runtime/gpu/data_type.hpp"
 #include "runtime/ops/built_in.hpp"
+#include "runtime/ops/flat_values.hpp"
 #include "runtime/vm/group.hpp"
 
 namespace hugrun::ops {
@@ -15,6 +17,7 @@ namespace {
 
 constexpr std::string_view kExtension = "tket.gpu";
 constexpr std::string_view kModuleConstant = "ConstGpuModule";
+constexpr gpu::Lane kOnlyLane[] = {0};
 
 /// Learns which functions the program looks up, and loads their modules before the first shot.
 class GpuCalls : public lower::Service {
@@ -38,8 +41,8 @@ class GpuCalls : public lower::Service {
     void finish() override {
         auto linked = std::make_shared<const gpu::Linked>(
             linker.link(lowering_.options.modules, lowering_.executable.notes));
-        lowering_.executable.resources[resources_] = [linked] {
-            return std::make_unique<gpu::Contexts>(linked);
+        lowering_.executable.resources[resources_] = [linked](const gpu::StopFlag& stop) {
+            return std::make_unique<gpu::Contexts>(linked, stop);
         };
     }
 
@@ -51,8 +54,9 @@ class GpuCalls : public lower::Service {
 GpuCalls& calls(Emitter& emit) { return emit.lowering.service<GpuCalls>(); }
 
 void dispose(Emitter& emit, std::span<const Value> context) {
-    calls(emit).call_native(emit, "dispose_context", copied(context), {},
-                            [](gpu::Contexts& contexts, const Word* in, Word*) { contexts.dispose(in[0]); });
+    calls(emit).call_native(
+        emit, "dispose_context", copied(context), {},
+        [](gpu::Contexts& contexts, const Word* in, Word*) { contexts.dispose(in[0], kOnlyLane); });
 }
 
 std::size_t add_module(gpu::Linker& linker, const Constant& constant) {
@@ -82,19 +86,24 @@ Values get_context(const OpUse& use) {
 }
 
 Values call(const OpUse& use) {
-    const auto run = [count = use.slots.size() - 3](gpu::Contexts& contexts, const Word* in, Word*) {
-        contexts.call(in[0], in[1], in[2], {in + 3, count});
+    const std::span<const Type> row = use.argument(0).items();
+    const auto run = [count = gpu::count_words(row)](gpu::Contexts& contexts, const Word* in, Word*) {
+        contexts.call(in[0], in[1], in[2], kOnlyLane, {in + 3, count});
     };
-    calls(use.emit).call_native(use.emit, "call", use.slots, {}, run);
+    const Values words = flatten(use.emit, row, use.inputs_from(2));
+    calls(use.emit).call_native(use.emit, "call", joined(copied(std::span(use.slots).first(3)), words), {},
+                                run);
     return {use[0]};
 }
 
 Values read_result(const OpUse& use) {
-    const Slots& slots = use.emit.lowering.layout(use.argument(0).items()).slots;
-    const auto run = [count = slots.size()](gpu::Contexts& contexts, const Word* in, Word* out) {
-        contexts.wait(in[0], {out, count});
+    const std::span<const Type> row = use.argument(0).items();
+    const auto run = [count = gpu::count_words(row)](gpu::Contexts& contexts, const Word* in, Word* out) {
+        contexts.wait(in[0], kOnlyLane, {out, count});
     };
-    return joined(use.slots, calls(use.emit).call_native(use.emit, "read_result", use.slots, slots, run));
+    const Values words =
+        calls(use.emit).call_native(use.emit, "read_result", use.slots, flat_slots(use.emit, row), run);
+    return joined(use.slots, unflatten(use.emit, row, words));
 }
 
 bool is_module(const Op& op) { return op.value() && op.value().name() == kModuleConstant; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -116,7 +117,7 @@ struct Executable {
     std::vector<std::uint32_t> array_sizes;
     std::vector<Word> static_data;
     std::vector<std::string> strings;
-    std::vector<std::function<std::unique_ptr<Resources>()>> resources;
+    std::vector<std::function<std::unique_ptr<Resources>(const std::atomic<bool>& interrupt)>> resources;
 
     /// Gives a list of the entry point's results.
     Decoder decode_return;

@@ -9,7 +9,7 @@ namespace hugrun::vm {
 Environment::Environment(const Executable& executable, std::uint64_t seed, const Arguments& arguments,
                          const std::atomic<bool>& interrupt)
     : executable(executable), seed(seed), arguments(arguments), interrupt(interrupt), results(executable) {
-    for (const auto& make : executable.resources) resources.push_back(make());
+    for (const auto& make : executable.resources) resources.push_back(make(interrupt));
 }
 
 Group::Group(Environment& environment)
