@@ -14,6 +14,27 @@ function(hugrun_library name)
     target_include_directories(hugrun_${name} PUBLIC include)
     target_compile_features(hugrun_${name} PUBLIC cxx_std_20)
     target_link_libraries(hugrun_${name} PRIVATE hugrun_internal)
+    # One build serves programs and the Python module. With nothing to interpose, it inlines as a program does.
+    set_target_properties(hugrun_${name} PROPERTIES
+        POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    target_compile_options(hugrun_${name} PRIVATE -fno-semantic-interposition)
+endfunction()
+
+# Loading shared libraries would be a third of a small run, so programs link the archives of these imported
+# targets. Archives are not position-independent, so anything else links the shared libraries.
+function(hugrun_prefer_archives)
+    foreach(target IN LISTS ARGN)
+        get_target_property(libraries ${target} INTERFACE_LINK_LIBRARIES)
+        set(chosen "")
+        foreach(library IN LISTS libraries)
+            string(REGEX REPLACE "\\.(a|so)$" "" stem ${library})
+            if(EXISTS ${stem}.a AND EXISTS ${stem}.so)
+                set(library "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${stem}.a,${stem}.so>")
+            endif()
+            list(APPEND chosen ${library})
+        endforeach()
+        set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${chosen}")
+    endforeach()
 endfunction()
 
 # Sets the variable FUNCTION to a generated source that defines that function; see Embed.cmake.
