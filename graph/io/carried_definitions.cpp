@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_set>
 
@@ -33,6 +34,7 @@ class Collector {
             if (!seen[id]) visit(graph_.op(node));
             seen[id] = true;
         }
+        for (const auto& [name, version] : unversioned_) use(registry_.find(name, version), version);
         for (const auto& [name, version] : graph_.requirements()) use(registry_.find(name, version), version);
         // A type has no version of its own, so any extension that defines it will do.
         while (!types_.empty()) {
@@ -52,9 +54,14 @@ class Collector {
         for (const Term& argument : op.arguments()) visit(argument);
         if (op.value()) visit(op.value().type());
         if (op.kind() != OpKind::Extension) return;
-        std::optional<Version> version = op.extension_op().version;
+        const std::optional<Version> version = op.extension_op().version;
         try {
-            if (!version) version = registry_.resolve(op.extension_op()).version;
+            if (!version) {
+                const Version fitting = registry_.resolve(op.extension_op()).version;
+                Version& oldest = unversioned_.try_emplace(extension_of(op.name()), fitting).first->second;
+                oldest = std::min(oldest, fitting);
+                return;
+            }
         } catch (const Error&) {
             // An invalid op is written as it is, beside the definition that it fails to match, if any.
         }
@@ -98,6 +105,8 @@ class Collector {
     std::unordered_set<Term> terms_;
     std::unordered_set<const Extension*> extensions_;
     std::set<std::string> types_;
+    /// A reader takes one definition for all of an extension's unversioned ops: the oldest that any needs.
+    std::map<std::string_view, Version> unversioned_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
+#include "runtime/lower/old_names.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -93,6 +94,8 @@ const Layout& Lowering::layout(const Type& type) {
         made = sum_layout(type);
     } else if (type.is(Form::Function)) {
         made.slots = {Slot::Data, Slot::Data};
+    } else if (is_old_name(type.text())) {
+        made = layout(with_current_names(type));
     } else {
         const auto handler = library.types.find(std::string(type.text()));
         // A file may carry its own definition of a built-in name, which the handler knows nothing of.

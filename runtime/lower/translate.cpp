@@ -5,6 +5,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
+#include "runtime/lower/old_names.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -292,9 +293,9 @@ class Translator {
 
     Values translate_extension_op(const Op& op) {
         const OpHandler*& handler = handlers_[static_cast<std::size_t>(graph_.op_id(node_))];
-        if (handler == nullptr) handler = &find_handler(op.extension_op());
-        const ExtensionOp applied{
-            op.name(), {}, concrete(op.arguments()), Signature(concrete(op.signature().type()))};
+        if (handler == nullptr) handler = &find_handler(with_current_names(op.extension_op()));
+        const ExtensionOp applied = with_current_names(
+            ExtensionOp{op.name(), {}, concrete(op.arguments()), Signature(concrete(op.signature().type()))});
         OpUse use{*emit_, applied, {}, {}};
         use.slots = inputs(op, &use.starts);
         return (*handler)(use);

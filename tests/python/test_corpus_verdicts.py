@@ -7,8 +7,6 @@ import hugr.cli
 import pytest
 from conftest import BIN
 
-# Upstream refuses these too: their ops changed before HUGR's first stable format.
-PRE_RELEASE = {"tket2/ordered_qalloc-652a7d0.hugr", "tket2/ordered_qalloc-c5279c5.hugr"}
 # Upstream refuses the definitions that these carry, which hugrun passes on unchanged.
 OUTDATED_DEFINITIONS = {"tket2/6cz.hugr", "tket2/example_gpu.hugr"}
 
@@ -31,13 +29,13 @@ def test_each_graph_gets_its_verdict(shared, graphs):
         [BIN / "hugrun", "validate", *graphs], cwd=shared / "corpus", capture_output=True, text=True
     )
     valid = {line.removesuffix(": valid") for line in done.stdout.splitlines()}
-    assert valid == {name for name, verdict in graphs.items() if verdict != "invalid"} - PRE_RELEASE
+    assert valid == {name for name, verdict in graphs.items() if verdict != "invalid"}
 
 
 def test_files_in_pre_release_formats_are_told_so(hugrun, shared, manifest):
     old = {name for name, row in manifest.items() if row["model_version"] in ("none", "v3")}
     assert old
-    for name in old | PRE_RELEASE:
+    for name in old:
         assert "pre-release" in hugrun("validate", shared / "corpus" / name, status=1).stderr
 
 
@@ -48,7 +46,7 @@ def test_each_definition_loads(hugrun, shared, manifest):
 
 
 def test_upstream_validates_each_graph_as_hugrun_writes_it(hugrun, shared, graphs):
-    names = sorted({name for name, verdict in graphs.items() if verdict != "invalid"} - PRE_RELEASE)
+    names = sorted({name for name, verdict in graphs.items() if verdict != "invalid"})
     refused = set()
     for index, name in enumerate(names):
         form = ("binary", "text")[index % 2]

@@ -67,3 +67,11 @@ def test_installed_definition(path):
 )
 def test_older_definition(shared, name):
     compare(shared / "corpus" / "extensions" / f"{name}.json")
+
+
+@pytest.mark.parametrize("name", ["tket2.quantum", "tket2.qsystem"])
+def test_definition_from_before_the_renaming(shared, tmp_path, name):
+    package = json.loads((shared / "corpus/tket2/2_layers_4_qubits.hugr").read_bytes()[10:])
+    (theirs,) = (extension for extension in package["extensions"] if extension["name"] == name)
+    (tmp_path / "renamed.json").write_text(json.dumps(theirs).replace('"tket2.', '"tket.'))
+    compare(tmp_path / "renamed.json")
