@@ -7,31 +7,32 @@ CMAKE_FLAGS ?=
 
 PYTHON := $(VENV)/bin/python
 export HUGRUN_BIN := $(abspath $(BUILD))/bin
+export PYTHONPATH := $(abspath $(BUILD))/python
 
 .PHONY: build build-all run test bench gpu-bundle lint format clean
 
 build: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun
 
-build-all: $(BUILD)/build.ninja
+build-all: $(BUILD)/with-python
 	cmake --build $(BUILD) -j $(JOBS)
 
 run: build
 	$(BUILD)/bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1
 
-test: build-all $(VENV)/installed
+test: build-all
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	$(PYTHON) -m pytest -q
 
 # `make bench ONLY=t1` runs one target.
-bench: build-all $(VENV)/installed
+bench: build-all
 	@for script in benchmarks/$(or $(ONLY),t*)_*.py; do $(PYTHON) $$script || exit; done
 
 gpu-bundle: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun test_gpu bench_gpu_call
 	scripts/gpu-bundle.sh $(BUILD)
 
-lint: build-all $(VENV)/installed
+lint: build-all
 	scripts/install-packages.sh lint
 	scripts/lint.sh $(BUILD) $(VENV) $(JOBS)
 
@@ -48,8 +49,15 @@ $(BUILD)/build.ninja: scripts/install-packages.sh
 	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 	@touch $@
 
+$(BUILD)/with-python: $(BUILD)/build.ninja $(VENV)/installed
+	cmake $(BUILD) -DHUGRUN_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
+	@touch $@
+
+# The oldest Guppy that the package supports goes beside the current one, whose dependencies it shares.
 $(VENV)/installed: tests/requirements.txt
 	scripts/install-packages.sh test
 	scripts/make-venv.sh $(VENV)
 	$(PYTHON) -m pip install --quiet -r $<
+	$(PYTHON) -m pip install --quiet --no-deps --upgrade --target $(VENV)/oldest-guppy \
+	    guppylang==1.0.1 guppylang-internals==1.0.1
 	@touch $@

@@ -8,7 +8,7 @@ build)
         libboost-dev libboost-context-dev libfmt-dev libcli11-dev libhwy-dev librandom123-dev libxxhash-dev
         tao-pegtl-dev catch2 librapidcheck-dev libbenchmark-dev)
     ;;
-test) packages=(python3 python3-venv graphviz) ;;
+test) packages=(python3 python3-dev python3-venv graphviz) ;;
 lint) packages=(git clang-format-14 clang-tidy-14 libomp-14-dev) ;;
 esac
 

@@ -1,6 +1,7 @@
 #include "runtime/vm/arguments.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
@@ -17,10 +18,18 @@ bool is_array(const Type& type) {
     return type.text() == "collections.array.array" || type.text() == "collections.borrow_arr.borrow_array";
 }
 
+/// The floats that JSON lacks are given as strings.
+double read_real(JsonView json) {
+    const std::string_view word = json.is_string() ? json.string() : "";
+    if (word == "NaN") return NAN;
+    if (word == "Infinity") return INFINITY;
+    return word == "-Infinity" ? -INFINITY : json.real();
+}
+
 /// HUGR's integers have no sign, so both readings of the width are accepted.
 Word read_scalar(const Type& type, JsonView json) {
     if (is_bool(type)) return json.boolean() ? 1 : 0;
-    if (type == types::float64()) return from_real(json.real());
+    if (type == types::float64()) return from_real(read_real(json));
     if (type == types::usize()) return json.nat();
     const unsigned spare = 64 - (1U << *types::log_width(type));
     const bool negative = json.real() < 0;

@@ -1,11 +1,17 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BIN = Path(os.environ.get("HUGRUN_BIN", ROOT / "build" / "bin"))
+BIN = Path(os.environ.get("HUGRUN_BIN", ROOT / "build" / "bin")).absolute()
+
+# The package as the same build made it, for these tests and for the processes that they start.
+PACKAGE = BIN.parent / "python"
+sys.path.insert(0, str(PACKAGE))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE), os.environ.get("PYTHONPATH")]))
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,24 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+target_compile_definitions(_core PRIVATE HUGRUN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(_core PRIVATE hugrun_internal hugrun::runtime)
+
+if(SKBUILD)
+    install(TARGETS _core LIBRARY DESTINATION hugrun)
+    install(TARGETS hugrun RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+    # With links to the Python sources beside the module, this build folder serves as a PYTHONPATH.
+    set(package ${CMAKE_CURRENT_BINARY_DIR}/hugrun)
+    set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/hugrun hugrun/*)
+    foreach(file IN LISTS files)
+        cmake_path(GET file PARENT_PATH folder)
+        file(MAKE_DIRECTORY ${package}/${folder})
+        file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/hugrun/${file} ${package}/${file} SYMBOLIC)
+    endforeach()
+endif()

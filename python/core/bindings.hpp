@@ -1,0 +1,20 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <string_view>
+
+// The module `hugrun._core`. It is private: the package checks what users give, and `_core.pyi` types it.
+namespace hugrun::python {
+
+namespace nb = nanobind;
+
+void bind_program(nb::module_& module);
+void bind_options(nb::module_& module);
+void bind_shots(nb::module_& module);
+void bind_job(nb::module_& module);
+
+/// Bytes that are not UTF-8 come out as escapes.
+nb::str to_str(std::string_view text);
+
+}  // namespace hugrun::python

@@ -1,0 +1,88 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <future>
+#include <thread>
+
+#include "hugrun/runtime/program.hpp"
+#include "python/core/bindings.hpp"
+#include "python/core/shots.hpp"
+
+namespace hugrun::python {
+namespace {
+
+/// A run on a thread of its own, which leaves Python's thread free for signals, timeouts and progress.
+/// OpenMP's workers end with that thread, so the process can still fork.
+class Job {
+  public:
+    Job(const Program& program, const RunOptions& options, std::optional<std::vector<std::string>> tags)
+        : state_(std::make_shared<State>(std::move(tags))), done_(state_->done.get_future()) {
+        thread_ = std::thread([state = state_, program, options] { state->run(program, options); });
+    }
+
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+
+    /// A GPU function may never return, so this does not wait.
+    ~Job() {
+        stop();
+        if (thread_.joinable()) thread_.detach();
+    }
+
+    void stop() { state_->stop = true; }
+    std::uint64_t delivered() const { return state_->delivered; }
+
+    bool wait(double seconds) {
+        if (done_.wait_for(std::chrono::duration<double>(seconds)) != std::future_status::ready) return false;
+        if (thread_.joinable()) thread_.join();
+        return true;
+    }
+
+    // These two are for after `wait` has said yes.
+
+    Shots take_shots() { return std::move(state_->shots); }
+    void raise_failure() const { done_.get(); }
+
+  private:
+    struct State {
+        explicit State(std::optional<std::vector<std::string>> tags) : shots(std::move(tags)) {}
+
+        void run(const Program& program, RunOptions options) {
+            options.stop = &stop;
+            try {
+                program.run(options, [&](const Shot& shot) {
+                    shots.add(shot);
+                    ++delivered;
+                });
+                done.set_value();
+            } catch (...) {
+                done.set_exception(std::current_exception());
+            }
+        }
+
+        Shots shots;
+        std::atomic<bool> stop = false;
+        std::atomic<std::uint64_t> delivered = 0;
+        std::promise<void> done;
+    };
+
+    std::shared_ptr<State> state_;
+    std::shared_future<void> done_;
+    std::thread thread_;
+};
+
+}  // namespace
+
+void bind_job(nb::module_& module) {
+    nb::class_<Job>(module, "Job")
+        .def(nb::init<const Program&, const RunOptions&, std::optional<std::vector<std::string>>>(),
+             nb::arg(), nb::arg(), nb::arg().none())
+        .def("stop", &Job::stop)
+        .def("wait", &Job::wait, nb::call_guard<nb::gil_scoped_release>())
+        .def_prop_ro("delivered", &Job::delivered)
+        .def("take_shots", &Job::take_shots)
+        .def("raise_failure", &Job::raise_failure);
+}
+
+}  // namespace hugrun::python

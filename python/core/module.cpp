@@ -1,0 +1,20 @@
+#include "python/core/bindings.hpp"
+
+namespace hugrun::python {
+
+nb::str to_str(std::string_view text) {
+    PyObject* const decoded =
+        PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace");
+    if (decoded == nullptr) nb::raise_python_error();
+    return nb::steal<nb::str>(decoded);
+}
+
+}  // namespace hugrun::python
+
+NB_MODULE(_core, module) {
+    module.attr("version") = HUGRUN_VERSION;
+    hugrun::python::bind_options(module);
+    hugrun::python::bind_program(module);
+    hugrun::python::bind_shots(module);
+    hugrun::python::bind_job(module);
+}

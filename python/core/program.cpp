@@ -1,0 +1,83 @@
+// Reading, validating and compiling, and the errors that they throw.
+
+#include "hugrun/runtime/program.hpp"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+
+#include "extension/fail.hpp"
+#include "hugrun/graph/link.hpp"
+#include "hugrun/graph/validate.hpp"
+#include "python/core/bindings.hpp"
+
+namespace hugrun::python {
+namespace {
+
+/// The JSON of extension definitions, by where it came from.
+using Definitions = std::map<std::string, std::string>;
+
+ReadOptions read_options(const Definitions& definitions) {
+    ReadOptions options;
+    for (const auto& [origin, text] : definitions) {
+        try {
+            options.registry.add(Extension::from_json(text));
+        } catch (const Error& error) {
+            fail(error.code(), "{}: {}", printable(origin), error.what());
+        }
+    }
+    return options;
+}
+
+/// Each one's JSON and its text for people.
+nb::list to_python(std::span<const Diagnostic> diagnostics) {
+    nb::list list;
+    for (const Diagnostic& diagnostic : diagnostics)
+        list.append(nb::make_tuple(to_str(to_json(diagnostic)), to_str(to_string(diagnostic))));
+    return list;
+}
+
+nb::list check(const nb::bytes& envelope, const Definitions& definitions) {
+    const std::string_view bytes(envelope.c_str(), envelope.size());
+    std::vector<Diagnostic> diagnostics;
+    {
+        const nb::gil_scoped_release released;
+        diagnostics = validate(read_package(bytes, read_options(definitions)), Severity::Warning);
+    }
+    return to_python(diagnostics);
+}
+
+Program compile(const nb::bytes& envelope, const Definitions& definitions, const CompileOptions& options) {
+    const std::string_view bytes(envelope.c_str(), envelope.size());
+    const nb::gil_scoped_release released;
+    ReadOptions read = read_options(definitions);
+    read.skip_built_in_definitions = true;
+    const Package package = read_package(bytes, read);
+    if (package.modules.size() == 1) return Program(package.modules[0], options);
+    return Program(link(package, {.keep_entry_point = options.entry.empty()}), options);
+}
+
+void translate(const std::exception_ptr& thrown, void*) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+        const nb::object raised =
+            nb::module_::import_("hugrun._errors").attr("error_of")(to_python(diagnostics_of(error)));
+        PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    }
+}
+
+}  // namespace
+
+void bind_program(nb::module_& module) {
+    nb::register_exception_translator(translate);
+    nb::class_<Program>(module, "Program").def_prop_ro("notes", [](const Program& program) {
+        nb::list notes;
+        for (const std::string& note : program.notes()) notes.append(to_str(note));
+        return notes;
+    });
+    module.attr("most_bytes") = Limits().bytes;
+    module.def("validate", check);
+    module.def("compile", compile);
+}
+
+}  // namespace hugrun::python

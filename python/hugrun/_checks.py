@@ -1,0 +1,73 @@
+"""Checks of what users give, which name the option that is wrong."""
+
+import json
+import math
+import numbers
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if not least <= (number := operator.index(value)) <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, not {value}")
+    return number
+
+
+def real(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {value!r}")
+    return value
+
+
+def path(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name} must be a path, not {value!r}")
+    return os.path.abspath(value)
+
+
+def one_of(name: str, value: Any, choices: Mapping[str, T]) -> T:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return choices[value]
+
+
+def several(name: str, values: Iterable[T]) -> list[T]:
+    """A lone string would otherwise be taken letter by letter."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a list, not {values!r}")
+    return list(values)
+
+
+def by_name(name: str, values: Mapping[str, T] | None) -> Mapping[str, T]:
+    if values is not None and not isinstance(values, Mapping):
+        raise TypeError(f"{name} must be a dict, not {values!r}")
+    return values or {}
+
+
+def argument(name: str, value: object) -> str:
+    """As JSON, which the runtime checks against the argument's type."""
+
+    def plain(item: Any) -> object:
+        if hasattr(item, "tolist"):
+            item = item.tolist()
+        if isinstance(item, list | tuple | range):
+            return [plain(element) for element in item]
+        if not isinstance(item, int | float):
+            raise TypeError(
+                f"the argument {name} must be a bool, an int, a float or a list of them, not {value!r}"
+            )
+        return item if isinstance(item, int) or math.isfinite(item) else json.dumps(item)
+
+    return json.dumps(plain(value))

@@ -1,0 +1,52 @@
+"""Every use of a name that Guppy keeps private. Tested on Guppy 1.0.1 and 1.2.0."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from guppylang.emulator import EmulatorInstance
+
+
+def _python_function(function: Any) -> Any:
+    """An `OptimizerInstance` wraps a definition, which wraps what was decorated. A circuit has none."""
+    return getattr(getattr(function, "definition", function).wrapped, "python_func", None)
+
+
+def folder_of(function: Any) -> Path:
+    """The folder of a Guppy function's source, or the working folder for one from a notebook."""
+    written = _python_function(function)
+    file = written and inspect.unwrap(written).__globals__.get("__file__")
+    return Path(file).absolute().parent if file else Path.cwd()
+
+
+def parameters_of(function: Any) -> tuple[str, ...]:
+    written = _python_function(function)
+    return tuple(inspect.signature(written).parameters) if written else ()
+
+
+def folder_being_emulated() -> Path | None:
+    """Guppy gives a builder only a package, so the function is found as the `self` of a call in progress."""
+    from guppylang.defs import GuppyFunctionDefinition
+
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_globals.get("__name__") == GuppyFunctionDefinition.__module__ and isinstance(
+            function := frame.f_locals.get("self"), GuppyFunctionDefinition
+        ):
+            return folder_of(function)
+    return None
+
+
+def build_options(builder: Any) -> dict[str, Any]:
+    """What an `EmulatorBuilder` would pass to Selene's `build`, and has no property for."""
+    names = "interface", "utilities", "planner", "progress_bar", "strict", "save_planner"
+    return {name: getattr(builder, f"_{name}") for name in names}
+
+
+def emulator_instance(runner: Any, n_qubits: int, arg_specs: Sequence[Any]) -> "EmulatorInstance":
+    from guppylang.emulator import EmulatorInstance
+
+    return EmulatorInstance(_instance=runner, _n_qubits=n_qubits, _arg_specs=tuple(arg_specs))

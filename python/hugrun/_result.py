@@ -1,0 +1,164 @@
+"""The shots of a run."""
+
+from __future__ import annotations
+
+import json
+import operator
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
+
+from hugrun import _checks, _core
+
+if TYPE_CHECKING:
+    import numpy as np
+    from hugr.qsystem.result import QsysResult
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+Shot: TypeAlias = list[tuple[str, Any]]
+Outcome: TypeAlias = tuple[tuple[str, Hashable], ...]
+
+_ROWS_PRINTED = 20
+_BAR_WIDTH = 24
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
+
+
+def _is_state(tag: str, value: Any) -> bool:
+    return tag.startswith("STATE:") and isinstance(value, list) and bool(value) and isinstance(value[0], list)
+
+
+def _mixture(components: list[Any]) -> list[tuple[float, NDArray[np.complex128]]]:
+    import numpy as np
+
+    return [(probability, np.array(pairs).view(complex).ravel()) for probability, pairs in components]
+
+
+def shot_at(shots: _core.Shots, index: int) -> Shot:
+    entries = shots.entries(index, False)
+    return [(tag, _mixture(value) if _is_state(tag, value) else value) for tag, value in entries]
+
+
+def _label(outcome: Outcome) -> str:
+    def spelt(value: Hashable) -> str:
+        if isinstance(value, tuple) and value and all(isinstance(item, bool) for item in value):
+            return "".join("01"[item] for item in value)
+        return str(int(value)) if isinstance(value, bool) else json.dumps(value)
+
+    return " ".join(f"{tag}={spelt(value)}" for tag, value in outcome) or "(no outputs)"
+
+
+class Result(Sequence[Shot]):
+    """A sequence of shots, each a list of `(tag, value)` in program order. Tags may repeat.
+
+    A shot may end with `("return", values)` or `("exit: MESSAGE", signal)`. A state output's value is a list
+    of `(probability, amplitudes)`.
+    """
+
+    def __init__(self, shots: _core.Shots, seed: int) -> None:
+        self._shots = shots
+        self._seed = seed
+
+    @property
+    def seed(self) -> int:
+        """The seed that was given or drawn. It gives these shots again."""
+        return self._seed
+
+    @property
+    def tags(self) -> list[str]:
+        """The tags of the outputs, in order of first appearance."""
+        return self._shots.tags()
+
+    def __len__(self) -> int:
+        return len(self._shots)
+
+    @overload
+    def __getitem__(self, index: int) -> Shot: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Shot]: ...
+    def __getitem__(self, index: int | slice) -> Shot | list[Shot]:
+        if isinstance(index, slice):
+            return [shot_at(self._shots, i) for i in range(len(self))[index]]
+        if isinstance(index, str):
+            raise TypeError(f"a result is indexed by shot; for a tag, use column({index!r})")
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no shot {index} among {len(self)}")
+        return shot_at(self._shots, operator.index(index) % len(self))
+
+    def column(self, tag: str) -> NDArray[Any]:
+        """Every output with this tag, in order, a row each. `column_shots` tells whose each is."""
+        import numpy as np
+
+        dtype, length, values, shots = self._column(tag)
+        flat = np.frombuffer(values, dtype)
+        return flat if length is None else flat.reshape(len(shots) // 8, length)
+
+    def column_shots(self, tag: str) -> NDArray[np.int64]:
+        """For each row of `column(tag)`, the position of its shot in this result."""
+        import numpy as np
+
+        return np.frombuffer(self._column(tag)[3], np.int64)
+
+    def _column(self, tag: str) -> tuple[str, int | None, bytearray, bytearray]:
+        column = self._shots.column(_checks.text("a tag", tag))
+        if not column[3]:
+            raise self._unknown(tag)
+        return column
+
+    def _unknown(self, tag: str) -> KeyError:
+        return KeyError(f"no output is tagged {tag!r}; the tags are {self.tags}")
+
+    def counts(self, *tags: str) -> Counter[Outcome]:
+        """How often each distinct shot occurs, as a tuple with tuples for lists. Tags narrow it."""
+        counts: Counter[Outcome] = Counter()
+        seen: set[str] = set()
+        for first, count in self._shots.distinct():
+            entries = [entry for entry in self._shots.entries(first, False) if not tags or entry[0] in tags]
+            seen.update(tag for tag, _ in entries)
+            counts[_frozen(entries)] += count
+        for tag in tags:
+            if tag not in seen:
+                raise self._unknown(tag)
+        return counts
+
+    def histogram(self, *tags: str, most: int = 32, axes: Axes | None = None) -> Axes:
+        """Draws the `most` commonest of `counts(*tags)` with Matplotlib, and the rest as one bar."""
+        from matplotlib import pyplot
+
+        rows = self._rows(tags, _checks.whole("most", most, least=1))
+        if axes is None:
+            axes = pyplot.subplots(figsize=(6.4, 1 + len(rows) / 4), layout="constrained")[1]
+        axes.barh(range(len(rows)), [count for _, count in rows])
+        axes.set_yticks(range(len(rows)), [label for label, _ in rows], parse_math=False)
+        axes.yaxis.set_inverted(True)
+        axes.set_xlabel("shots")
+        return axes
+
+    def _rows(self, tags: Sequence[str], most: int) -> list[tuple[str, int]]:
+        counts = self.counts(*tags)
+        rows = [(_label(outcome), count) for outcome, count in counts.most_common(most)]
+        if len(counts) > most:
+            rows.append((f"({len(counts) - most:,} more)", len(self) - sum(count for _, count in rows)))
+        return rows
+
+    def to_qsys(self) -> QsysResult:
+        """As Selene would report them: bools are 0 and 1. States and returned values are left out."""
+        from hugr.qsystem.result import QsysResult
+
+        shots = (self._shots.entries(i, True) for i in range(len(self)))
+        return QsysResult([[entry for entry in shot if not _is_state(*entry)] for shot in shots])
+
+    def __str__(self) -> str:
+        """The commonest outcomes, as a histogram in text."""
+        rows = self._rows((), _ROWS_PRINTED)
+        most = max((count for _, count in rows), default=0)
+        return "\n".join(
+            f"{count:{len(str(most))}}  {'#' * -(-_BAR_WIDTH * count // most):{_BAR_WIDTH}}  {label}"
+            for label, count in rows
+        )
+
+    def __repr__(self) -> str:
+        return f"<hugrun.Result: {len(self):,} shots, seed {self.seed}, tags {self.tags}>"

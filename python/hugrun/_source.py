@@ -1,0 +1,52 @@
+"""The forms in which a program may be given."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeAlias, runtime_checkable
+
+from hugrun import _core, _guppy
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+@runtime_checkable
+class Package(Protocol):
+    """Upstream's `Package` or `Hugr`."""
+
+    def to_bytes(self) -> bytes: ...
+
+
+@runtime_checkable
+class GuppyFunction(Protocol):
+    """Also what its `with_minimal_opt` and the like return."""
+
+    def compile_function(self) -> Package: ...
+
+
+Source: TypeAlias = GuppyFunction | Package | bytes | bytearray | memoryview | StrPath
+
+
+@dataclass(frozen=True)
+class Envelope:
+    data: bytes
+    folder: Path | None = None
+    """The program's own, in which its GPU modules are looked for."""
+    parameters: tuple[str, ...] = ()
+    """The names of the entry point's inputs, which only a Guppy function has."""
+
+
+def envelope_of(source: Source) -> Envelope:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return Envelope(bytes(source))
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        with path.open("rb") as file:
+            # One byte past the limit is enough for the reader to refuse the file.
+            return Envelope(file.read(_core.most_bytes + 1), path.absolute().parent)
+    if isinstance(source, GuppyFunction):
+        data = source.compile_function().to_bytes()
+        return Envelope(data, _guppy.folder_of(source), _guppy.parameters_of(source))
+    if isinstance(source, Package) and not isinstance(source, int):
+        return Envelope(source.to_bytes())
+    raise TypeError(f"a program is a Guppy function, a package, bytes or a path, not {type(source).__name__}")
