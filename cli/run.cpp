@@ -4,6 +4,7 @@
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "cli/shot_writer.hpp"
+#include "cli/simulation_flags.hpp"
 #include "cli/stop.hpp"
 #include "extension/fail.hpp"
 #include "hugrun/graph/link.hpp"
@@ -15,13 +16,16 @@ struct Flags {
     std::string file;
     InputFlags input;
     CompileFlags compile;
+    SimulationFlags simulation;
     RunOptions run;
+    std::uint64_t group_size = 0;
     std::uint64_t threads = 0;
     std::string device = "auto";
     std::string format = "counts";
     std::vector<std::string> arguments;
     std::string timeout;
     bool bytecode = false;
+    bool divergence = false;
 };
 
 Program compile(const Flags& flags) {
@@ -39,22 +43,29 @@ Program compile(const Flags& flags) {
 RunOptions run_options(const Flags& flags) {
     RunOptions options = flags.run;
     options.threads = static_cast<unsigned>(std::min<std::uint64_t>(flags.threads, UINT32_MAX));
+    options.group_size = static_cast<std::uint32_t>(std::min<std::uint64_t>(flags.group_size, UINT32_MAX));
+    options.simulation = flags.simulation.options();
     options.arguments = bindings("--arg", "NAME=JSON", flags.arguments);
     return options;
 }
 
 ExitStatus run_shots(const Program& program, RunOptions options, const StopCondition& stop,
-                     ShotWriter& writer) {
+                     const Flags& flags) {
+    const std::unique_ptr<ShotWriter> writer = make_shot_writer(flags.format);
     options.stop = &stop.arm();
     options.after_batch = flush_output;
     std::optional<Shot> panicked;
     std::uint64_t finished = 0;
-    program.run(options, [&](const Shot& shot) {
-        writer.write(shot);
-        ++finished;
-        if (shot.ending == Ending::Panicked) panicked = shot;
+    const RunSummary summary = program.run_batches(options, [&](const Batch& batch) {
+        writer->write(batch);
+        finished += batch.size();
+        if (batch.size() == 1 && batch.ending(0).ending == Ending::Panicked) panicked = batch.ending(0);
     });
-    writer.finish();
+    writer->finish();
+    flush_output();
+    if (summary.simulator && options.simulation.simulator == Simulator::Auto)
+        tell(fmt::format("note: the simulator was {}", name_of(*summary.simulator)));
+    if (flags.divergence) tell(describe_divergence(summary));
     if (panicked) {
         tell("error: " + describe_panic(*panicked));
     } else if (finished < options.shots) {
@@ -75,7 +86,7 @@ ExitStatus run(const Flags& flags) {
         return ExitStatus::Failure;
     }
     for (const std::string& note : program->notes()) tell("note: " + note);
-    if (!flags.bytecode) return run_shots(*program, options, stop, *make_shot_writer(flags.format));
+    if (!flags.bytecode) return run_shots(*program, options, stop, flags);
     print(program->disassemble());
     return ExitStatus::Success;
 }
@@ -92,12 +103,21 @@ Command run_command() {
             {"--shot-offset", "K", "The first shot's index (default 0)", &flags->run.shot_offset},
             {"--arg", "NAME=JSON", "An argument of the program", &flags->arguments},
             {"--timeout", "SECONDS", "Stop the shots after this long", &flags->timeout},
-            {"--format", "", "A line per outcome (default) or per shot", &flags->format, {"counts", "jsonl"}},
+            {"--format",
+             "",
+             "A line per outcome (default), a line per shot, or packed bits",
+             &flags->format,
+             {"counts", "jsonl", "b8"}},
+            {"--tag", "TAG", "Keep only the outputs with this tag", &flags->run.tags},
             {"--threads", "N", "Default: one per processor", &flags->threads},
             {"--device", "", "Where GPU modules run (default auto)", &flags->device, {"auto", "cpu", "cuda"}},
+            {"--group-size", "N", "How many shots run together (default: what is fastest)",
+             &flags->group_size},
+            {"--divergence", "", "Say where groups of shots parted and merged", &flags->divergence},
             {"--bytecode", "", "Print the bytecode and do not run it", &flags->bytecode},
         },
         [flags] { return run(*flags); }};
+    flags->simulation.add_to(command);
     flags->compile.add_to(command);
     flags->input.add_to(command);
     return command;

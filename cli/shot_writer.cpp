@@ -1,8 +1,5 @@
 #include "cli/shot_writer.hpp"
 
-#include <algorithm>
-#include <unordered_map>
-
 #include "cli/console.hpp"
 #include "extension/fail.hpp"
 
@@ -11,32 +8,49 @@ namespace {
 
 class LineWriter : public ShotWriter {
   public:
-    void write(const Shot& shot) override { print(to_json(shot) + '\n'); }
+    void write(const Batch& batch) override {
+        batch.for_each_shot([](const Shot& shot) { print(to_json(shot) + '\n'); });
+    }
 };
 
 /// A line per distinct outcome, the commonest first: its count, then the shot as `jsonl` prints it.
 class CountWriter : public ShotWriter {
   public:
-    void write(const Shot& shot) override { ++counts_[to_json(shot)]; }
+    void write(const Batch& batch) override { counts_.add(batch); }
 
     void finish() override {
-        std::vector<std::pair<std::string_view, std::uint64_t>> rows(counts_.begin(), counts_.end());
-        std::ranges::sort(rows, [](const auto& a, const auto& b) {
-            return std::tie(b.second, a.first) < std::tie(a.second, b.first);
-        });
-        for (const auto& [outcome, count] : rows) {
-            print(fmt::format("{:{}}  {}\n", count, std::to_string(rows[0].second).size(), outcome));
-        }
+        const std::vector<Counts::Entry> entries = counts_.entries();
+        for (const auto& [shot, count] : entries)
+            print(fmt::format("{:{}}  {}\n", count, std::to_string(entries[0].count).size(), to_json(shot)));
     }
 
   private:
-    std::unordered_map<std::string, std::uint64_t> counts_;
+    Counts counts_;
+};
+
+class BitWriter : public ShotWriter {
+  public:
+    void write(const Batch& batch) override {
+        bytes_.clear();
+        try {
+            encoder_.append(batch, bytes_);
+        } catch (const Error&) {
+            print(bytes_);
+            throw;
+        }
+        print(bytes_);
+    }
+
+  private:
+    B8Encoder encoder_;
+    std::string bytes_;
 };
 
 }  // namespace
 
 std::unique_ptr<ShotWriter> make_shot_writer(std::string_view format) {
     if (format == "jsonl") return std::make_unique<LineWriter>();
+    if (format == "b8") return std::make_unique<BitWriter>();
     return std::make_unique<CountWriter>();
 }
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "hugrun/runtime/shot.hpp"
+#include "hugrun/runtime/batch.hpp"
 
 namespace hugrun::cli {
 
@@ -11,11 +11,11 @@ namespace hugrun::cli {
 class ShotWriter {
   public:
     virtual ~ShotWriter() = default;
-    virtual void write(const Shot& shot) = 0;
+    virtual void write(const Batch& batch) = 0;
     virtual void finish() {}
 };
 
-/// `format` is `counts` or `jsonl`.
+/// `format` is `counts`, `jsonl` or `b8`.
 std::unique_ptr<ShotWriter> make_shot_writer(std::string_view format);
 
 }  // namespace hugrun::cli

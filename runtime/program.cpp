@@ -1,5 +1,6 @@
 #include "hugrun/runtime/program.hpp"
 
+#include "extension/fail.hpp"
 #include "runtime/lower/lower.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/vm/runner.hpp"
@@ -10,8 +11,13 @@ Program::Program(const Graph& graph, const CompileOptions& options)
     : executable_(std::make_shared<vm::Executable>(lower::compile(graph, options, ops::built_in_library()))) {
 }
 
-void Program::run(const RunOptions& options, const std::function<void(const Shot&)>& deliver) const {
-    vm::run(*executable_, options, deliver);
+RunSummary Program::run_batches(const RunOptions& options,
+                                const std::function<void(const Batch&)>& deliver) const {
+    return vm::run(*executable_, options, deliver);
+}
+
+RunSummary Program::run(const RunOptions& options, const std::function<void(const Shot&)>& deliver) const {
+    return run_batches(options, [&](const Batch& batch) { batch.for_each_shot(deliver); });
 }
 
 std::vector<Shot> Program::run(const RunOptions& options) const {
@@ -22,5 +28,17 @@ std::vector<Shot> Program::run(const RunOptions& options) const {
 
 std::span<const std::string> Program::notes() const { return executable_->notes; }
 std::string Program::disassemble() const { return vm::disassemble(*executable_); }
+
+std::string describe_divergence(const RunSummary& summary) {
+    std::string text = fmt::format("{} ran together at most", counted(summary.largest_group, "shot"));
+    if (summary.divergences.empty()) return text + ", and they never parted";
+    text += "\n    parted      split     merged kept apart  where";
+    for (const auto& [place, parted, split, merged, kept_apart] : summary.divergences) {
+        text += fmt::format("\n{:10} {:10} {:10} {:10}  ", parted, split, merged, kept_apart);
+        for (const StackFrame& frame : place)
+            text.append(&frame == place.data() ? "" : "; called ").append(to_string(frame));
+    }
+    return text;
+}
 
 }  // namespace hugrun

@@ -76,13 +76,16 @@ std::string to_json(const Datum& datum) {
     return std::move(writer.text);
 }
 
+std::string to_string(const StackFrame& frame) {
+    return fmt::format("in {}, at {}", printable(frame.function),
+                       frame.source ? to_string(*frame.source) : fmt::format("node {}", frame.node.index));
+}
+
 std::string describe_panic(const Shot& shot) {
     std::string text =
         fmt::format("shot {} panicked with code {}: {}", shot.index, shot.code, printable(shot.message));
     for (auto frame = shot.stack.begin(); frame != shot.stack.end();) {
-        text += fmt::format(
-            "\n  in {}, at {}", printable(frame->function),
-            frame->source ? to_string(*frame->source) : fmt::format("node {}", frame->node.index));
+        text += "\n  " + to_string(*frame);
         const auto next =
             std::find_if(frame, shot.stack.end(), [&](const StackFrame& other) { return other != *frame; });
         if (next - frame > 1) text += fmt::format(" ({} times)", next - frame);

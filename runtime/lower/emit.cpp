@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/lower/joins.hpp"
 #include "runtime/lower/prepare.hpp"
 #include "runtime/lower/registers.hpp"
+#include "runtime/quantum/gates.hpp"
 
 namespace hugrun::ir {
 namespace {
@@ -14,19 +14,15 @@ using vm::Register;
 
 class FunctionEmitter {
   public:
-    FunctionEmitter(Function& function, const std::vector<bool>& maskable_functions,
-                    vm::Executable& executable)
+    FunctionEmitter(Function& function, vm::Executable& executable)
         : function_(function),
           executable_(executable),
           code_(executable.code),
           flow_(split_edges(function)),
           loops_(flow_),
-          joins_(find_joins(function, flow_, maskable_functions)),
-          layout_(lay_out(flow_, loops_, dead_ends(function, flow_))),
-
+          layout_(lay_out(function, flow_, loops_)),
           forwards_(flow_.size()),
-          addresses_(flow_.size()),
-          is_join_(flow_.size()) {
+          addresses_(flow_.size()) {
         prepare_instructions(function, loops_);
         allocation_ = allocate_registers(function, flow_, loops_, layout_);
         uses_ = use_counts(function);
@@ -40,15 +36,15 @@ class FunctionEmitter {
             // code.
             forwards_[id] = target > id ? forwards_[target] : is_empty(target) ? id : target;
         }
-        for (const Join& join : joins_) {
-            if (join.block != kNone && !join.is_guard) is_join_[forwards_[join.block]] = true;
-        }
         std::erase_if(layout_, [&](BlockId id) { return forwards_[id] != id; });
         for (std::size_t i = 0; i < layout_.size(); ++i) {
             next_ = i + 1 < layout_.size() ? layout_[i + 1] : kNone;
             emit_block(layout_[i]);
         }
         link(entry);
+        find_meetings(entry);
+        std::ranges::sort(allocation_.live_ranges, {},
+                          [](const vm::LiveRange& range) { return std::pair(range.where, range.begin); });
         return {function_.name, entry, static_cast<Address>(code_.size()), frame_size(),
                 std::move(allocation_.live_ranges)};
     }
@@ -84,8 +80,12 @@ class FunctionEmitter {
     void emit_block(BlockId id) {
         const Block& block = function_.blocks[id];
         addresses_[id] = static_cast<Address>(code_.size());
+        std::uint32_t point = allocation_.starts[id];
         for (const Instruction& instruction : block.instructions) {
             if (&instruction != fused_comparison(block)) emit_instruction(instruction);
+            point += 2;
+            if (may_part(instruction))
+                meetings_.push_back({static_cast<Address>(code_.size()), number(), point});
             executable_.origins.resize(code_.size(),
                                        instruction.effect > Effect::Reads ? instruction.origin : 0);
         }
@@ -98,7 +98,21 @@ class FunctionEmitter {
             emit_instruction({.opcode = block.end.opcode, .operands = block.end.operands});
         }
         executable_.origins.resize(code_.size(), block.end.origin);
+        for (BlockId loop = loops_.loop_of(id); loop != kNone; loop = loops_.outer(loop)) {
+            const auto [entry, is_new] = loop_numbers_.try_emplace(loop, executable_.loops.size());
+            if (is_new) executable_.loops.push_back({addresses_[id]});
+            executable_.loops[entry->second].last = static_cast<Address>(code_.size()) - 1;
+        }
     }
+
+    /// Whether shots may take several ways through the instruction, and so meet after it.
+    static bool may_part(const Instruction& instruction) {
+        const Opcode opcode = instruction.opcode;
+        return opcode == Opcode::Call || opcode == Opcode::CallIndirect || opcode == Opcode::Native ||
+               (opcode == Opcode::Gate && quantum::gates()[instruction.immediate].angles > 0);
+    }
+
+    std::uint32_t number() const { return static_cast<std::uint32_t>(executable_.functions.size()); }
 
     void emit_constant(Register to, Word word) {
         code_.push_back(
@@ -159,19 +173,18 @@ class FunctionEmitter {
         }
     }
 
-    /// A jump back to a loop's test becomes a copy of the test, unless shots need to meet there.
+    /// A jump back to a loop's test becomes a copy of the test.
     void emit_jump(BlockId from, BlockId to) {
         if (to == next_) return;
         const Block& target = function_.blocks[to];
         const bool only_tests = target.end.edges.size() == 2 &&
                                 target.instructions.size() == (fused_comparison(target) != nullptr ? 1 : 0);
-        if (to <= from && only_tests && !is_join_[to]) return emit_branch(to);
+        if (to <= from && only_tests) return emit_branch(to);
         code_.push_back({.opcode = Opcode::Jump, .d = to});
     }
 
     void emit_branch(BlockId id) {
         const Block& block = function_.blocks[id];
-        branches_.emplace_back(static_cast<Address>(code_.size()), id);
         executable_.origins.resize(code_.size() + 1, block.end.origin);
         const std::vector<Edge>& edges = block.end.edges;
         if (edges.size() != 2) {
@@ -207,9 +220,9 @@ class FunctionEmitter {
     void link(Address entry) {
         for (Address address = entry; address < code_.size(); ++address) {
             vm::Instruction& instruction = code_[address];
-            const vm::Format format = vm::info(instruction.opcode).format;
-            if (instruction.opcode == Opcode::Jump || format == vm::Format::Jump ||
-                format == vm::Format::JumpImmediate) {
+            if (is_jump(instruction)) {
+                if (addresses_[instruction.d] <= address)
+                    instruction.c = repeated_loop(address, instruction.d);
                 instruction.d = addresses_[instruction.d];
             } else if (instruction.opcode == Opcode::Switch) {
                 for (Address& target :
@@ -221,15 +234,54 @@ class FunctionEmitter {
             if (code_[address + 1].opcode == Opcode::Get) instruction.opcode = Opcode::GuardedGet;
             if (code_[address + 1].opcode == Opcode::Set) instruction.opcode = Opcode::GuardedSet;
         }
-        for (const auto& [address, id] : branches_) {
-            vm::Branch branch{.address = address,
+    }
 
-                              .maskable = joins_[id].maskable};
-            if (joins_[id].block != kNone) {
-                branch.join = addresses_[forwards_[joins_[id].block]];
-                branch.join_point = allocation_.starts[forwards_[joins_[id].block]];
+    static bool is_jump(const vm::Instruction& instruction) {
+        const vm::Format format = vm::info(instruction.opcode).format;
+        return instruction.opcode == Opcode::Jump || format == vm::Format::Jump ||
+               format == vm::Format::JumpImmediate;
+    }
+
+    /// The innermost loop that holds both ends of a jump.
+    std::uint32_t repeated_loop(Address from, BlockId to) const {
+        for (BlockId loop = loops_.loop_of(to); loop != kNone; loop = loops_.outer(loop)) {
+            if (from <= executable_.loops[loop_numbers_.at(loop)].last) return loop_numbers_.at(loop);
+        }
+        return 0;
+    }
+
+    /// Adds the blocks that the code enters in several ways.
+    void find_meetings(Address entry) {
+        std::vector<std::uint32_t> entries(code_.size() - entry + 1);
+        for (Address address = entry; address < code_.size(); ++address) {
+            const auto [opcode, a, b, c, d] = code_[address];
+            if (is_jump(code_[address])) ++entries[d - entry];
+            if (opcode == Opcode::Switch) {
+                for (const Address target : std::span(executable_.operands).subspan(b, c))
+                    ++entries[target - entry];
+            } else if (opcode != Opcode::Jump && opcode != Opcode::Return && opcode != Opcode::Panic &&
+                       opcode != Opcode::Exit) {
+                ++entries[address + 1 - entry];
             }
-            executable_.branches.push_back(branch);
+        }
+        // Shots leave a loop at different times.
+        for (BlockId id = 0; id < flow_.size(); ++id) {
+            for (const Digraph::Arc& arc : flow_.out(id)) {
+                if (loops_.loop_of(id) != kNone && loops_.loop_of(arc.to) != loops_.loop_of(id))
+                    ++entries[addresses_[forwards_[arc.to]] - entry];
+            }
+        }
+        for (const BlockId id : layout_) {
+            if (entries[addresses_[id] - entry] > 1)
+                meetings_.push_back({addresses_[id], number(), allocation_.starts[id]});
+        }
+        // Where several share an address, the last one is the point of the instruction there.
+        std::ranges::stable_sort(meetings_, {}, &vm::Meeting::address);
+        executable_.is_meeting.resize(code_.size());
+        for (const vm::Meeting& meeting : meetings_) {
+            if (std::exchange(executable_.is_meeting[meeting.address], 1) != 0)
+                executable_.meetings.pop_back();
+            executable_.meetings.push_back(meeting);
         }
     }
 
@@ -238,14 +290,13 @@ class FunctionEmitter {
     std::vector<vm::Instruction>& code_;
     Digraph flow_;
     Loops loops_;
-    std::vector<Join> joins_;
     std::vector<BlockId> layout_;
     Allocation allocation_;
     std::vector<std::uint32_t> uses_;
     std::vector<BlockId> forwards_;  // By block: the first one from it on that has code.
     std::vector<Address> addresses_;
-    std::vector<bool> is_join_;
-    std::vector<std::pair<Address, BlockId>> branches_;
+    std::vector<vm::Meeting> meetings_;
+    std::unordered_map<BlockId, std::uint32_t> loop_numbers_;
     BlockId next_ = kNone;
 };
 
@@ -272,13 +323,12 @@ void remove_unused_functions(Module& module) {
 }
 
 void emit(Module& module, vm::Executable& executable) {
-    const std::vector<bool> maskable = maskable_functions(module);
     for (Function& function : module.functions) {
         if (function.blocks.empty()) {
             executable.functions.push_back({function.name});
             continue;
         }
-        executable.functions.push_back(FunctionEmitter(function, maskable, executable).run());
+        executable.functions.push_back(FunctionEmitter(function, executable).run());
     }
     executable.scalar_functions = std::move(module.scalar_functions);
 }

@@ -28,7 +28,7 @@ enum class Slot : std::uint8_t {
     /// 0 or 1.
     Bit,
     Data,
-    /// A qubit, an array or another resource. All the shots of a group have the same one.
+    /// A qubit, an array or another resource.
     Handle,
 };
 using Slots = std::vector<Slot>;

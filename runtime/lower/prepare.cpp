@@ -83,6 +83,34 @@ void load_constants(Function& function, const Loops& loops) {
     entry.insert(entry.begin(), at_entry.begin(), at_entry.end());
 }
 
+/// By block, whether every path from it ends in a panic or an exit, or never ends.
+std::vector<bool> find_dead_ends(const Function& function, const Digraph& flow) {
+    std::vector<Digraph::Arc> reversed;
+    const auto exit = static_cast<BlockId>(flow.size());
+    for (BlockId block = 0; block < exit; ++block) {
+        if (function.blocks[block].end.is(Opcode::Return)) reversed.push_back({exit, block});
+        for (const Digraph::Arc& arc : flow.out(block)) reversed.push_back({arc.to, block});
+    }
+    std::vector<bool> dead(flow.size() + 1, true);
+    for (const BlockId block : Digraph(flow.size() + 1, reversed).reverse_post_order(exit))
+        dead[block] = false;
+    return dead;
+}
+
+/// Moves all the blocks of each loop up to its header.
+std::vector<BlockId> gather_loops(const std::vector<BlockId>& order, const Loops& loops) {
+    const auto root = static_cast<BlockId>(order.size());
+    std::vector<Digraph::Arc> members;
+    for (std::size_t i = order.size(); i-- > 0;) {
+        const BlockId own = loops.loop_of(order[i]);
+        const BlockId around = own == order[i] ? loops.outer(own) : own;
+        members.push_back({around == kNone ? root : around, order[i]});
+    }
+    std::vector<BlockId> gathered = Digraph(root + 1, members).reverse_post_order(root);
+    gathered.erase(gathered.begin());
+    return gathered;
+}
+
 }  // namespace
 
 bool has_immediate(const Function& function, const Instruction& instruction) {
@@ -109,7 +137,8 @@ void prepare_instructions(Function& function, const Loops& loops) {
     load_constants(function, loops);
 }
 
-std::vector<BlockId> lay_out(const Digraph& flow, const Loops& loops, const std::vector<bool>& dead_ends) {
+std::vector<BlockId> lay_out(const Function& function, const Digraph& flow, const Loops& loops) {
+    const std::vector<bool> dead_ends = find_dead_ends(function, flow);
     std::vector<Digraph::Arc> arcs;
     for (BlockId block = 0; block < flow.size(); ++block) {
         const auto first = arcs.insert(arcs.end(), flow.out(block).begin(), flow.out(block).end());
@@ -120,7 +149,7 @@ std::vector<BlockId> lay_out(const Digraph& flow, const Loops& loops, const std:
     std::vector<BlockId> order = Digraph(flow.size(), arcs).reverse_post_order(0);
     std::stable_partition(order.begin(), order.end(),
                           [&](BlockId block) { return !dead_ends[block] || block == 0; });
-    return order;
+    return gather_loops(order, loops);
 }
 
 }  // namespace hugrun::ir

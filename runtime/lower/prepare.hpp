@@ -15,7 +15,9 @@ Digraph split_edges(Function& function);
 /// instruction before it, and no operand is a constant, other than an immediate.
 void prepare_instructions(Function& function, const Loops& loops);
 
-/// The order of the blocks in the code: each is followed by its likeliest successor, and dead ends come last.
-std::vector<BlockId> lay_out(const Digraph& flow, const Loops& loops, const std::vector<bool>& dead_ends);
+/// The order of the blocks in the code. Each loop is contiguous, only the edges that close cycles go
+/// backwards, and blocks that cannot return come last. Within that, each is followed by its likeliest
+/// successor.
+std::vector<BlockId> lay_out(const Function& function, const Digraph& flow, const Loops& loops);
 
 }  // namespace hugrun::ir

@@ -37,8 +37,8 @@ Values read_argument(const OpUse& use) {
         return emit.call_native({"read_argument", Effect::Reads, run}, {}, use.output_slots());
     }
     const auto fill = [index](vm::Group& group, const Word* array, Word*) {
-        std::ranges::copy(group.argument(index),
-                          group.heap().words() + *array + group.argument(index).size());
+        Word address = *array + group.argument(index).size();
+        for (const Word word : group.argument(index)) group.heap().store(address++, {word});
     };
     const Value array = Array(emit, type).allocate();
     emit.call_native({"read_argument", Effect::Classical, fill}, {array});

@@ -43,10 +43,8 @@ void Array::free(Value array) const {
 Value Array::copy(Value source, const Array& source_type, std::uint32_t first) const {
     const auto run = [planes = planes_, length = length_, stride = source_type.length_, first](
                          vm::Group& group, const Word* arrays, Word*) {
-        Word* const heap = group.heap().words();
-        for (std::size_t plane = 0; plane < planes; ++plane) {
-            std::copy_n(heap + arrays[0] + plane * stride + first, length, heap + arrays[1] + plane * length);
-        }
+        for (std::size_t plane = 0; plane < planes; ++plane)
+            group.heap().copy(arrays[0] + plane * stride + first, length, arrays[1] + plane * length);
     };
     const Value result = allocate();
     emit_.call_native({"copy_array", Effect::Classical, run}, {source, result});
@@ -73,7 +71,7 @@ void Array::write(Opcode access, Value array, Value index, std::span<const Value
 
 void Array::borrow_all(Value array) const {
     const auto run = [length = length_](vm::Group& group, const Word* operands, Word*) {
-        std::fill_n(group.heap().words() + operands[0], length, 1);
+        group.heap().fill(operands[0], length, 1);
     };
     emit_.call_native({"borrow_all", Effect::Classical, run}, {array});
 }
@@ -81,8 +79,7 @@ void Array::borrow_all(Value array) const {
 void Array::require_all(Value array, bool borrowed) const {
     if (!can_lend_) return;
     const auto run = [length = length_, borrowed](vm::Group& group, const Word* operands, Word*) {
-        const Word* const flags = group.heap().words() + operands[0];
-        if (std::find(flags, flags + length, borrowed ? 0 : 1) == flags + length) return;
+        if (!group.heap().holds(operands[0], length, borrowed ? 0 : 1)) return;
         throw vm::Panic{vm::kMisusePanic, borrowed
                                               ? "Array contains non-borrowed elements and cannot be discarded"
                                               : "Some array elements have been borrowed"};
@@ -99,9 +96,11 @@ Layout Array::layout(Lowering& lowering, const Type& type) {
         Datum::List items;
         std::vector<Word> slots(width);
         for (std::size_t i = 0; i < length; ++i) {
-            const Word* const flag = group.heap().words() + *handle + i;
-            for (std::size_t slot = 0; slot < width; ++slot) slots[slot] = flag[(slot + 1) * length];
-            items.push_back(*flag != 0 ? Datum{std::string("borrowed")} : decode(group, slots.data()));
+            const Word flag = *handle + i;
+            for (std::size_t slot = 0; slot < width; ++slot)
+                slots[slot] = group.read(flag + (slot + 1) * length);
+            items.push_back(group.read(flag) != 0 ? Datum{std::string("borrowed")}
+                                                  : decode(group, slots.data()));
         }
         return Datum{std::move(items)};
     };
@@ -109,8 +108,10 @@ Layout Array::layout(Lowering& lowering, const Type& type) {
 
     if (element.find_qubits) {
         layout.find_qubits =
-            lower::shared_finder([length = checked_length(type, element), find = element.find_qubits](
-                                     vm::Group& group, Word* handle, std::size_t, std::vector<Word*>& found) {
+            lower::shared_finder([length = checked_length(type, element), planes = planes_for(element),
+                                  find = element.find_qubits](vm::Group& group, Word* handle, std::size_t,
+                                                              std::vector<Word*>& found) {
+                if (!group.heap().is_uniform(*handle, std::size_t{planes} * length)) throw lanes::TooWide();
                 Word* const flags = group.heap().words() + *handle;
                 for (std::size_t i = 0; i < length; ++i) {
                     if (flags[i] == 0) (*find)(group, flags + length + i, length, found);

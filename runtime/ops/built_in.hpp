@@ -32,6 +32,7 @@ void add_floats(Library& library);
 void add_arrays(Library& library);
 void add_static_arrays(Library& library);
 void add_quantum(Library& library);
+void add_noise(Library& library);
 void add_results(Library& library);
 void add_random(Library& library);
 void add_gpu(Library& library);

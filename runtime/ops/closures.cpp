@@ -11,7 +11,7 @@ namespace hugrun::ops {
 namespace {
 
 /// What closures have captured. A function value may be copied and dropped freely, so each run of words lasts
-/// until the shot ends; equal ones are kept once.
+/// until the group ends; equal ones are kept once.
 struct Captures {
     std::map<std::vector<Word>, Word> places;
     std::vector<Word> words;
@@ -36,7 +36,7 @@ Values partial(const OpUse& use) {
 Values make_closure(Emitter& emit, const std::string& name, const Type& type, const Values& captured,
                     std::function<Values(Emitter&, const Values&, const Values&)> body) {
     const auto capture = [size = captured.size()](vm::Group& group, const Word* operands, Word* place) {
-        auto& [places, words] = group.local<Captures>();
+        auto& [places, words] = group.shared<Captures>();
         const auto [entry, is_new] = places.try_emplace({operands, operands + size}, words.size());
         if (is_new) {
             group.charge(2 * size * sizeof(Word) + 100);
@@ -45,18 +45,21 @@ Values make_closure(Emitter& emit, const std::string& name, const Type& type, co
         *place = entry->second;
     };
     const auto recall = [size = captured.size()](vm::Group& group, const Word* place, Word* results) {
-        std::copy_n(group.local<Captures>().words.data() + *place, size, results);
+        std::copy_n(group.shared<Captures>().words.data() + *place, size, results);
     };
     Slots slots;
     for (const Value value : captured) slots.push_back(emit.function().slot(value));
     const std::uint32_t function = emit.lowering.function_value(
         name, Signature(type),
         [=, body = std::move(body)](Emitter& inner, Value place, const Values& arguments) {
-            return body(inner, inner.call_native({"recall", Effect::Reads, recall}, {place}, slots),
+            return body(inner,
+                        inner.call_native({"recall", Effect::Reads, recall, vm::Native::Lifting::ByShot},
+                                          {place}, slots),
                         arguments);
         });
     return {emit.constant(function),
-            emit.call_native({"capture", Effect::Reads, capture}, captured, Slots{Slot::Data})[0]};
+            emit.call_native({"capture", Effect::Reads, capture, vm::Native::Lifting::ByShot}, captured,
+                             Slots{Slot::Data})[0]};
 }
 
 void add_closures(Library& library) { library.add_op("guppylang", "partial", partial); }

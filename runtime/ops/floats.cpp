@@ -79,7 +79,8 @@ Values to_text(Emitter& emit, Value word) {
     const auto run = [](vm::Group& group, const Word* in, Word* out) {
         *out = group.add_string(to_json(Datum{std::bit_cast<Number>(*in)}));
     };
-    return emit.call_native({"to_string", Effect::Reads, run}, {word}, Slots{Slot::Data});
+    return emit.call_native({"to_string", Effect::Reads, run, vm::Native::Lifting::ByShot}, {word},
+                            Slots{Slot::Data});
 }
 
 void add_conversions(Library& library) {

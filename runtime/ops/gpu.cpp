@@ -17,7 +17,34 @@ namespace {
 
 constexpr std::string_view kExtension = "tket.gpu";
 constexpr std::string_view kModuleConstant = "ConstGpuModule";
-constexpr gpu::Lane kOnlyLane[] = {0};
+
+/// One op's operands and results, as `gpu::Contexts` has them.
+struct Call {
+    /// The context and, for a call, the module and the lookup.
+    std::array<Word, 3> heads;
+    std::vector<gpu::Lane> lanes;
+    std::vector<Word> arguments;
+    std::vector<Word> results;
+
+    void gather(const lanes::Lanes& group, std::span<const vm::Cell> cells, std::size_t result_count) {
+        lanes.clear();
+        group.active.for_each_lane([&](gpu::Lane lane) { lanes.push_back(lane); });
+        arguments.resize(lanes.size() * cells.size());
+        results.resize(lanes.size() * result_count);
+        for (Word* word = arguments.data(); const gpu::Lane lane : lanes) {
+            for (const vm::Cell& cell : cells) *word++ = cell.at(lane);
+        }
+    }
+
+    void scatter(const lanes::Lanes& group, std::span<vm::Cell> cells) const {
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            std::size_t row = 0;
+            cells[i] = lanes.size() == 1 ? vm::Cell{results[i]} : group.for_each_lane([&](gpu::Lane) {
+                return results[row++ * cells.size() + i];
+            });
+        }
+    }
+};
 
 /// Learns which functions the program looks up, and loads their modules before the first shot.
 class GpuCalls : public lower::Service {
@@ -29,18 +56,28 @@ class GpuCalls : public lower::Service {
 
     gpu::Linker linker;
 
+    /// `run` gets the active lanes, and the operands from the first `uniform` on lane by lane. It fills the
+    /// results in the same way.
     template <class Run>
-    Values call_native(Emitter& emit, std::string name, Values operands, std::span<const Slot> results,
-                       Run run) const {
-        const auto native = [run, index = resources_](vm::Group& group, const Word* in, Word* out) {
-            run(static_cast<gpu::Contexts&>(group.resources(index)), in, out);
+    Values call_native(Emitter& emit, std::string name, Values operands, std::size_t uniform,
+                       std::span<const Slot> results, Run run) const {
+        const auto wide = [run, uniform, index = resources_](vm::Group& group, std::span<const vm::Cell> in,
+                                                             std::span<vm::Cell> out) {
+            Call& call = group.shared<Call>();
+            for (std::size_t i = 0; i < uniform; ++i) call.heads[i] = group.uniform(in[i]);
+            call.gather(group.lanes(), in.subspan(uniform), out.size());
+            run(group, static_cast<gpu::Contexts&>(group.resources(index)), call);
+            call.scatter(group.lanes(), out);
         };
-        return emit.call_native({std::move(name), Effect::External, native}, std::move(operands), results);
+        return emit.call_native({.name = std::move(name), .effect = Effect::External, .run_wide = wide},
+                                std::move(operands), results);
     }
 
     void finish() override {
         auto linked = std::make_shared<const gpu::Linked>(
             linker.link(lowering_.options.modules, lowering_.executable.notes));
+        lowering_.executable.most_lanes =
+            static_cast<std::uint32_t>(std::min<std::size_t>(linked->most_lanes(), UINT32_MAX));
         lowering_.executable.resources[resources_] = [linked](const gpu::StopFlag& stop) {
             return std::make_unique<gpu::Contexts>(linked, stop);
         };
@@ -54,9 +91,11 @@ class GpuCalls : public lower::Service {
 GpuCalls& calls(Emitter& emit) { return emit.lowering.service<GpuCalls>(); }
 
 void dispose(Emitter& emit, std::span<const Value> context) {
-    calls(emit).call_native(
-        emit, "dispose_context", copied(context), {},
-        [](gpu::Contexts& contexts, const Word* in, Word*) { contexts.dispose(in[0], kOnlyLane); });
+    const auto run = [](vm::Group& group, gpu::Contexts& contexts, const Call& call) {
+        contexts.dispose(call.heads[0], call.lanes);
+        group.local<vm::Handles>().release(call.heads[0]);
+    };
+    calls(emit).call_native(emit, "dispose_context", copied(context), 1, {}, run);
 }
 
 std::size_t add_module(gpu::Linker& linker, const Constant& constant) {
@@ -79,30 +118,34 @@ Values lookup(const OpUse& use) {
 }
 
 Values get_context(const OpUse& use) {
-    const Values context = calls(use.emit).call_native(
-        use.emit, "get_context", {}, Slots{Slot::Handle},
-        [](gpu::Contexts& contexts, const Word*, Word* out) { out[0] = contexts.open(); });
+    const auto run = [](vm::Group& group, const Word*, Word* context) {
+        *context = group.local<vm::Handles>().take();
+        if (*context == gpu::Contexts::kMostOpen)
+            fail(Code::DeviceFailure, "more than {} GPU contexts are open", gpu::Contexts::kMostOpen);
+    };
+    const Values context =
+        use.emit.call_native({"get_context", Effect::External, run}, {}, Slots{Slot::Handle});
     return use.emit.make_sum(use.output_type(0), 1, context);
 }
 
 Values call(const OpUse& use) {
     const std::span<const Type> row = use.argument(0).items();
-    const auto run = [count = gpu::count_words(row)](gpu::Contexts& contexts, const Word* in, Word*) {
-        contexts.call(in[0], in[1], in[2], kOnlyLane, {in + 3, count});
+    const auto run = [](vm::Group&, gpu::Contexts& contexts, const Call& call) {
+        contexts.call(call.heads[0], call.heads[1], call.heads[2], call.lanes, call.arguments);
     };
     const Values words = flatten(use.emit, row, use.inputs_from(2));
-    calls(use.emit).call_native(use.emit, "call", joined(copied(std::span(use.slots).first(3)), words), {},
+    calls(use.emit).call_native(use.emit, "call", joined(copied(std::span(use.slots).first(3)), words), 3, {},
                                 run);
     return {use[0]};
 }
 
 Values read_result(const OpUse& use) {
     const std::span<const Type> row = use.argument(0).items();
-    const auto run = [count = gpu::count_words(row)](gpu::Contexts& contexts, const Word* in, Word* out) {
-        contexts.wait(in[0], kOnlyLane, {out, count});
+    const auto run = [](vm::Group&, gpu::Contexts& contexts, Call& call) {
+        contexts.wait(call.heads[0], call.lanes, call.results);
     };
     const Values words =
-        calls(use.emit).call_native(use.emit, "read_result", use.slots, flat_slots(use.emit, row), run);
+        calls(use.emit).call_native(use.emit, "read_result", use.slots, 1, flat_slots(use.emit, row), run);
     return joined(use.slots, unflatten(use.emit, row, words));
 }
 

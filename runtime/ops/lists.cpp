@@ -9,6 +9,7 @@ namespace hugrun::ops {
 namespace {
 
 constexpr std::string_view kExtension = "collections.list";
+constexpr vm::Native::Lifting kByShot = vm::Native::Lifting::ByShot;
 
 /// A list of copyable items may itself be copied and dropped, so nothing says when it has one owner. Each
 /// value is therefore a version. The latest version that was used has the items, and each other one is an
@@ -85,17 +86,17 @@ struct List {
 
     Value length(Value list) const {
         const auto run = [stride = stride](vm::Group& group, const Word* in, Word* out) {
-            *out = group.local<Lists>().words(*in).size() / stride;
+            *out = group.shared<Lists>().words(*in).size() / stride;
         };
-        return emit.call_native({"list_length", Effect::Reads, run}, {list}, Slots{Slot::Data})[0];
+        return emit.call_native({"list_length", Effect::Reads, run, kByShot}, {list}, Slots{Slot::Data})[0];
     }
 
     Values at(Value list, Value index) const {
         const auto run = [stride = stride, size = item.slots.size()](vm::Group& group, const Word* in,
                                                                      Word* out) {
-            std::copy_n(group.local<Lists>().words(in[0]).data() + in[1] * stride, size, out);
+            std::copy_n(group.shared<Lists>().words(in[0]).data() + in[1] * stride, size, out);
         };
-        return emit.call_native({"list_item", Effect::Reads, run}, {list, index}, item.slots);
+        return emit.call_native({"list_item", Effect::Reads, run, kByShot}, {list, index}, item.slots);
     }
 
     /// The list with the item at `index` removed or not, and another put there or not.
@@ -107,10 +108,10 @@ struct List {
         const auto run = [stride = stride, removes, count = operands.size()](vm::Group& group, const Word* in,
                                                                              Word* out) {
             group.charge(128 + stride * sizeof(Word));
-            *out = group.local<Lists>().edited(in[0],
-                                               {in[1] * stride, removes ? stride : 0, {in + 2, in + count}});
+            *out = group.shared<Lists>().edited(in[0],
+                                                {in[1] * stride, removes ? stride : 0, {in + 2, in + count}});
         };
-        return emit.call_native({"edit_list", Effect::Classical, run}, std::move(operands),
+        return emit.call_native({"edit_list", Effect::Classical, run, kByShot}, std::move(operands),
                                 Slots{Slot::Handle})[0];
     }
 
@@ -122,7 +123,7 @@ struct List {
 Values load_constant(Emitter& emit, const Constant& constant) {
     const auto create = [](vm::Group& group, const Word*, Word* out) {
         group.charge(128);
-        *out = group.local<Lists>().create();
+        *out = group.shared<Lists>().create();
     };
     const List type(emit, constant.type()[0]);
     Value list = emit.call_native({"new_list", Effect::Classical, create}, {}, Slots{Slot::Handle})[0];
@@ -135,7 +136,7 @@ Layout layout(Lowering& lowering, const Type& type) {
     const Layout& item = lowering.layout(type[0]);
     Layout list{{Slot::Handle}};
     list.decode = [stride = stride_of(item), decode = item.decode](vm::Group& group, const Word* version) {
-        const std::vector<Word> words = group.local<Lists>().words(*version);
+        const std::vector<Word> words = group.shared<Lists>().words(*version);
         Datum::List items;
         for (std::size_t at = 0; at < words.size(); at += stride) items.push_back(decode(group, &words[at]));
         return Datum{std::move(items)};
@@ -145,7 +146,7 @@ Layout layout(Lowering& lowering, const Type& type) {
         list.find_qubits = lower::shared_finder(
             [stride = stride_of(item), find = item.find_qubits](vm::Group& group, Word* version, std::size_t,
                                                                 std::vector<Word*>& found) {
-                std::vector<Word>& words = group.local<Lists>().words(*version);
+                std::vector<Word>& words = group.shared<Lists>().words(*version);
                 for (std::size_t at = 0; at < words.size(); at += stride)
                     (*find)(group, &words[at], 1, found);
             });

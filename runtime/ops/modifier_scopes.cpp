@@ -13,9 +13,11 @@ namespace {
 /// The qubits that were passed to the modified calls in progress.
 struct Lent {
     std::vector<std::vector<Word>> calls;
+
+    friend bool operator==(const Lent&, const Lent&) = default;
 };
 
-void undo_permutation(quantum::Circuit& circuit, std::span<Word* const> places, std::span<const Word> lent) {
+void undo_permutation(vm::Group& group, std::span<Word* const> places, std::span<const Word> lent) {
     for (std::size_t i = 0; i < lent.size() || i < places.size(); ++i) {
         if (places.size() == lent.size() && *places[i] == lent[i]) continue;
         const auto other = std::ranges::find_if(
@@ -23,8 +25,11 @@ void undo_permutation(quantum::Circuit& circuit, std::span<Word* const> places, 
         if (places.size() != lent.size() || other == places.end()) {
             throw vm::Panic{vm::kRuntimePanic, "a modified function must give back the qubits that it takes"};
         }
+        // The places are changed for all shots, and this instruction cannot be run again by some of them.
+        if (group.lanes().size() > 1) throw lanes::TooWide();
         for (int step = 0; step < 3; ++step) {
-            circuit.apply({0, 1, 1, 0}, *places[i], {*other, 1});
+            group.modifiers().submit({{&quantum::gate_named("CX"), {**other, *places[i]}}, std::nullopt});
+            group.processor().apply_due();
             std::swap(*places[i], **other);
         }
     }
@@ -97,7 +102,7 @@ class Variants : public lower::Service {
 
 void begin_exemption(Emitter& emit, bool from_daggers) {
     const auto run = [from_daggers](vm::Group& group, const Word*, Word*) {
-        group.circuit().begin_exemption(from_daggers);
+        group.modifiers().begin_exemption(from_daggers);
     };
     emit.call_native({"begin_exemption", Effect::External, run}, {});
 }
@@ -110,7 +115,8 @@ Values call_variant(Emitter& emit, const lower::Call& call, const Variant& varia
     if (variant.controls) {
         const Array type(emit, variant.controls);
         const auto fill = [count = type.length()](vm::Group& group, const Word* array, Word*) {
-            std::ranges::copy(group.circuit().controls(), group.heap().words() + *array + count);
+            for (Word address = *array + count; const Word control : group.modifiers().controls())
+                group.heap().store(address++, {control});
         };
         arguments.push_back(type.allocate());
         results.push_back(Slot::Handle);
@@ -134,15 +140,18 @@ Values call_variant(Emitter& emit, const lower::Call& call, const Variant& varia
 
 void begin_dagger(Emitter& emit, Value condition) {
     const auto run = [](vm::Group& group, const Word* wanted, Word*) {
-        *wanted != 0 ? group.circuit().begin_dagger() : group.circuit().begin_control({});
+        *wanted != 0 ? group.modifiers().begin_dagger() : group.modifiers().begin_control({});
     };
     emit.call_native({"begin_dagger", Effect::External, run}, {condition});
 }
 
 void end_scope(Emitter& emit) {
-    emit.call_native({"end_modifier", Effect::External,
-                      [](vm::Group& group, const Word*, Word*) { group.circuit().end(); }},
-                     {});
+    const auto run = [](vm::Group& group, const Word*, Word*) {
+        // Shots that were set aside among the gates come here again for the rest.
+        if (group.modifiers().due.empty()) group.modifiers().end();
+        group.processor().apply_due();
+    };
+    emit.call_native({"end_modifier", Effect::External, run}, {});
 }
 
 Values keeping_order(Emitter& emit, std::span<const Type> row, const Values& arguments,
@@ -162,7 +171,7 @@ Values keeping_order(Emitter& emit, std::span<const Type> row, const Values& arg
     };
     const auto restore = [places](vm::Group& group, const Word* operands, Word* results) {
         std::vector<std::vector<Word>>& calls = group.local<Lent>().calls;
-        undo_permutation(group.circuit(), places(group, operands, results), calls.back());
+        undo_permutation(group, places(group, operands, results), calls.back());
         calls.pop_back();
     };
     emit.call_native({"note_qubits", Effect::External, lend},
@@ -185,11 +194,11 @@ Values call_under_modifiers(Emitter& emit, const lower::Call& call) {
 
     const std::vector<Variant>& variants = known.of(*call.callee);
     const auto choose = [variants](vm::Group& group, const Word*, Word* index) {
-        const quantum::Circuit& circuit = group.circuit();
+        const quantum::Modifiers& modifiers = group.modifiers();
         const auto fits = [&](const Variant& variant) {
-            return (!variant.daggered || circuit.is_inverted()) &&
-                   (!variant.controls || (!circuit.controls().empty() &&
-                                          variant.controls[0].number() == circuit.controls().size()));
+            return (!variant.daggered || modifiers.is_inverted()) &&
+                   (!variant.controls || (!modifiers.controls().empty() &&
+                                          variant.controls[0].number() == modifiers.controls().size()));
         };
         *index = std::ranges::find_if(variants, fits) - variants.begin();
     };

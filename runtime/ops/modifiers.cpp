@@ -1,5 +1,5 @@
 // tket.modifier, tket.global_phase and tket.pauli_exp. A modifier makes a closure that calls its function
-// with a control or a dagger in force in the shot's `quantum::Circuit`.
+// with a control or a dagger in force in the shot's `quantum::Modifiers`.
 
 #include "runtime/ops/array.hpp"
 #include "runtime/ops/closures.hpp"
@@ -28,7 +28,8 @@ Values control(const OpUse& use) {
     const Rows rows(use, 1);
     const std::uint32_t count = Array(use.emit, use.output_type(0)[0][0]).length();
     const auto begin = [count](vm::Group& group, const Word* array, Word*) {
-        group.circuit().begin_control({group.heap().words() + *array + count, count});
+        const std::vector<Word> controls = group.read(*array + count, count);
+        group.modifiers().begin_control(controls);
     };
     return make_closure(
         use.emit, "control", use.output_type(0), use.slots,
@@ -70,10 +71,12 @@ Values power(const OpUse& use) {
 }
 
 Values global_phase(const OpUse& use) {
-    const auto run = [](vm::Group& group, const Word* half_turns, Word*) {
-        group.circuit().apply_phase(quantum::phase(vm::as_real(*half_turns)));
+    const auto run = [](vm::Group& group, const Word* operands, Word*) {
+        if (group.modifiers().due.empty())
+            group.modifiers().submit({{nullptr, {}, {vm::as_real(operands[0])}}, operands[1]});
+        group.processor().apply_due();
     };
-    return use.emit.call_native({"global_phase", Effect::External, run}, use.slots);
+    return use.emit.call_native({"global_phase", Effect::Random, run}, use.slots);
 }
 
 /// exp(-i pi h P / 2): each qubit is turned so that its Pauli is Z, and their parity is rotated.

@@ -1,13 +1,15 @@
 // tket.quantum, and tket.qsystem with its Helios and Sol variants.
 
-#include <algorithm>
 #include <numbers>
 
 #include "runtime/ops/built_in.hpp"
 #include "runtime/quantum/gates.hpp"
+#include "runtime/quantum/readout.hpp"
 
 namespace hugrun::ops {
 namespace {
+
+using quantum::Readout;
 
 constexpr std::string_view kSystems[] = {"tket.qsystem", "tket.qsystem.helios", "tket.qsystem.sol"};
 
@@ -24,15 +26,9 @@ lower::OpHandler gate(std::uint32_t index, bool in_radians) {
     };
 }
 
-Value measure(Emitter& emit, Value qubit, bool reset) {
-    return emit.emit(Opcode::Measure, {qubit}, Slot::Bit, reset ? 1 : 0);
-}
-
-/// A qubit that is let go may be entangled, so it is measured first, whether or not anyone reads the outcome.
-Value measure_and_release(Emitter& emit, Value qubit) {
-    const Value outcome = measure(emit, qubit, false);
-    emit.emit(Opcode::Release, {qubit});
-    return outcome;
+Value measure(Emitter& emit, Value qubit, Readout readout) {
+    const Slot outcome = readout == Readout::MeasureLeaked ? Slot::Data : Slot::Bit;
+    return emit.emit(Opcode::Measure, {qubit}, outcome, static_cast<std::uint32_t>(readout));
 }
 
 Values try_allocate(const OpUse& use) {
@@ -48,17 +44,18 @@ Values allocate(const OpUse& use) {
 }
 
 Values free_qubit(const OpUse& use) {
-    measure_and_release(use.emit, use[0]);
+    measure(use.emit, use[0], Readout::Free);
     return {};
 }
 
 Values reset(const OpUse& use) {
-    measure(use.emit, use[0], true);
+    measure(use.emit, use[0], Readout::Reset);
     return use.slots;
 }
 
-Values measure_free(const OpUse& use) { return {measure_and_release(use.emit, use[0])}; }
-Values measure_reset(const OpUse& use) { return {use[0], measure(use.emit, use[0], true)}; }
+Values measure_free(const OpUse& use) { return {measure(use.emit, use[0], Readout::MeasureFree)}; }
+Values measure_leaked(const OpUse& use) { return {measure(use.emit, use[0], Readout::MeasureLeaked)}; }
+Values measure_reset(const OpUse& use) { return {use[0], measure(use.emit, use[0], Readout::MeasureReset)}; }
 
 void add_lifetime_ops(Library& library, std::string_view extension) {
     library.add_op(extension, "TryQAlloc", try_allocate);
@@ -69,8 +66,7 @@ void add_lifetime_ops(Library& library, std::string_view extension) {
 }  // namespace
 
 void apply_gate(Emitter& emit, std::string_view name, Values operands) {
-    const auto index =
-        std::ranges::find(quantum::gates(), name, &quantum::Gate::name) - quantum::gates().begin();
+    const std::size_t index = quantum::index_of(quantum::gate_named(name));
     emit.emit(Opcode::Gate, std::move(operands), Slots(), static_cast<std::uint32_t>(index));
 }
 
@@ -78,7 +74,7 @@ void add_quantum(Library& library) {
     library.add_type(
         "prelude.qubit",
         {.slots = {Slot::Handle},
-         .drop = [](Emitter& emit, std::span<const Value> qubit) { measure_and_release(emit, qubit[0]); },
+         .drop = [](Emitter& emit, std::span<const Value> qubit) { measure(emit, qubit[0], Readout::Free); },
          .find_qubits = lower::shared_finder([](vm::Group&, Word* qubit, std::size_t,
                                                 std::vector<Word*>& found) { found.push_back(qubit); })});
     // Only the names that an extension defines can appear in a valid graph.
@@ -93,13 +89,13 @@ void add_quantum(Library& library) {
     library.add_op("tket.quantum", "QAlloc", allocate);
     library.add_op("tket.quantum", "MeasureFree", measure_free);
     library.add_op("tket.quantum", "Measure", [](const OpUse& use) {
-        return Values{use[0], measure(use.emit, use[0], false)};
+        return Values{use[0], measure(use.emit, use[0], Readout::MeasureKeep)};
     });
 
     for (const std::string_view system : kSystems) {
         add_lifetime_ops(library, system);
         library.add_op(system, "LazyMeasure", measure_free);
-        library.add_op(system, "LazyMeasureLeaked", measure_free);
+        library.add_op(system, "LazyMeasureLeaked", measure_leaked);
         library.add_op(system, "LazyMeasureReset", measure_reset);
         library.add_op(system, "FutureToMeasurement", pass_through);
         library.add_op(system, "RuntimeBarrier", pass_through);

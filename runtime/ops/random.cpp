@@ -44,9 +44,9 @@ Values step(const OpUse& use, Draw draw) {
         results[0] = draw(generator, operands + 2);
         results[1] = generator.state;
     };
-    const Values results =
-        use.emit.call_native({std::string(unqualified(use.op.qualified_name)), Effect::None, run}, use.slots,
-                             Slots(2, Slot::Data));
+    const Values results = use.emit.call_native(
+        {std::string(unqualified(use.op.qualified_name)), Effect::None, run, vm::Native::Lifting::ByShot},
+        use.slots, Slots(2, Slot::Data));
     return joined(results, use.input(0).subspan(1));
 }
 
@@ -86,7 +86,8 @@ void add_random(Library& library) {
     });
     library.add_op("tket.qsystem.utils", "GetCurrentShot", [](const OpUse& use) {
         const auto run = [](vm::Group& group, const Word*, Word* result) { *result = group.shot(); };
-        return use.emit.call_native({"GetCurrentShot", Effect::Reads, run}, {}, use.output_slots());
+        return use.emit.call_native({"GetCurrentShot", Effect::Reads, run, vm::Native::Lifting::AlwaysByShot},
+                                    {}, use.output_slots());
     });
 }
 

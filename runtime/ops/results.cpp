@@ -1,25 +1,41 @@
 // tket.result and tket.debug.
 
+#include <numeric>
+
+#include "extension/fail.hpp"
 #include "runtime/ops/array.hpp"
 #include "runtime/quantum/mixture.hpp"
 #include "runtime/vm/group.hpp"
-#include "runtime/vm/panic.hpp"
 
 namespace hugrun::ops {
 namespace {
 
-using Kind = vm::OutputSite::Kind;
+using Kind = Column::Kind;
 
 constexpr std::pair<std::string_view, Kind> kKinds[] = {
-    {"bool", Kind::Bool}, {"int", Kind::Signed}, {"uint", Kind::Unsigned}, {"f64", Kind::Float}};
+    {"bool", Kind::Bool}, {"int", Kind::Int}, {"uint", Kind::Uint}, {"f64", Kind::Float}};
+
+/// Outputs that look alike share a site, so that the sides of a branch can fill one column.
+class Sites : public lower::Service {
+  public:
+    explicit Sites(Lowering& lowering) : sites_(lowering.executable.outputs) {}
+
+    std::uint32_t number(const vm::OutputSite& site) {
+        const auto [entry, is_new] = numbers_.try_emplace(site, static_cast<std::uint32_t>(sites_.size()));
+        if (is_new) sites_.push_back(site);
+        return entry->second;
+    }
+
+  private:
+    std::vector<vm::OutputSite>& sites_;
+    std::map<vm::OutputSite, std::uint32_t> numbers_;
+};
 
 Values output(const OpUse& use, Kind kind, bool is_array) {
     vm::OutputSite site{.tag = std::string(use.argument(0).text()), .kind = kind};
-    if (kind == Kind::Signed) site.width = 1U << use.op.arguments.back().number();
+    if (kind == Kind::Int) site.width = 1U << use.op.arguments.back().number();
     if (is_array) site.length = Array(use.emit, use.input_type(0)).length();
-    std::vector<vm::OutputSite>& sites = use.emit.lowering.executable.outputs;
-    use.emit.emit(Opcode::Output, use.slots, Slots(), static_cast<std::uint32_t>(sites.size()));
-    sites.push_back(std::move(site));
+    use.emit.emit(Opcode::Output, use.slots, Slots(), use.emit.lowering.service<Sites>().number(site));
     if (is_array) Array(use.emit, use.input_type(0)).free(use[0]);
     return {};
 }
@@ -37,17 +53,35 @@ Datum to_datum(std::span<const quantum::Component> mixture) {
     return {std::move(components)};
 }
 
+Datum whole_register(vm::Group& group, std::span<const Word> listed) {
+    constexpr Word kMostQubits = 30;
+    const Word count = group.simulation().qubit_limit.value_or(group.processor().qubit_count());
+    if (count > kMostQubits)
+        fail(Code::LimitExceeded,
+             "a state output has the whole register, here of {} qubits, but at most {} fit", count,
+             kMostQubits);
+    std::vector<Word> all(group.processor().qubit_count());
+    std::iota(all.begin(), all.end(), 0);
+    std::vector<std::complex<double>> amplitudes(Word{1} << count);
+    group.processor().inspect(all, [&](const quantum::StateVector& state) {
+        for (Word index = 0; index < Word{1} << all.size(); ++index)
+            amplitudes[index] = state.amplitude(index);
+    });
+    return group.simulation().output_state(listed, amplitudes);
+}
+
 Values output_state(const OpUse& use) {
-    std::vector<vm::OutputSite>& sites = use.emit.lowering.executable.outputs;
-    const auto run = [site = static_cast<std::uint32_t>(sites.size()),
-                      count = Array(use.emit, use.input_type(0)).length()](vm::Group& group,
-                                                                           const Word* array, Word*) {
-        if (group.circuit().is_modified())
-            throw vm::Panic{vm::kRuntimePanic, "a state cannot be output under a control or a dagger"};
-        group.results().output(
-            site, to_datum(quantum::mixture(group.qubits(), {group.heap().words() + *array + count, count})));
+    const std::uint32_t site = use.emit.lowering.service<Sites>().number(
+        {.tag = std::string("STATE:").append(use.argument(0).text()), .kind = Kind::Other});
+    const auto run = [site, count = Array(use.emit, use.input_type(0)).length()](vm::Group& group,
+                                                                                 const Word* array, Word*) {
+        if (!group.keeps(site)) return;
+        const std::vector<Word> qubits = group.read(*array + count, count);
+        if (group.simulation().output_state) return group.output(site, whole_register(group, qubits));
+        group.processor().inspect(qubits, [&](const quantum::StateVector& state) {
+            group.output(site, to_datum(quantum::mixture(state, qubits)));
+        });
     };
-    sites.push_back({.tag = std::string("STATE:").append(use.argument(0).text()), .kind = Kind::Prepared});
     use.emit.call_native({"output_state", Effect::External, run}, use.slots);
     return use.slots;
 }

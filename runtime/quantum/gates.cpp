@@ -1,6 +1,6 @@
 #include "runtime/quantum/gates.hpp"
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -31,63 +31,56 @@ Matrix y(Angles /*none*/) { return {0, -kI, kI, 0}; }
 Matrix z(Angles /*none*/) { return {1, 0, 0, -1}; }
 Matrix z_rotation(Angles angles) { return rz(angles[0]); }
 
-void zz_phase(Circuit& circuit, const Qubit* qubits, Angles angles) {
-    circuit.apply(rz(angles[0]), qubits[1]);
-    circuit.apply({phase(angles[0]), 0, 0, phase(-angles[0])}, qubits[1], {qubits, 1});
+Matrix h(Angles /*none*/) { return {kRootHalf, kRootHalf, kRootHalf, -kRootHalf}; }
+Matrix s(Angles /*none*/) { return {1, 0, 0, kI}; }
+Matrix sdg(Angles /*none*/) { return {1, 0, 0, -kI}; }
+Matrix t(Angles /*none*/) { return {1, 0, 0, {kRootHalf, kRootHalf}}; }
+Matrix tdg(Angles /*none*/) { return {1, 0, 0, {kRootHalf, -kRootHalf}}; }
+Matrix v(Angles /*none*/) { return {{0.5, 0.5}, {0.5, -0.5}, {0.5, -0.5}, {0.5, 0.5}}; }
+Matrix vdg(Angles /*none*/) { return {{0.5, -0.5}, {0.5, 0.5}, {0.5, 0.5}, {0.5, -0.5}}; }
+
+void zz_phase(Angles angles, Factors& factors) {
+    factors.add(rz(angles[0]), 1);
+    factors.add({phase(angles[0]), 0, 0, phase(-angles[0])}, 1, 1);
 }
 
 /// ZZPhase, in the basis of the axis.
-void phased_xx(Circuit& circuit, const Qubit* qubits, Angles angles) {
+void phased_xx(Angles angles, Factors& factors) {
+    // Whole half-turns entangle nothing, and can be Clifford though the change of basis is not.
+    if (angles[0] == std::round(angles[0])) {
+        const Complex factor = phase(angles[0] / 2);
+        for (const unsigned qubit : {0, 1}) factors.add(rxy(angles[0], phase(angles[1])), qubit);
+        return factors.add({factor, 0, 0, factor}, 0);
+    }
     const Complex axis = phase(angles[1]) * kRootHalf;
-    for (int i = 0; i < 2; ++i)
-        circuit.apply({kRootHalf, std::conj(axis), kRootHalf, -std::conj(axis)}, qubits[i]);
-    zz_phase(circuit, qubits, angles);
-    for (int i = 0; i < 2; ++i) circuit.apply({kRootHalf, kRootHalf, axis, -axis}, qubits[i]);
+    for (const unsigned qubit : {0, 1})
+        factors.add({kRootHalf, std::conj(axis), kRootHalf, -std::conj(axis)}, qubit);
+    zz_phase(angles, factors);
+    for (const unsigned qubit : {0, 1}) factors.add({kRootHalf, kRootHalf, axis, -axis}, qubit);
 }
 
 constexpr Gate kGates[] = {
-    {"X", 1, 0, x},
-    {"Y", 1, 0, y},
-    {"Z", 1, 0, z},
-    {"H", 1, 0,
-     [](Angles) {
-         return Matrix{kRootHalf, kRootHalf, kRootHalf, -kRootHalf};
-     }},
-    {"S", 1, 0,
-     [](Angles) {
-         return Matrix{1, 0, 0, kI};
-     }},
-    {"Sdg", 1, 0,
-     [](Angles) {
-         return Matrix{1, 0, 0, -kI};
-     }},
-    {"T", 1, 0,
-     [](Angles) {
-         return Matrix{1, 0, 0, {kRootHalf, kRootHalf}};
-     }},
-    {"Tdg", 1, 0,
-     [](Angles) {
-         return Matrix{1, 0, 0, {kRootHalf, -kRootHalf}};
-     }},
-    {"V", 1, 0,
-     [](Angles) {
-         return Matrix{{0.5, 0.5}, {0.5, -0.5}, {0.5, -0.5}, {0.5, 0.5}};
-     }},
-    {"Vdg", 1, 0,
-     [](Angles) {
-         return Matrix{{0.5, -0.5}, {0.5, 0.5}, {0.5, 0.5}, {0.5, -0.5}};
-     }},
+    {"X", 1, 0, x, "", "CX"},
+    {"Y", 1, 0, y, "", "CY"},
+    {"Z", 1, 0, z, "", "CZ"},
+    {"H", 1, 0, h},
+    {"S", 1, 0, s, "Sdg"},
+    {"Sdg", 1, 0, sdg, "S"},
+    {"T", 1, 0, t, "Tdg"},
+    {"Tdg", 1, 0, tdg, "T"},
+    {"V", 1, 0, v, "Vdg"},
+    {"Vdg", 1, 0, vdg, "V"},
     {"Rx", 1, 1, [](Angles angles) { return rxy(angles[0], 1); }},
     {"Ry", 1, 1, [](Angles angles) { return rxy(angles[0], kI); }},
-    {"Rz", 1, 1, z_rotation},
+    {"Rz", 1, 1, z_rotation, "", "CRz"},
     {"PhasedX", 1, 2, [](Angles angles) { return rxy(angles[0], phase(angles[1])); }},
-    {"CX", 2, 0, x},
+    {"CX", 2, 0, x, "", "Toffoli"},
     {"CY", 2, 0, y},
     {"CZ", 2, 0, z},
     {"CRz", 2, 1, z_rotation},
     {"Toffoli", 3, 0, x},
-    {"ZZPhase", 2, 1, nullptr, zz_phase},
-    {"PhasedXX", 2, 2, nullptr, phased_xx},
+    {"ZZPhase", 2, 1, nullptr, "", "", zz_phase},
+    {"PhasedXX", 2, 2, nullptr, "", "", phased_xx},
 };
 
 }  // namespace
@@ -104,11 +97,20 @@ Complex phase(double half_turns) {
 
 std::span<const Gate> gates() { return kGates; }
 
-void apply(const Gate& gate, Circuit& circuit, const std::uint64_t* operands) {
-    double angles[2] = {};
-    for (unsigned i = 0; i < gate.angles; ++i) angles[i] = std::bit_cast<double>(operands[gate.qubits + i]);
-    if (gate.decomposed != nullptr) return gate.decomposed(circuit, operands, angles);
-    circuit.apply(gate.matrix(angles), operands[gate.qubits - 1], {operands, gate.qubits - 1});
+const Gate& gate_named(std::string_view name) { return *std::ranges::find(kGates, name, &Gate::name); }
+
+Operation inverse(Operation operation) {
+    if (operation.gate != nullptr && !operation.gate->inverse.empty())
+        operation.gate = &gate_named(operation.gate->inverse);
+    operation.angles[0] = -operation.angles[0];
+    return operation;
+}
+
+void factorise(const Operation& operation, Factors& factors) {
+    const Gate& gate = *operation.gate;
+    factors.count = 0;
+    if (gate.decomposed != nullptr) return gate.decomposed(operation.angles.data(), factors);
+    factors.add(gate.matrix(operation.angles.data()), gate.qubits - 1, gate.qubits - 1);
 }
 
 }  // namespace hugrun::quantum

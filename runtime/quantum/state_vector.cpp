@@ -13,31 +13,27 @@ namespace {
 /// The visits in one thread's share. It is fixed, so sums round alike with any number of threads.
 constexpr std::uint64_t kShare = std::uint64_t{1} << 13;
 
+void require_room(std::size_t qubits) {
+    const double bytes =
+        std::ldexp(2 * sizeof(double), static_cast<int>(std::min<std::size_t>(qubits, 1000)));
+    if (qubits > 16 && bytes > static_cast<double>(memory_limit())) {
+        fail(Code::OutOfMemory, "{} qubits in superposition need {:.3g} GiB, but there are only {:.1f} GiB",
+             qubits, std::ldexp(bytes, -30), std::ldexp(memory_limit(), -30));
+    }
+}
+
 }  // namespace
 
-StateVector::StateVector(const Kernels& kernels) : kernels_(&kernels) { clear(); }
-
-void StateVector::clear() {
-    wires_.clear();
-    by_bit_.clear();
-    lowest_free_ = 0;
+StateVector::StateVector(const Kernels& kernels) : kernels_(&kernels) {
     real_.resize(1);
     imaginary_.resize(1);
-    *real_.data() = 1;
-    *imaginary_.data() = 0;
+    store(0, 1);
 }
 
-Qubit StateVector::allocate() {
-    while (lowest_free_ < wires_.size() && wires_[lowest_free_].in_use) ++lowest_free_;
-    if (lowest_free_ == kMostQubits) return kNoQubit;
-    if (lowest_free_ == wires_.size()) wires_.emplace_back();
-    wires_[lowest_free_].in_use = true;
-    return lowest_free_++;
-}
-
-void StateVector::release(Qubit qubit) {
-    wires_[qubit] = {};
-    lowest_free_ = std::min(lowest_free_, qubit);
+void StateVector::open(std::span<const Qubit> qubits) {
+    require_room(qubits.size());
+    for (const Qubit qubit : qubits) add_to_vector(qubit);
+    store(0, 0);
 }
 
 Sweep StateVector::sweep(std::uint64_t fixed, std::uint64_t base) const {
@@ -60,11 +56,7 @@ void StateVector::share(const Sweep& whole, Kernel kernel) const {
 
 void StateVector::add_to_vector(Qubit qubit) {
     const std::size_t half = real_.size();
-    const std::size_t bytes = 4 * half * sizeof(double);
-    if (half > kShare && bytes > memory_limit()) {
-        fail(Code::OutOfMemory, "{} qubits in superposition need {:.1f} GiB, but there are only {:.1f} GiB",
-             by_bit_.size() + 1, std::ldexp(bytes, -30), std::ldexp(memory_limit(), -30));
-    }
+    require_room(by_bit_.size() + 1);
     Wire& wire = wires_[qubit];
     for (Buffer* part : {&real_, &imaginary_}) {
         part->resize(2 * half);
@@ -76,10 +68,9 @@ void StateVector::add_to_vector(Qubit qubit) {
     }
     wire.bit = half;
     by_bit_.push_back(qubit);
-    most_in_superposition_ = std::max<unsigned>(most_in_superposition_, by_bit_.size());
 }
 
-void StateVector::remove_from_vector(Qubit qubit, bool value, double weight) {
+void StateVector::collapse(Qubit qubit, bool value, double weight) {
     const std::uint64_t bit = wires_[qubit].bit;
     Sweep wave = sweep(bit, value ? bit : 0);
     const std::uint64_t size = wave.end;
@@ -132,7 +123,7 @@ void StateVector::apply(const Matrix& matrix, Qubit target, std::span<const Qubi
     }
 }
 
-double StateVector::weight(std::uint64_t bit, bool value) {
+double StateVector::weight(std::uint64_t bit, bool value) const {
     const Sweep whole = sweep(bit, value ? bit : 0);
     if (whole.end <= kShare) return kernels_->weight(whole);
     std::vector<double> sums(whole.end / kShare);
@@ -140,14 +131,8 @@ double StateVector::weight(std::uint64_t bit, bool value) {
     return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
-bool StateVector::measure(Qubit qubit, double uniform) {
-    if (const std::optional<bool> value = known_value(qubit)) return *value;
-    // Both weights are summed, so that an outcome with no amplitude is never chosen through rounding.
-    const double zero = weight(wires_[qubit].bit, false);
-    const double one = weight(wires_[qubit].bit, true);
-    const bool outcome = uniform < one / (zero + one);
-    remove_from_vector(qubit, outcome, outcome ? one : zero);
-    return outcome;
+std::array<double, 2> StateVector::weights(Qubit qubit) const {
+    return {weight(wires_[qubit].bit, false), weight(wires_[qubit].bit, true)};
 }
 
 std::complex<double> StateVector::amplitude(std::uint64_t basis_state) const {

@@ -52,13 +52,11 @@ std::string operands(const Executable& executable, const Instruction& instructio
 
 }  // namespace
 
-std::vector<Register> Function::live_at(std::uint32_t point) const {
-    std::vector<Register> live;
-    for (const LiveRange& range : live_ranges) {
-        if (range.begin <= point && point < range.end) live.push_back(range.where);
-    }
-    std::ranges::sort(live);
-    return live;
+bool Function::is_live(Register where, std::uint32_t point) const {
+    const auto range =
+        std::ranges::upper_bound(live_ranges, std::pair(where, point), {},
+                                 [](const LiveRange& at) { return std::pair(at.where, at.end); });
+    return range != live_ranges.end() && range->where == where && range->begin <= point;
 }
 
 std::string disassemble(const Executable& executable) {
@@ -68,16 +66,8 @@ std::string disassemble(const Executable& executable) {
         text += fmt::format("{}: {}\n", printable(function.name), counted(function.frame_size, "register"));
         for (Address address = function.entry; address < function.end; ++address) {
             const Instruction& instruction = executable.code[address];
-            text += fmt::format("{:5}  {}{}", address, info(instruction.opcode).name,
-                                operands(executable, instruction));
-            const auto branch = std::ranges::lower_bound(executable.branches, address, {}, &Branch::address);
-            if (branch != executable.branches.end() && branch->address == address) {
-                text += branch->maskable ? "  ; masks until " : "  ; splits until ";
-                text += branch->join ? fmt::format("@{}, live:{}", *branch->join,
-                                                   registers(function.live_at(branch->join_point)))
-                                     : "return";
-            }
-            text += '\n';
+            text += fmt::format("{:5}{} {}{}\n", address, executable.is_meeting[address] != 0 ? '*' : ' ',
+                                info(instruction.opcode).name, operands(executable, instruction));
         }
     }
     return text;

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "hugrun/runtime/shot.hpp"
+#include "hugrun/runtime/batch.hpp"
+#include "runtime/lanes/cell.hpp"
 #include "runtime/vm/arguments.hpp"
 #include "runtime/vm/opcode.hpp"
 
@@ -27,6 +28,11 @@ struct Instruction {
     std::uint32_t d = 0;
 };
 
+/// The value of an immediate.
+constexpr Word extended(std::uint32_t immediate) {
+    return static_cast<Word>(static_cast<std::int32_t>(immediate));
+}
+
 /// A register holds something of use at the points from `begin` up to `end`. Points count through one
 /// function in the order of its code.
 struct LiveRange {
@@ -41,46 +47,64 @@ struct Function {
     Address end = 0;
     /// Its arguments arrive in the first registers.
     std::uint32_t frame_size = 0;
+    /// In the order of their registers, and then of their points.
     std::vector<LiveRange> live_ranges;
 
-    std::vector<Register> live_at(std::uint32_t point) const;
+    bool is_live(Register where, std::uint32_t point) const;
 };
 
-/// What a group whose shots disagree at a conditional jump needs to know.
-struct Branch {
+/// An instruction that shots can reach in several ways, and so a place where sides of a group may merge.
+struct Meeting {
     Address address;
+    std::uint32_t function;
+    /// For `Function::is_live`.
+    std::uint32_t point;
+};
 
-    /// Where all the shots that neither panic nor exit meet again. Nothing if that is the function's return.
-    std::optional<Address> join;
-    /// For `Function::live_at`.
-    std::uint32_t join_point = 0;
-    /// Up to the join, calls included, there is only classical work, Paulis, outputs and panics, and every
-    /// path brings the same handles there.
-    bool maskable = false;
+/// The code of a loop, which is contiguous. A jump back to its start names it in `c`.
+struct Loop {
+    Address first = 0;
+    Address last = 0;
 };
 
 struct OutputSite {
-    enum class Kind : std::uint8_t { Bool, Signed, Unsigned, Float, /** Made whole by a native. */ Prepared };
-
     std::string tag;
-    Kind kind;
+    /// A native prepares the datum of `Other`.
+    Column::Kind kind;
     unsigned width = 64;
     /// Of an array.
     std::optional<std::uint32_t> length;
+
+    friend auto operator<=>(const OutputSite&, const OutputSite&) = default;
 };
 
-/// An op written in C++. It sees one shot, and ends it by throwing `Panic`.
+/// An op written in C++. It ends the run by throwing `Panic` or `Error`.
 struct Native {
+    /// How it runs for a group.
+    enum class Lifting : std::uint8_t {
+        /// Once for each list of operands that some shots have, with those shots active.
+        BySide,
+        /// For each shot, or once if the operands are uniform. It touches neither arrays nor qubits nor
+        /// locals.
+        ByShot,
+        /// For each shot in any case.
+        AlwaysByShot,
+    };
+
     std::string name;
     Effect effect;
     std::function<void(Group& group, const Word* operands, Word* results)> run;
+    Lifting lifting = Lifting::BySide;
+    /// If this is set, it is called instead, with the operands of all active shots.
+    std::function<void(Group& group, std::span<const lanes::Cell> operands, std::span<lanes::Cell> results)>
+        run_wide = {};
 };
 
 /// What an extension keeps outside a group's registers and arrays. Each thread has its own.
 class Resources {
   public:
     virtual ~Resources() = default;
-    /// Releases what the shot still holds, however it ended.
+    /// Releases what the shots of a group still hold, however they ended.
     virtual void end_shot() noexcept = 0;
 };
 
@@ -104,7 +128,11 @@ struct Executable {
     /// The first is where a shot starts. One that was inlined everywhere has no code.
     std::vector<Function> functions;
     /// In order of address.
-    std::vector<Branch> branches;
+    std::vector<Meeting> meetings;
+    /// By address: whether it is one of those.
+    std::vector<std::uint8_t> is_meeting;
+    /// The first stands for a cycle that is not a natural loop.
+    std::vector<Loop> loops = {{}};
     /// By address: an index of `places`, whose first entry stands for nowhere.
     std::vector<std::uint32_t> origins;
     std::vector<Place> places;
@@ -122,6 +150,8 @@ struct Executable {
     /// Gives a list of the entry point's results.
     Decoder decode_return;
     std::vector<std::string> notes;
+    /// How many shots a group may have.
+    std::uint32_t most_lanes = UINT32_MAX;
 };
 
 std::string disassemble(const Executable& executable);

@@ -1,113 +1,179 @@
+// How a group starts and how its shots end.
+
 #include "runtime/vm/group.hpp"
 
 #include "extension/fail.hpp"
 #include "runtime/vm/panic.hpp"
-#include "runtime/vm/random.hpp"
 
 namespace hugrun::vm {
+namespace {
 
-Environment::Environment(const Executable& executable, std::uint64_t seed, const Arguments& arguments,
-                         const std::atomic<bool>& interrupt)
-    : executable(executable), seed(seed), arguments(arguments), interrupt(interrupt), results(executable) {
-    for (const auto& make : executable.resources) resources.push_back(make(interrupt));
+struct OutOfPatience {};
+
+Shot panicked(std::uint64_t code, std::string message) {
+    return {.ending = Ending::Panicked, .code = code, .message = std::move(message)};
 }
 
-Group::Group(Environment& environment)
-    : environment_(&environment),
-      registers_(environment.executable.functions[0].frame_size),
-      heap_(environment.executable.array_sizes) {}
+}  // namespace
 
-void Group::start(std::uint64_t shot) {
-    shot_ = shot;
-    next_ = executable().functions[0].entry;
-    base_ = 0;
-    depth_ = 0;
+Group::Group(const Environment& environment, lanes::Pool& pool)
+    : environment_(environment),
+      lanes_(pool),
+      heap_(environment.executable.array_sizes, lanes_),
+      processor_(environment.simulation, environment.seed, lanes_, side_.track, *this) {
+    for (const auto& make : executable().resources) resources_.push_back(make(environment.interrupt));
+}
+
+void Group::start(const Task& task, Results& results) {
+    task_ = task;
+    if (task.size > 1) started_ = Clock::now();
+    has_differed_ = false;
+    waiting_.clear();
+    set_aside_.clear();
     heap_.clear();
-    circuit_.clear();
+    cells_.clear();
     strings_.clear();
-    locals_.clear();
+    shared_.clear();
     charged_ = 0;
+    lane_.reset();
+
+    const Function& entry = executable().functions[0];
+    side_.next = entry.entry;
+    side_.is_midway = false;
+    side_.base = 0;
+    side_.top = entry.frame_size;
+    side_.registers.columns.clear();
+    side_.registers.resize(entry.frame_size, task.size > 1);
+    side_.depth = 0;
+    side_.next_record = 0;
+    side_.locals.clear();
+
+    lanes_.start(task.first_shot, task.size);
+    processor_.start();
+    results_ = &results;
+    results.start(lanes_);
 }
 
-bool Group::resume() {
-    const auto panicked = [](std::uint64_t code, std::string message) {
-        return Shot{.ending = Ending::Panicked, .code = code, .message = std::move(message)};
-    };
-    std::optional<Shot> end;
+Outcome Group::run(const Task& task, Results& results) {
+    using enum Outcome::Kind;
+    Outcome outcome{};
     try {
-        end = interpret();
+        start(task, results);
+        outcome.kind = (task.size > 1 ? interpret<true>() : interpret<false>()) ? Finished : Interrupted;
+    } catch (const OutOfPatience&) {
+        outcome.kind = TooSlow;
+    } catch (const lanes::TooWide&) {
+        outcome.kind = TooWide;
     } catch (Panic& panic) {
-        end = panicked(panic.code, std::move(panic.message));
+        outcome = fail(panicked(panic.code, std::move(panic.message)));
     } catch (const Error& error) {
-        end = panicked(error.code() == Code::DeviceFailure ? kGpuPanic : kRuntimePanic, error.what());
+        outcome =
+            fail(panicked(error.code() == Code::DeviceFailure ? kGpuPanic : kRuntimePanic, error.what()));
     } catch (const std::bad_alloc&) {
-        end = panicked(kRuntimePanic, "out of memory");
+        outcome = task.size > 1 ? Outcome{TooWide} : fail(panicked(kRuntimePanic, "out of memory"));
     }
-    if (!end) return false;
-    for (const auto& resources : environment_->resources) resources->end_shot();
-    end->index = shot_;
-    if (end->ending == Ending::Panicked) trace(*end);
-    environment_->results.end_shot(std::move(*end));
-    return true;
+    for (const auto& resources : resources_) resources->end_shot();
+    side_.track.reference.reset();
+    waiting_.clear();
+    set_aside_.clear();
+    return outcome;
 }
 
-Word* Group::gather(const Instruction& instruction, const Word* frame, std::size_t results) {
-    if (scratch_.size() < instruction.a + results) scratch_.resize(instruction.a + results);
-    const Register* listed = executable().operands.data() + instruction.b;
-    for (std::uint32_t i = 0; i < instruction.a; ++i) scratch_[i] = frame[listed[i]];
-    return scratch_.data();
+/// A panic ends the run, so a wide group need not know which of its shots it is for: narrower ones find out.
+Outcome Group::fail(Shot panic) {
+    const lanes::Lane lane = lane_.value_or(lanes_.active.first());
+    trace(panic);
+    if (task_.size > 1) {
+        // A call that hangs fails only once the run is stopped, and cannot be made again.
+        if (!environment_.interrupt || panic.code != kGpuPanic) return {Outcome::Kind::Panicked, lane};
+        lanes_.start(task_.first_shot, 1);
+        results_->start(lanes_);
+    }
+    has_used_vector |= side_.track.has_vector();
+    results_->endings = {std::move(panic)};
+    results_->end(lanes_, {0});
+    return {Outcome::Kind::Finished};
 }
 
-void Group::call_native(const Instruction& instruction, Word* frame) {
-    Word* const operands = gather(instruction, frame, instruction.c);
-    Word* const results = operands + instruction.a;
-    executable().natives[instruction.d].run(*this, operands, results);
-    const Register* listed = executable().operands.data() + instruction.b + instruction.a;
-    for (std::uint32_t i = 0; i < instruction.c; ++i) frame[listed[i]] = results[i];
+void Group::end(const Instruction& instruction) {
+    std::vector<Shot>& endings = results_->endings;
+    const auto number = [&](Shot ending) -> Word {
+        const std::span recent = std::span(endings).last(std::min<std::size_t>(endings.size(), 8));
+        if (const auto same = std::ranges::find(recent, ending); same != recent.end())
+            return &*same - endings.data();
+        endings.push_back(std::move(ending));
+        return endings.size() - 1;
+    };
+    const std::span operands = listed(instruction);
+    const auto returned = [&](lanes::Lane lane) {
+        lane_ = lane;
+        words_.clear();
+        for (const Register where : operands) words_.push_back(read_register(where).at(lane));
+        return number(
+            {.returned = std::get<Datum::List>(executable().decode_return(*this, words_.data()).value)});
+    };
+
+    Cell which;
+    if (instruction.opcode == Opcode::Panic) {
+        const lanes::Lane lane = lanes_.active.first();
+        throw Panic{read_register(operands[0]).at(lane) + kPanicBase,
+                    string(read_register(operands[1]).at(lane))};
+    }
+    processor_.finish_shot();
+    if (instruction.opcode == Opcode::Exit) {
+        const Word signal = uniform(read_register(operands[0]));
+        const Word message = uniform(read_register(operands[1]));
+        which = {number({.ending = Ending::Exited, .code = signal, .message = string(message)})};
+    } else if (operands.empty() || task_.size == 1) {
+        which = {returned(lanes_.active.first())};
+    } else {
+        which = lanes_.for_each_lane(returned);
+    }
+    lane_.reset();
+    has_used_vector |= side_.track.has_vector();
+    results_->end(lanes_, which);
 }
 
-void Group::output(std::uint32_t site, Word value) {
-    const std::optional<std::uint32_t> length = executable().outputs[site].length;
-    environment_->results.output(
-        site, length ? std::span(heap_.words() + value + *length, *length) : std::span(&value, 1));
-}
-
-Word Group::measure(Word qubit, Word position, bool reset) {
-    if (circuit_.is_modified())
-        throw Panic{kRuntimePanic, "a qubit cannot be measured, reset or freed under a control or a dagger"};
-    const bool outcome = qubits().known_value(qubit).has_value()
-                             ? *qubits().known_value(qubit)
-                             : qubits().measure(qubit, keyed_uniform(environment_->seed, position, shot_));
-    if (reset) qubits().reset(qubit);
-    return outcome ? 1 : 0;
-}
-
-Shot Group::stop(Ending ending, const Word* error) const {
-    return {.ending = ending,
-            .code = error[0] + (ending == Ending::Panicked ? kPanicBase : 0),
-            .message = string(error[1])};
+void append_place(const Executable& executable, Address address, std::vector<StackFrame>& stack) {
+    for (std::uint32_t at = executable.origins[address]; at != 0; at = executable.places[at].caller) {
+        const Place& place = executable.places[at];
+        stack.push_back({executable.function_names[place.function], {place.node}, place.source});
+    }
 }
 
 void Group::trace(Shot& shot) const {
     constexpr std::size_t kKeptAtEachEnd = 32;
-    const Executable& program = executable();
-    for (std::size_t level = 0; level <= depth_; ++level) {
-        if (level >= kKeptAtEachEnd && level + kKeptAtEachEnd <= depth_) {
+    const std::size_t depth = side_.depth;
+    for (std::size_t level = 0; level <= depth; ++level) {
+        if (level >= kKeptAtEachEnd && level + kKeptAtEachEnd <= depth) {
             ++shot.calls_left_out;
-            continue;
-        }
-        const Address address = level == 0 ? next_ : frames_[depth_ - level].call;
-        for (std::uint32_t at = program.origins[address]; at != 0; at = program.places[at].caller) {
-            const Place& place = program.places[at];
-            shot.stack.push_back({program.function_names[place.function], {place.node}, place.source});
+        } else {
+            append_place(executable(), level == 0 ? side_.next : side_.frames[depth - level].call,
+                         shot.stack);
         }
     }
 }
 
+void Group::note_difference() {
+    has_differed_ = true;
+    if (task_.grace > 0) task_.patience += task_.grace * (Clock::now() - started_);
+}
+
+void Group::check_time() {
+    fuel_ = 4096;
+    if (has_differed_ && Clock::now() - started_ > task_.patience) throw OutOfPatience();
+}
+
+std::vector<Word> Group::read(Word address, std::size_t count) {
+    std::vector<Word> words(count);
+    for (Word& word : words) word = read(address++);
+    return words;
+}
+
 void Group::charge(std::size_t bytes) {
-    if ((charged_ += bytes) > std::size_t{1} << 31) {
+    if ((charged_ += bytes) > lanes::Pool::kMostBytes && task_.size > 1) throw lanes::TooWide();
+    if (charged_ > std::size_t{1} << 31)
         throw Panic{kRuntimePanic, "the shot's lists, closures and strings need more than 2 GiB"};
-    }
 }
 
 const std::string& Group::string(Word number) const {
@@ -121,17 +187,14 @@ Word Group::add_string(std::string text) {
     return executable().strings.size() + strings_.size() - 1;
 }
 
-Shot Group::finish(const Word* slots) {
-    return {.returned = std::get<Datum::List>(executable().decode_return(*this, slots).value)};
-}
-
 void Group::grow_stack(std::size_t registers) {
     constexpr std::size_t kMostRegisters = std::size_t{1} << 28;
-    if (depth_ == kDeepestCall || registers > kMostRegisters) {
-        throw Panic{kRuntimePanic, fmt::format("stack overflow: calls are nested {} deep", depth_)};
-    }
-    if (registers > registers_.size()) registers_.resize(std::min(2 * registers, kMostRegisters));
-    if (depth_ == frames_.size()) frames_.resize(std::min(2 * depth_ + 16, kDeepestCall));
+    const std::size_t depth = side_.depth;
+    if (depth == kDeepestCall || registers > kMostRegisters)
+        throw Panic{kRuntimePanic, fmt::format("stack overflow: calls are nested {} deep", depth)};
+    if (registers > side_.registers.words.size())
+        side_.registers.resize(std::min(2 * registers, kMostRegisters), task_.size > 1);
+    if (depth == side_.frames.size()) side_.frames.resize(std::min(2 * depth + 16, kDeepestCall));
 }
 
 }  // namespace hugrun::vm

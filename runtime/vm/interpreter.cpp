@@ -1,7 +1,7 @@
 // The loop that runs bytecode. Each handler ends by jumping straight to the next one, through a table that
-// is made from the same rows as `Opcode`. Anything long is a method in group.cpp.
+// is made from the same rows as `Opcode`. It is compiled twice: for one shot, and for a wide group, where a
+// handler leaves the loop if an operand is a column.
 
-#include "runtime/quantum/gates.hpp"
 #include "runtime/vm/group.hpp"
 #include "runtime/vm/panic.hpp"
 
@@ -10,13 +10,11 @@ namespace {
 
 [[noreturn]] void misuse(const char* message) { throw Panic{kMisusePanic, message}; }
 
-Word extended(std::uint32_t immediate) { return static_cast<Word>(static_cast<std::int32_t>(immediate)); }
-
 /// The element's borrow flag; its first slot is `length` words on.
 Word* present(Word* heap, Word array, Word index) {
     Word* const flag = heap + array + index;
     if (*flag != 0) [[unlikely]]
-        misuse("Array element is already borrowed");
+        misuse(kBorrowed);
     return flag;
 }
 
@@ -30,12 +28,13 @@ struct Bookmark {
 
 void check_index(Word index, std::uint32_t length) {
     if (index >= length) [[unlikely]]
-        misuse("Index out of bounds");
+        misuse(kOutOfBounds);
 }
 
 }  // namespace
 
-std::optional<Shot> Group::interpret() {
+template <bool kWide>
+bool Group::interpret() {
     // clang-format off
 #define HUGRUN_ARITHMETIC_LABELS(name, ...) &&name, &&name##Imm,
 #define HUGRUN_COMPARISON_LABELS(name, ...) &&name, &&name##Imm, &&Jump##name, &&Jump##name##Imm,
@@ -49,86 +48,125 @@ std::optional<Shot> Group::interpret() {
     const Executable& program = executable();
     const Instruction* const code = program.code.data();
     const std::uint32_t* const lists = program.operands.data();
-    const std::atomic<bool>& interrupt = environment_->interrupt;
-    const Instruction* at = code + next_;
-    // However this function is left, the group knows where it was.
-    const Bookmark bookmark{next_, code, at};
-    Word* r = registers_.data() + base_;
-    Word* heap = heap_.words();
+    const std::atomic<bool>& interrupt = environment_.interrupt;
+    const Instruction* at = code + side_.next;
+    // However this function is left, the side knows where it was.
+    const Bookmark bookmark{side_.next, code, at};
+    Word* r = nullptr;
+    lanes::Block* columns = nullptr;
+    Word* heap = nullptr;
+    Address target = 0;
 
-#define HUGRUN_DISPATCH goto* kHandlers[static_cast<std::size_t>(at->opcode)]
+#define HUGRUN_HERE static_cast<Address>(at - code)
+#define HUGRUN_EXECUTE goto* kHandlers[static_cast<std::size_t>(at->opcode)]
+#define HUGRUN_DISPATCH                              \
+    if (kWide && !lanes_.is_alone) goto accompanied; \
+    HUGRUN_EXECUTE
 #define HUGRUN_NEXT ++at; HUGRUN_DISPATCH
     // Every loop and every recursion passes through here.
-#define HUGRUN_GO_TO(address)                                               \
-    at = code + (address);                                                  \
-    if (interrupt.load(std::memory_order_relaxed)) [[unlikely]] goto pause; \
-    HUGRUN_DISPATCH
+#define HUGRUN_GO_TO(address)                                                      \
+    if (kWide) { target = (address); goto jump; }                                  \
+    at = code + (address);                                                         \
+    if (interrupt.load(std::memory_order_relaxed)) [[unlikely]] goto interrupted; \
+    HUGRUN_EXECUTE
+    // A method may part the side, whose copy must know where it is.
+#define HUGRUN_CALL(method) side_.next = HUGRUN_HERE; method(*at)
+#define HUGRUN_IF_COLUMN(first, second, label) if (kWide && (columns[at->first] || columns[at->second])) goto label
+#define HUGRUN_SET(value) r[at->a] = (value); if (kWide) columns[at->a].reset()
 
-#define HUGRUN_COMPUTE(name, result)                                                              \
-    name:      { const Word a = r[at->b], b = r[at->c];        r[at->a] = (result); } HUGRUN_NEXT; \
-    name##Imm: { const Word a = r[at->b], b = extended(at->c); r[at->a] = (result); } HUGRUN_NEXT;
+#define HUGRUN_COMPUTE(name, result)                                                     \
+    name:      HUGRUN_IF_COLUMN(b, c, compute_columns);                                  \
+               { const Word a = r[at->b], b = r[at->c];        HUGRUN_SET(result); }     \
+               HUGRUN_NEXT;                                                              \
+    name##Imm: HUGRUN_IF_COLUMN(b, b, compute_columns);                                  \
+               { const Word a = r[at->b], b = extended(at->c); HUGRUN_SET(result); }     \
+               HUGRUN_NEXT;
 #define HUGRUN_ARITHMETIC_HANDLERS(name, commutes, result) HUGRUN_COMPUTE(name, result)
 #define HUGRUN_COMPARISON_HANDLERS(name, negated, exchanged, result)                                        \
     HUGRUN_COMPUTE(name, result)                                                                            \
-    Jump##name:      if (const Word a = r[at->a], b = r[at->b]; result) { HUGRUN_GO_TO(at->d); }            \
+    Jump##name:      HUGRUN_IF_COLUMN(a, b, branch_on_columns);                                             \
+                     if (const Word a = r[at->a], b = r[at->b]; result) { HUGRUN_GO_TO(at->d); }            \
                      HUGRUN_NEXT;                                                                           \
-    Jump##name##Imm: if (const Word a = r[at->a], b = extended(at->b); result) { HUGRUN_GO_TO(at->d); }     \
+    Jump##name##Imm: HUGRUN_IF_COLUMN(a, a, branch_on_columns);                                             \
+                     if (const Word a = r[at->a], b = extended(at->b); result) { HUGRUN_GO_TO(at->d); }     \
                      HUGRUN_NEXT;
 
+resume:
+    at = code + side_.next;
+    r = side_.registers.words.data() + side_.base;
+    if (kWide) columns = side_.registers.columns.data() + side_.base;
+    heap = heap_.words();
+    if (interrupt.load(std::memory_order_relaxed)) goto interrupted;
+    if (std::exchange(side_.is_midway, false)) HUGRUN_EXECUTE;
     HUGRUN_DISPATCH;
+
     HUGRUN_ARITHMETIC(HUGRUN_ARITHMETIC_HANDLERS)
     HUGRUN_COMPARISONS(HUGRUN_COMPARISON_HANDLERS)
     // clang-format on
 
 Const:
-    r[at->a] = Word{at->c} << 32 | at->b;
+    HUGRUN_SET(Word{at->c} << 32 | at->b);
     HUGRUN_NEXT;
 Move:
     r[at->a] = r[at->b];
+    if (kWide) columns[at->a] = columns[at->b];
     HUGRUN_NEXT;
 Select:
+    HUGRUN_IF_COLUMN(b, b, compute_columns);
+    HUGRUN_IF_COLUMN(c, d, compute_columns);
     // A mask, since the processor cannot predict a branch on data.
-    r[at->a] = r[at->d] ^ ((r[at->c] ^ r[at->d]) & -static_cast<Word>(r[at->b] != 0));
+    HUGRUN_SET(r[at->d] ^ ((r[at->c] ^ r[at->d]) & -static_cast<Word>(r[at->b] != 0)));
     HUGRUN_NEXT;
 Apply:
-    r[at->a] = program.scalar_functions[at->d](r[at->b], r[at->c]);
+    HUGRUN_IF_COLUMN(b, c, compute_columns);
+    HUGRUN_SET(program.scalar_functions[at->d](r[at->b], r[at->c]));
     HUGRUN_NEXT;
 Jump:
     HUGRUN_GO_TO(at->d);
 Switch:
+    HUGRUN_IF_COLUMN(a, a, branch_on_columns);
     HUGRUN_GO_TO(lists[at->b + std::min<Word>(r[at->a], at->c - 1)]);
 
 LoadStatic:
-    r[at->a] = program.static_data[r[at->b] + at->d];
+    HUGRUN_IF_COLUMN(b, b, compute_columns);
+    HUGRUN_SET(program.static_data[r[at->b] + at->d]);
     HUGRUN_NEXT;
 Alloc:
-    r[at->a] = heap_.allocate(at->d);
+    HUGRUN_SET(heap_.allocate(at->d));
     heap = heap_.words();
     HUGRUN_NEXT;
 Free:
+    HUGRUN_IF_COLUMN(a, a, access_cells);
     heap_.free(r[at->a], at->d);
     HUGRUN_NEXT;
 Load:
+    if (kWide) goto access_cells;
     r[at->a] = heap[r[at->b] + r[at->c] + at->d];
     HUGRUN_NEXT;
 Store:
+    if (kWide) goto access_cells;
     heap[r[at->a] + r[at->b] + at->d] = r[at->c];
     HUGRUN_NEXT;
 GuardedGet:
+    if (kWide) goto JumpGeUImm;
     if (r[at->a] >= extended(at->b)) [[unlikely]]
         goto Jump;
     ++at;
 Get:
+    if (kWide) goto access_cells;
     r[at->a] = present(heap, r[at->b], r[at->c])[at->d];
     HUGRUN_NEXT;
 GuardedSet:
+    if (kWide) goto JumpGeUImm;
     if (r[at->a] >= extended(at->b)) [[unlikely]]
         goto Jump;
     ++at;
 Set:
+    if (kWide) goto access_cells;
     present(heap, r[at->a], r[at->b])[at->d] = r[at->c];
     HUGRUN_NEXT;
 Take : {
+    if (kWide) goto access_cells;
     check_index(r[at->c], at->d);
     Word* const flag = present(heap, r[at->b], r[at->c]);
     *flag = 1;
@@ -136,73 +174,122 @@ Take : {
     HUGRUN_NEXT;
 }
 Put : {
+    if (kWide) goto access_cells;
     check_index(r[at->b], at->d);
     Word* const flag = heap + r[at->a] + r[at->b];
     if (*flag == 0) [[unlikely]]
-        misuse("Array already contains an element at this index");
+        misuse(kNotBorrowed);
     *flag = 0;
     flag[at->d] = r[at->c];
     HUGRUN_NEXT;
 }
 
 Output:
-    output(at->d, r[lists[at->b]]);
+    HUGRUN_CALL(output);
     HUGRUN_NEXT;
 Qubit:
-    r[at->a] = qubits().allocate();
-    HUGRUN_NEXT;
-Release:
-    qubits().release(r[at->a]);
+    HUGRUN_CALL(allocate_qubit);
     HUGRUN_NEXT;
 Gate:
-    quantum::apply(quantum::gates()[at->d], circuit_, gather(*at, r));
+    HUGRUN_CALL(apply_gate);
     // A gate on a large state takes long enough to be worth a look at the flag.
-    HUGRUN_GO_TO(at + 1 - code);
+    HUGRUN_GO_TO(HUGRUN_HERE + 1);
 Measure:
-    r[at->a] = measure(r[at->b], r[at->c], at->d != 0);
+    HUGRUN_CALL(measure);
     HUGRUN_NEXT;
 Native:
-    call_native(*at, r);
+    HUGRUN_CALL(call_native);
     heap = heap_.words();
     HUGRUN_NEXT;
 
 CallIndirect:
+    side_.next = HUGRUN_HERE;
+    if (kWide) write_register(lists[at->b], {uniform(read_register(lists[at->b]))});
 Call : {
     const bool indirect = at->opcode == Opcode::CallIndirect;
     const Register* const arguments = lists + at->b + (indirect ? 1 : 0);
     const std::uint32_t count = at->a - (indirect ? 1 : 0);
     const Function& callee = program.functions[indirect ? r[arguments[-1]] : at->d];
-    const std::size_t top = std::size_t{base_} + at->c + callee.frame_size;
-    if (top > registers_.size() || depth_ == frames_.size()) [[unlikely]] {
+    const std::size_t top = std::size_t{side_.base} + at->c + callee.frame_size;
+    if (top > side_.registers.words.size() || side_.depth == side_.frames.size()) [[unlikely]] {
         grow_stack(top);
-        r = registers_.data() + base_;
+        r = side_.registers.words.data() + side_.base;
+        if (kWide) columns = side_.registers.columns.data() + side_.base;
     }
-    frames_[depth_++] = {static_cast<Address>(at - code), base_};
-    Word* const frame = r + at->c;
-    for (std::uint32_t i = 0; i < count; ++i) frame[i] = r[arguments[i]];
-    base_ += at->c;
-    r = frame;
+    side_.frames[side_.depth++] = {HUGRUN_HERE, side_.base};
+    for (std::uint32_t i = 0; i < count; ++i) {
+        r[at->c + i] = r[arguments[i]];
+        if (kWide) columns[at->c + i] = columns[arguments[i]];
+    }
+    side_.base += at->c;
+    r += at->c;
+    if (kWide) {
+        columns += at->c;
+        side_.top = static_cast<std::uint32_t>(top);
+    }
+    at = code + callee.entry;
+    if (kWide) goto poll;
     HUGRUN_GO_TO(callee.entry);
 }
 Return : {
-    if (depth_ == 0) return finish(gather(*at, r));
-    const Frame frame = frames_[--depth_];
+    if (side_.depth == 0) goto Exit;
+    const Side::Frame frame = side_.frames[--side_.depth];
     const Instruction* const call = code + frame.call;
-    Word* const caller = r - call->c;
     const Register* const results = lists + call->b + call->a;
-    for (std::uint32_t i = 0; i < at->a; ++i) caller[results[i]] = r[lists[at->b + i]];
-    base_ = frame.base;
-    r = caller;
+    r -= call->c;
+    if (kWide) {
+        columns -= call->c;
+        side_.top = side_.base;
+    }
+    for (std::uint32_t i = 0; i < at->a; ++i) {
+        r[results[i]] = r[call->c + lists[at->b + i]];
+        if (kWide) columns[results[i]] = columns[call->c + lists[at->b + i]];
+    }
+    side_.base = frame.base;
     at = call;
     HUGRUN_NEXT;
 }
 Panic:
-    return stop(Ending::Panicked, gather(*at, r));
 Exit:
-    return stop(Ending::Exited, gather(*at, r));
+    HUGRUN_CALL(end);
+    if (!kWide || lanes_.is_alone) return true;
+    lanes_.living = lanes_.without(lanes_.living, lanes_.active);
+    take_next();
+    goto resume;
 
-pause:
-    return std::nullopt;
+    // The rest is for wide groups.
+compute_columns:
+    compute(*at);
+    HUGRUN_NEXT;
+access_cells:
+    access(*at);
+    HUGRUN_NEXT;
+branch_on_columns:
+    HUGRUN_CALL(branch);
+    if (fuel_ < 0) check_time();
+    goto resume;
+accompanied:
+    if (program.is_meeting[HUGRUN_HERE] != 0 && !waiting_.empty()) {
+        side_.next = HUGRUN_HERE;
+        if (meet()) goto resume;
+    }
+    HUGRUN_EXECUTE;
+jump:
+    if (!lanes_.is_alone && target <= HUGRUN_HERE) {
+        side_.next = HUGRUN_HERE;
+        if (repeat_loop(*at, target)) goto resume;
+    }
+    at = code + target;
+poll:
+    if (--fuel_ < 0) check_time();
+    if (interrupt.load(std::memory_order_relaxed)) goto interrupted;
+    HUGRUN_DISPATCH;
+
+interrupted:
+    return false;
 }
+
+template bool Group::interpret<false>();
+template bool Group::interpret<true>();
 
 }  // namespace hugrun::vm

@@ -6,8 +6,7 @@
 
 namespace hugrun::vm {
 
-/// The most that an instruction may do, from least to most. It decides what the optimiser may delete or
-/// move, and which branches a group of shots can take under a mask.
+/// The most that an instruction may do, from least to most. It decides what the optimiser may delete or move.
 enum class Effect : std::uint8_t {
     /// Its results depend on its operands alone.
     None,
@@ -17,7 +16,7 @@ enum class Effect : std::uint8_t {
     Classical,
     /// Acts on qubits, or on something outside the group.
     External,
-    /// Also draws a random number, and so takes its position as a last operand.
+    /// May also draw random numbers, and so takes its position as a last operand.
     Random,
 };
 
@@ -30,7 +29,7 @@ enum class Format : std::uint8_t {
     Listed,
     /// `r[a] = r[b] op c`, with `c` sign-extended.
     Immediate,
-    /// Goes to `d` if `r[a] op r[b]`.
+    /// Goes to `d` if `r[a] op r[b]`. If that is backwards, `c` is an index of `Executable::loops`.
     Jump,
     /// Goes to `d` if `r[a] op b`, with `b` sign-extended.
     JumpImmediate,
@@ -56,10 +55,9 @@ enum class Format : std::uint8_t {
     ROW(Take, Direct, Classical, 1, 2)     /* Get that checks the index and marks the element borrowed */    \
     ROW(Put, Direct, Classical, 0, 3)      /* undoes Take */                                                 \
     ROW(Output, Listed, Classical, 0, 0)   /* outputs[d] of the operand: a value or an array */              \
-    ROW(Qubit, Direct, External, 1, 0)     /* r[a] = a qubit in |0>, or kNoQubit */                          \
-    ROW(Release, Direct, External, 0, 1)   /* the qubit r[a], which has been measured */                     \
-    ROW(Gate, Listed, External, 0, 0)      /* gates()[d] on qubits, then angles in half-turns */             \
-    ROW(Measure, Direct, Random, 1, 2)     /* r[a] = the outcome of the qubit r[b]; if d, resets it too */   \
+    ROW(Qubit, Direct, Random, 1, 1)       /* r[a] = a qubit in |0>, or kNoQubit */                          \
+    ROW(Gate, Listed, Random, 0, 0)        /* gates()[d] on qubits, then angles in half-turns */             \
+    ROW(Measure, Direct, Random, 1, 2)     /* r[a] = the outcome of the qubit r[b]; d is a Readout */        \
     ROW(Native, Listed, External, 0, 0)    /* natives[d], whose effect is its own */                         \
     ROW(Call, Listed, External, 0, 0)      /* functions[d] */                                                \
     ROW(CallIndirect, Listed, External, 0, 0) /* the function that the first operand indexes */              \
@@ -98,12 +96,20 @@ struct OpcodeInfo {
     bool can_exchange = false;
     Opcode exchanged = {};
     Opcode negated = {};
+    /// `evaluate` on 64 pairs.
+    void (*evaluate_wide)(const Word* a, const Word* b, Word* out) = nullptr;
 };
 
 const OpcodeInfo& info(Opcode opcode);
 
 constexpr bool is_scalar(Opcode opcode) { return opcode < Opcode::Const; }
 constexpr bool is_comparison(Opcode opcode) { return opcode >= Opcode::Eq && is_scalar(opcode); }
+/// The scalar opcode that a variant with an immediate, or a conditional jump, computes.
+constexpr Opcode plain(Opcode variant) {
+    const auto number = static_cast<std::uint16_t>(variant);
+    constexpr auto kFirst = static_cast<std::uint16_t>(Opcode::Eq);
+    return Opcode(number < kFirst ? number - number % 2 : number - (number - kFirst) % 4);
+}
 /// Of a scalar opcode or a conditional jump.
 constexpr Opcode with_immediate(Opcode opcode) { return Opcode(static_cast<std::uint16_t>(opcode) + 1); }
 constexpr Opcode as_jump(Opcode comparison) { return Opcode(static_cast<std::uint16_t>(comparison) + 2); }

@@ -1,51 +1,88 @@
 #include "runtime/vm/results.hpp"
 
+#include <algorithm>
+
 namespace hugrun::vm {
 namespace {
 
-void decode(const OutputSite& site, Word word, Datum& datum) {
+void decode_word(const OutputSite& site, Word word, Datum& datum) {
     switch (site.kind) {
-        case OutputSite::Kind::Bool: datum.value = word != 0; break;
-        case OutputSite::Kind::Signed: datum.value = sign_extend(word, site.width); break;
-        case OutputSite::Kind::Unsigned: datum.value = word; break;
-        case OutputSite::Kind::Float: datum.value = as_real(word); break;
-        case OutputSite::Kind::Prepared: break;
+        case Column::Kind::Bool: datum.value = word != 0; break;
+        case Column::Kind::Int: datum.value = sign_extend(word, site.width); break;
+        case Column::Kind::Uint: datum.value = word; break;
+        case Column::Kind::Float: datum.value = as_real(word); break;
+        case Column::Kind::Other: break;
     }
 }
 
 }  // namespace
 
-void Results::drain(const std::function<void(const Shot&)>& deliver) {
-    std::vector<Output> outputs;  // Passed from shot to shot, so that its strings and lists are reused.
-    std::size_t next = 0;
-    const Word* word = words_.data();
-    auto prepared = prepared_.begin();
-    for (End& end : ends_) {
-        outputs.resize(end.outputs - next);
-        for (Output& output : outputs) {
-            const OutputSite& site = executable_->outputs[sites_[next++]];
-            output.tag = site.tag;
-            if (site.kind == OutputSite::Kind::Prepared) {
-                output.datum = std::move(*prepared++);
-                continue;
-            }
-            if (!site.length) {
-                decode(site, *word++, output.datum);
-                continue;
-            }
+void Results::start(const lanes::Lanes& lanes) {
+    first_shot = lanes.first_shot();
+    size = lanes.size();
+    clear();
+}
+
+void Results::clear() {
+    records.clear();
+    cells.clear();
+    prepared.clear();
+    endings.clear();
+    ending = {};
+    ended_ = {};
+    if (std::exchange(indexed_, 0) > 0) std::ranges::for_each(by_site_, [](auto& list) { list.clear(); });
+}
+
+void Results::output(const lanes::Lanes& lanes, std::size_t& next, std::uint32_t site,
+                     std::span<const lanes::Cell> values) {
+    if (next < records.size()) {
+        by_site_.resize(executable->outputs.size());
+        for (; indexed_ < records.size(); ++indexed_) by_site_[records[indexed_].site].push_back(indexed_);
+        if (const auto found = std::ranges::lower_bound(by_site_[site], next);
+            found != by_site_[site].end()) {
+            Record& record = records[*found];
+            record.lanes = lanes.joined(record.lanes, lanes.active);
+            for (std::size_t i = 0; i < values.size(); ++i)
+                lanes.blend(cells[record.first + i], values[i], lanes.active, record.lanes);
+            next = *found + 1;
+            return;
+        }
+    }
+    records.push_back({site, cells.size(), lanes.active});
+    cells.insert(cells.end(), values.begin(), values.end());
+    next = records.size();
+}
+
+void Results::end(const lanes::Lanes& lanes, const lanes::Cell& which) {
+    if (ended_.empty()) ending = which;
+    ended_ = lanes.joined(ended_, lanes.active);
+    lanes.blend(ending, which, lanes.active, ended_);
+}
+
+void Results::decode(lanes::Lane lane, Shot& shot) const {
+    std::vector<Output> outputs = std::move(shot.outputs);
+    std::size_t count = 0;
+    for (const Record& record : records) {
+        if (!record.lanes.contains(lane)) continue;
+        Output& output = count++ < outputs.size() ? outputs[count - 1] : outputs.emplace_back();
+        const OutputSite& at = site(record);
+        const lanes::Cell* cell = cells.data() + record.first;
+        output.tag = at.tag;
+        if (at.kind == Column::Kind::Other) {
+            output.datum = prepared[cell->at(lane)];
+        } else if (!at.length) {
+            decode_word(at, cell->at(lane), output.datum);
+        } else {
             if (!std::holds_alternative<Datum::List>(output.datum.value)) output.datum.value = Datum::List();
             auto& items = std::get<Datum::List>(output.datum.value);
-            items.resize(*site.length);
-            for (Datum& item : items) decode(site, *word++, item);
+            items.resize(*at.length);
+            for (Datum& item : items) decode_word(at, cell++->at(lane), item);
         }
-        end.shot.outputs.swap(outputs);
-        deliver(end.shot);
-        end.shot.outputs.swap(outputs);
     }
-    sites_.clear();
-    words_.clear();
-    prepared_.clear();
-    ends_.clear();
+    outputs.resize(count);
+    shot = endings[ending.at(lane)];
+    shot.index = first_shot + lane;
+    shot.outputs = std::move(outputs);
 }
 
 }  // namespace hugrun::vm

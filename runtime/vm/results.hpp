@@ -1,42 +1,55 @@
 #pragma once
 
+#include "runtime/lanes/lanes.hpp"
 #include "runtime/vm/executable.hpp"
 
 namespace hugrun::vm {
 
-/// What consecutive shots gave, in flat tables that are reused from one batch to the next.
+/// What the shots of one group gave. A shot's outputs are the records that it is in, in order.
 class Results {
   public:
-    explicit Results(const Executable& executable) : executable_(&executable) {}
-
-    void output(std::uint32_t site, std::span<const Word> values) {
-        sites_.push_back(site);
-        words_.insert(words_.end(), values.begin(), values.end());
-    }
-
-    void output(std::uint32_t site, Datum prepared) {
-        sites_.push_back(site);
-        prepared_.push_back(std::move(prepared));
-    }
-
-    /// Closes the current shot. Only the index and the ending of `end` matter.
-    void end_shot(Shot end) { ends_.push_back({std::move(end), sites_.size()}); }
-    bool panicked() const { return !ends_.empty() && ends_.back().shot.ending == Ending::Panicked; }
-
-    /// Hands over each finished shot, and forgets them.
-    void drain(const std::function<void(const Shot&)>& deliver);
-
-  private:
-    struct End {
-        Shot shot;
-        std::size_t outputs;  // In all shots so far.
+    struct Record {
+        std::uint32_t site;
+        /// Where its values start in `cells`. A prepared output has one, which indexes `prepared`.
+        std::size_t first;
+        lanes::Mask lanes;
     };
 
-    const Executable* executable_;
-    std::vector<std::uint32_t> sites_;
-    std::vector<Word> words_;
-    std::vector<Datum> prepared_;
-    std::vector<End> ends_;
+    explicit Results(const Executable& executable) : executable(&executable) {}
+
+    const Executable* executable;
+    std::uint64_t first_shot = 0;
+    std::uint32_t size = 0;
+    std::vector<Record> records;
+    std::vector<lanes::Cell> cells;
+    std::vector<Datum> prepared;
+    /// Shots with no index and no outputs, and which of them each lane ended like.
+    std::vector<Shot> endings;
+    lanes::Cell ending;
+
+    void start(const lanes::Lanes& lanes);
+    /// Gives the columns back to their pool.
+    void clear();
+
+    /// Adds an output of the active lanes, none of which is in a record from `next` on, and moves `next` past
+    /// it. It joins a record that other lanes made at the same site if there is one, so sides share columns.
+    void output(const lanes::Lanes& lanes, std::size_t& next, std::uint32_t site,
+                std::span<const lanes::Cell> values);
+    /// Notes that the active lanes end like the shots that `which` indexes in `endings`.
+    void end(const lanes::Lanes& lanes, const lanes::Cell& which);
+
+    bool panicked() const { return !endings.empty() && endings.back().ending == Ending::Panicked; }
+    const OutputSite& site(const Record& record) const { return executable->outputs[record.site]; }
+    std::span<const lanes::Cell> values(const Record& record) const {
+        return std::span(cells).subspan(record.first, site(record).length.value_or(1));
+    }
+    /// Reuses the strings and lists that `shot` has.
+    void decode(lanes::Lane lane, Shot& shot) const;
+
+  private:
+    std::vector<std::vector<std::size_t>> by_site_;  // The records, once lanes have parted.
+    std::size_t indexed_ = 0;
+    lanes::Mask ended_;
 };
 
 /// The signed value of a zero-extended integer.

@@ -5,8 +5,8 @@
 
 namespace hugrun::vm {
 
-/// `Program::run`: spreads the shots, or one shot's amplitudes, over threads.
-void run(const Executable& executable, const RunOptions& options,
-         const std::function<void(const Shot&)>& deliver);
+/// `Program::run_batches`: spreads groups of shots, or one state's amplitudes, over threads.
+RunSummary run(const Executable& executable, const RunOptions& options,
+               const std::function<void(const Batch&)>& deliver);
 
 }  // namespace hugrun::vm

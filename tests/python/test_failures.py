@@ -82,7 +82,8 @@ def test_a_state_that_outgrows_the_memory(hugrun, compiled):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
-    done = hugrun("run", compiled(too_wide), "--threads", 1, status=1, preexec_fn=cap)
+    command = "run", compiled(too_wide), "--threads", 1, "--simulator", "statevector"
+    done = hugrun(*command, status=1, preexec_fn=cap)
     assert done.stdout == '1  [["before", 1], ["panic: out of memory", 100001]]\n'
 
 

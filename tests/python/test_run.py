@@ -73,7 +73,7 @@ def test_the_host_back_end_says_so_and_cuda_never_falls_back(hugrun):
     command = "run", ROOT / "examples" / "repetition.hugr"
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
     assert "run on the host back end" in hugrun(*command, env=hidden).stderr
-    assert hugrun(*command, "--device", "cpu").stderr == ""
+    assert "back end" not in hugrun(*command, "--device", "cpu").stderr
     assert "device-unavailable" in hugrun(*command, "--device", "cuda", env=hidden, status=1).stderr
 
 

@@ -122,7 +122,22 @@ struct Reference {
     std::vector<Complex> amplitudes;
 };
 
-void run_random_circuit(Circuit& circuit, Reference* reference, unsigned qubits, int steps,
+bool measure(StateVector& state, Qubit qubit, double uniform) {
+    if (const std::optional<bool> known = state.known_value(qubit)) return *known;
+    const std::array<double, 2> weights = state.weights(qubit);
+    const bool outcome = uniform < weights[1];
+    state.collapse(qubit, outcome, weights[outcome ? 1 : 0]);
+    return outcome;
+}
+
+void apply(const Operation& operation, StateVector& state) {
+    Factors factors;
+    factorise(operation, factors);
+    for (const auto& [matrix, target, controls] : factors)
+        state.apply(matrix, operation.qubits[target], std::span(operation.qubits).first(controls));
+}
+
+void run_random_circuit(StateVector& state, Reference* reference, unsigned qubits, int steps,
                         std::uint64_t seed) {
     std::mt19937_64 random(seed);
     const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
@@ -132,7 +147,7 @@ void run_random_circuit(Circuit& circuit, Reference* reference, unsigned qubits,
         std::shuffle(operands.begin(), operands.end(), random);
         if (random() % 8 == 0) {
             const double draw = uniform();
-            const bool outcome = circuit.state.measure(operands[0], draw);
+            const bool outcome = measure(state, operands[0], draw);
             if (reference != nullptr) REQUIRE(outcome == reference->measure(operands[0], draw));
             continue;
         }
@@ -142,17 +157,16 @@ void run_random_circuit(Circuit& circuit, Reference* reference, unsigned qubits,
             return random() % 2 == 0 ? 8 * uniform() - 4 : 0.5 * static_cast<double>(random() % 16) - 4;
         };
         const double angles[] = {angle(), angle()};
+        apply({&gate, {operands[0], operands[1], operands[2]}, {angles[0], angles[1]}}, state);
         operands.resize(gate.qubits);
         if (reference != nullptr) reference->apply(textbook(gate.name, angles[0], angles[1]), operands);
-        for (const double half_turns : angles) operands.push_back(std::bit_cast<std::uint64_t>(half_turns));
-        apply(gate, circuit, operands.data());
     }
 }
 
 void allocate_in_superposition(StateVector& state, Reference* reference, unsigned qubits) {
-    for (unsigned q = 0; q < qubits; ++q) {
-        const Dense turn = textbook("Ry", 0.3 + 0.02 * q, 0);
-        const std::uint64_t qubit = state.allocate();
+    state.grow(qubits);
+    for (Qubit qubit = 0; qubit < qubits; ++qubit) {
+        const Dense turn = textbook("Ry", 0.3 + 0.02 * static_cast<double>(qubit), 0);
         state.apply({turn[0][0], turn[0][1], turn[1][0], turn[1][1]}, qubit);
         if (reference != nullptr) reference->apply(turn, {&qubit, 1});
     }
@@ -165,11 +179,10 @@ TEST_CASE("every kernel agrees with dense linear algebra on random circuits") {
         for (unsigned seed = 0; seed < 24; ++seed) {
             const unsigned qubits = 3 + seed % 6;
             CAPTURE(kernels.name, seed);
-            Circuit circuit(kernels);
-            StateVector& state = circuit.state;
+            StateVector state(kernels);
             Reference reference(qubits);
-            for (unsigned q = 0; q < qubits; ++q) state.allocate();
-            run_random_circuit(circuit, &reference, qubits, 80, seed);
+            state.grow(qubits);
+            run_random_circuit(state, &reference, qubits, 80, seed);
             CHECK(reference.distance_up_to_phase(state) < 1e-12);
         }
     }
@@ -178,23 +191,21 @@ TEST_CASE("every kernel agrees with dense linear algebra on random circuits") {
 TEST_CASE("a state that threads share is right, and the same to the bit for any number of them") {
     constexpr unsigned kQubits = 16;
     Reference reference(kQubits);
-    Circuit circuits[2] = {Circuit(), Circuit()};
-    const StateVector& alone = circuits[0].state;
-    StateVector& shared = circuits[1].state;
+    StateVector alone;
+    StateVector shared;
     shared.set_threads(3);
-    for (Circuit& circuit : circuits) {
-        StateVector* const state = &circuit.state;
+    for (StateVector* const state : {&alone, &shared}) {
         Reference* const checked = state == &shared ? &reference : nullptr;
         allocate_in_superposition(*state, checked, kQubits);
         // The lowest and the highest qubit leave the vector in different ways.
         for (const std::uint64_t qubit : {0, 15}) {
-            const bool outcome = state->measure(qubit, 0.1);
+            const bool outcome = measure(*state, qubit, 0.1);
             if (checked != nullptr) CHECK(outcome == checked->measure(qubit, 0.1));
             const Dense h = textbook("H", 0, 0);
             state->apply({h[0][0], h[0][1], h[1][0], h[1][1]}, qubit);
             if (checked != nullptr) checked->apply(h, {&qubit, 1});
         }
-        run_random_circuit(circuit, checked, kQubits, 24, 5);
+        run_random_circuit(*state, checked, kQubits, 24, 5);
     }
     CHECK(reference.distance_up_to_phase(shared) < 1e-12);
     std::size_t differing = 0;
@@ -206,18 +217,13 @@ TEST_CASE("a state that threads share is right, and the same to the bit for any 
 TEST_CASE("the vector grows and shrinks with the qubits in superposition") {
     StateVector state;
     allocate_in_superposition(state, nullptr, 5);
-    for (int i = 0; i < 1000; ++i) state.apply({0, 1, 1, 0}, state.allocate());
+    state.grow(1000);
+    for (Qubit qubit = 5; qubit < 1000; ++qubit) state.apply({0, 1, 1, 0}, qubit);
     CHECK(state.amplitude_count() == 32);
-    state.measure(1, 0.5);
-    state.measure(3, 0.5);
+    measure(state, 1, 0.5);
+    measure(state, 3, 0.5);
     CHECK(state.amplitude_count() == 8);
-
-    state.release(700);
-    state.release(3);
-    CHECK(state.allocate() == 3);
-    CHECK(state.allocate() == 700);
-    CHECK(state.known_value(700) == false);
-    CHECK(state.allocate() == 1005);
+    CHECK(state.known_value(700) == true);
 }
 
 }  // namespace hugrun::test

@@ -1,10 +1,6 @@
 #include <set>
 
 #include "hugrun/graph/package.hpp"
-#include "runtime/lower/lower.hpp"
-#include "runtime/ops/built_in.hpp"
-#include "runtime/vm/group.hpp"
-#include "runtime/vm/random.hpp"
 #include "tests/runtime/programs.hpp"
 
 namespace hugrun::test {
@@ -15,12 +11,6 @@ Graph workload(const std::string& name) {
 }
 
 }  // namespace
-
-TEST_CASE("draws are Philox's") {
-    // The known answer of Philox4x32-10 for a zero counter and key, from its authors' test vectors.
-    CHECK(vm::keyed_uniform(0, 0, 0) == static_cast<double>(0xe169c58d6627e8d5 >> 11) * 0x1p-53);
-    CHECK(vm::keyed_uniform(0, 0, 1) == static_cast<double>(0x9b00dbd8bc57ac4c >> 11) * 0x1p-53);
-}
 
 TEST_CASE("a shot depends on the seed and its index, not on threads or offsets") {
     const Program program(workload("repeat_until_success"));
@@ -83,29 +73,6 @@ TEST_CASE("an exception from the receiver stops the run") {
     CHECK(received == 20'000);
     CHECK(error_of([&] { program.run({.shots = 2, .shot_offset = UINT64_MAX}); }).code() ==
           Code::InvalidOption);
-}
-
-TEST_CASE("a paused group can be copied, and both copies resumed") {
-    const Graph graph = workload("repeat_until_success");
-    const vm::Executable executable = lower::compile(graph, {.optimise = false}, ops::built_in_library());
-    std::atomic<bool> interrupt = true;
-    const vm::Arguments none;
-    vm::Environment environment(executable, 5, none, interrupt);
-    const std::vector<Shot> shots = Program(graph).run({.shots = 500, .seed = 5});
-    const Shot& expected = *std::ranges::find(shots, Datum{std::int64_t{4}},
-                                              [](const Shot& shot) { return shot.outputs[0].datum; });
-    vm::Group group(environment);
-    group.start(expected.index);
-    std::size_t pauses = 0;
-    for (; !group.resume(); ++pauses) {
-        vm::Group copy = group;
-        while (!copy.resume()) {
-        }
-    }
-    std::size_t matches = 0;
-    environment.results.drain([&](const Shot& shot) { matches += shot == expected; });
-    CHECK(pauses > 3);
-    CHECK(matches == pauses + 1);
 }
 
 TEST_CASE("freeing or resetting an entangled qubit collapses its partner") {

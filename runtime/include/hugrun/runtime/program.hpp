@@ -5,7 +5,8 @@
 #include <map>
 
 #include "hugrun/graph/diagnostic.hpp"
-#include "hugrun/runtime/shot.hpp"
+#include "hugrun/runtime/batch.hpp"
+#include "hugrun/runtime/simulation.hpp"
 
 namespace hugrun {
 
@@ -41,7 +42,8 @@ struct CompileOptions {
 
 struct RunOptions {
     std::uint64_t shots = 1;
-    /// A shot depends only on the program, the seed and its index. With no seed, one is drawn.
+    /// A shot depends only on the program, the simulation options, the seed and its index. With no seed, one
+    /// is drawn.
     std::optional<std::uint64_t> seed;
     /// The first shot's index.
     std::uint64_t shot_offset = 0;
@@ -55,7 +57,38 @@ struct RunOptions {
     std::atomic<bool>* stop = nullptr;
     /// Called like `deliver`, every few milliseconds or after each slow shot: a good time to flush.
     std::function<void()> after_batch;
+    SimulationOptions simulation;
+    /// If there are any, only the outputs with these tags are kept.
+    std::vector<std::string> tags;
+    /// How many shots run together, up to 8192. With 0, the run finds the fastest number as it goes. Results
+    /// are the same for all.
+    std::uint32_t group_size = 0;
 };
+
+/// What happened to groups of shots at one place in the program.
+struct Divergence {
+    /// Innermost first, through the calls that were inlined.
+    std::vector<StackFrame> place;
+    /// How often shots parted here. They go on sharing one quantum state while each side does only Paulis.
+    std::uint64_t parted = 0;
+    /// How often a side that parted here came to need a state of its own.
+    std::uint64_t split = 0;
+    /// How often sides with states of their own became one again here, and how often they met but could not.
+    std::uint64_t merged = 0;
+    std::uint64_t kept_apart = 0;
+};
+
+struct RunSummary {
+    /// Never `Auto`: the state vector if any shot needed it. Absent if no shot had a qubit.
+    std::optional<Simulator> simulator;
+    /// The most shots that ran together.
+    std::uint32_t largest_group = 0;
+    /// In the order of the code.
+    std::vector<Divergence> divergences;
+};
+
+/// For people: a line per place, with its function and its source line or node.
+std::string describe_divergence(const RunSummary& summary);
 
 /// A graph that is ready to run. It is immutable, needs the graph no longer, and may run on several threads
 /// at once.
@@ -67,7 +100,9 @@ class Program {
 
     /// Calls `deliver` with each shot, in order and one at a time, though not always on the calling thread.
     /// A panic makes its shot the last. An exception from `deliver` stops the run and is rethrown.
-    void run(const RunOptions& options, const std::function<void(const Shot&)>& deliver) const;
+    RunSummary run(const RunOptions& options, const std::function<void(const Shot&)>& deliver) const;
+    /// The same, with many shots at a time and no object for each.
+    RunSummary run_batches(const RunOptions& options, const std::function<void(const Batch&)>& deliver) const;
     std::vector<Shot> run(const RunOptions& options = {}) const;
 
     /// Choices that the user should hear of, such as running GPU modules on the host.

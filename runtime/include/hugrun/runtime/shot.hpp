@@ -67,6 +67,9 @@ std::string to_json(const Datum& datum);
 /// `["panic: MESSAGE", CODE]`.
 std::string to_json(const Shot& shot);
 
+/// "in FUNCTION, at PLACE".
+std::string to_string(const StackFrame& frame);
+
 /// For people: the shot, the code and the message, and then a line per frame of the stack.
 std::string describe_panic(const Shot& shot);
 

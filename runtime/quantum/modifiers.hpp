@@ -1,31 +1,36 @@
 #pragma once
 
-#include "runtime/quantum/state_vector.hpp"
+#include "runtime/quantum/gates.hpp"
 
 namespace hugrun::quantum {
 
-/// What gates are applied to: the state, by way of the modifiers that are in force.
+/// A gate as the program asked for it.
+struct Request {
+    /// With no gate, a phase of `angles[0]` half-turns, which shows only under control.
+    Operation operation;
+    /// Where its faults are drawn. A gate with none is hugrun's own, and is neither noisy nor traced.
+    std::optional<std::uint64_t> position;
+    std::vector<Qubit> controls = {};
+
+    friend bool operator==(const Request&, const Request&) = default;
+};
+
+/// The controls and daggers that are in force.
 ///
 /// A modified function runs like any other, so its classical code goes forwards. Under control, its gates get
-/// more controls. Under a dagger they are recorded, and applied inverted and in reverse when it ends.
-class Circuit {
+/// more controls. Under a dagger they are recorded, and fall due inverted and in reverse when it ends.
+class Modifiers {
   public:
-    explicit Circuit(const Kernels& kernels = available_kernels()[0]) : state(kernels) {}
+    /// The gates to apply now, the last one first.
+    std::vector<Request> due;
 
-    StateVector state;
-
-    void clear();
-    void apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls = {}) {
-        if (is_modified()) return apply_modified(matrix, target, controls);
-        state.apply(matrix, target, controls);
-    }
-    /// Multiplies the state by `factor`, which shows only under control.
-    void apply_phase(std::complex<double> factor);
-
-    bool is_modified() const { return is_controlled() || is_recording(); }
+    bool is_modified() const { return !controls().empty() || is_recording(); }
     /// Whether an odd number of daggers is in force.
     bool is_inverted() const { return (daggers_.size() - scope_.daggers) % 2 == 1; }
     std::span<const Qubit> controls() const { return std::span(controls_).subspan(scope_.controls); }
+
+    /// Records the gate, or makes it due after those that are.
+    void submit(Request request);
 
     /// Each of these lasts until the matching `end`.
     void begin_control(std::span<const Qubit> qubits);
@@ -34,33 +39,31 @@ class Circuit {
     void begin_exemption(bool from_daggers);
     void end();
 
+    friend bool operator==(const Modifiers&, const Modifiers&) = default;
+
   private:
-    struct Recorded {
-        Matrix matrix;
-        Qubit target;
-        std::vector<Qubit> controls;
-    };
     /// How many of the controls and daggers are not in force.
     struct Scope {
         std::size_t controls = 0;
         std::size_t daggers = 0;
+
+        friend bool operator==(const Scope&, const Scope&) = default;
     };
     struct Saved {
         Scope scope;
         std::size_t controls;
         std::size_t daggers;
+
+        friend bool operator==(const Saved&, const Saved&) = default;
     };
 
-    bool is_controlled() const { return controls_.size() > scope_.controls; }
     bool is_recording() const { return daggers_.size() > scope_.daggers; }
     void save() { saved_.push_back({scope_, controls_.size(), daggers_.size()}); }
-    void apply_modified(const Matrix& matrix, Qubit target, std::span<const Qubit> controls);
-    void submit(Recorded gate);
 
     Scope scope_;
     std::vector<Qubit> controls_;
     std::vector<std::size_t> daggers_;  // Where each one's gates start in `recorded_`.
-    std::vector<Recorded> recorded_;
+    std::vector<Request> recorded_;
     std::vector<Saved> saved_;
 };
 

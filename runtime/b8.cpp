@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "extension/fail.hpp"
+#include "hugrun/runtime/batch.hpp"
+#include "runtime/lanes/transpose.hpp"
+#include "runtime/vm/results.hpp"
+
+namespace hugrun {
+namespace {
+
+using Layout = std::vector<std::pair<std::string, std::size_t>>;
+
+Layout layout_of(const vm::Results& results, lanes::Lane lane) {
+    Layout layout;
+    for (const vm::Results::Record& record : results.records) {
+        if (record.lanes.contains(lane))
+            layout.emplace_back(results.site(record).tag, results.values(record).size());
+    }
+    return layout;
+}
+
+/// The rows of all bits, if every shot has all outputs and they are boolean.
+std::optional<std::vector<lanes::BitRow>> rows_of(const vm::Results& results) {
+    std::vector<lanes::BitRow> rows;
+    for (const vm::Results::Record& record : results.records) {
+        if (results.site(record).kind != Column::Kind::Bool || record.lanes.count() < results.size)
+            return std::nullopt;
+        for (const lanes::Cell& cell : results.values(record)) {
+            if (cell.is_full()) return std::nullopt;
+            const auto [low, high] =
+                cell.is_binary() ? cell.column->values : std::array{cell.word, cell.word};
+            rows.push_back({cell.is_binary() ? cell.column.data() : record.lanes.data(),
+                            lanes::spread((low != 0) != (high != 0)), lanes::spread(low != 0)});
+        }
+    }
+    return rows;
+}
+
+/// Returns the number of bits.
+std::size_t pack(const vm::Results& results, lanes::Lane lane, std::string& bytes) {
+    bytes.clear();
+    std::size_t count = 0;
+    for (const vm::Results::Record& record : results.records) {
+        if (!record.lanes.contains(lane)) continue;
+        if (results.site(record).kind != Column::Kind::Bool) {
+            fail(Code::InvalidOption, "b8 holds only booleans, but shot {} outputs something else as {}",
+                 results.first_shot + lane, printable(results.site(record).tag));
+        }
+        for (const lanes::Cell& cell : results.values(record)) {
+            if (count % 8 == 0) bytes.push_back(0);
+            bytes.back() = static_cast<char>(bytes.back() | (cell.at(lane) != 0 ? 1 : 0) << count++ % 8);
+        }
+    }
+    return count;
+}
+
+}  // namespace
+
+void B8Encoder::append(const Batch& batch, std::string& out) {
+    const vm::Results& results = batch.results_;
+    if (results.panicked()) return;
+    std::string bytes;
+    if (!bits_) {
+        bits_ = pack(results, 0, bytes);
+        first_layout_ = layout_of(results, 0);
+    }
+    if (const auto rows = results.size >= 16 ? rows_of(results) : std::nullopt;
+        rows && rows->size() == *bits_) {
+        const std::size_t stride = (*bits_ + 7) / 8;
+        const std::size_t start = out.size();
+        out.resize(start + stride * results.size);
+        return lanes::transpose(*rows, results.size, reinterpret_cast<std::byte*>(out.data() + start),
+                                stride);
+    }
+    for (lanes::Lane lane = 0; lane < results.size; ++lane) {
+        if (const std::size_t count = pack(results, lane, bytes); count != *bits_) {
+            const Layout layout = layout_of(results, lane);
+            const auto [here, there] = std::ranges::mismatch(layout, first_layout_);
+            const bool is_extra = there == first_layout_.end() || (here != layout.end() && count > *bits_);
+            fail(Code::InvalidOption,
+                 "b8 needs shots of one length, but shot {} has {} and the first has {}: they differ at {}",
+                 results.first_shot + lane, counted(count, "bit"), *bits_,
+                 printable((is_extra ? here : there)->first));
+        }
+        out += bytes;
+    }
+}
+
+}  // namespace hugrun

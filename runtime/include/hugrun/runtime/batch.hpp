@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <unordered_map>
+
+#include "hugrun/runtime/shot.hpp"
+
+namespace hugrun {
+
+namespace vm {
+class Results;
+}
+
+/// One output of some or all of a batch's shots. A shot's outputs are the columns that it has, in order.
+struct Column {
+    /// `Other` can be read only from a `Shot`.
+    enum class Kind : std::uint8_t { Bool, Int, Uint, Float, Other };
+
+    std::string_view tag;
+    Kind kind;
+    /// Of an array.
+    std::optional<std::uint32_t> length;
+    /// Whether every shot of the batch has it.
+    bool is_complete;
+};
+
+/// What consecutive shots gave, packed by output. It is valid during the call that delivers it, and on that
+/// thread. How a run is cut into batches varies from run to run.
+class Batch {
+  public:
+    explicit Batch(const vm::Results& results) : results_(results) {}
+
+    std::uint64_t first_shot() const;
+    std::size_t size() const;
+
+    std::size_t column_count() const;
+    Column column(std::size_t index) const;
+    /// A 1 for each shot that has the column, and a 0 for the others.
+    void read_presence(std::size_t column, std::span<std::uint8_t> out) const;
+    /// The values of each shot in turn, and zeros for a shot that has none. The first is for booleans. The
+    /// second gives the bits of 64-bit integers and doubles.
+    void read(std::size_t column, std::span<std::uint8_t> out) const;
+    void read(std::size_t column, std::span<std::uint64_t> out) const;
+
+    /// Whether every shot returned, and returned no values.
+    bool ends_plainly() const;
+    /// How the shot at this place in the batch ended, without its outputs. A panic is alone in its batch.
+    Shot ending(std::size_t place) const;
+    Shot shot(std::size_t place) const;
+    /// Quicker than `shot` for each.
+    void for_each_shot(const std::function<void(const Shot&)>& visit) const;
+
+  private:
+    friend class Counts;
+    friend class B8Encoder;
+
+    const vm::Results& results_;
+};
+
+/// How often each outcome came, an outcome being a shot's outputs and ending.
+class Counts {
+  public:
+    struct Entry {
+        /// The first shot that had it.
+        Shot shot;
+        std::uint64_t count = 0;
+    };
+
+    void add(const Batch& batch);
+    /// The commonest first, and equally common ones in the order of their JSON.
+    std::vector<Entry> entries() const;
+
+  private:
+    std::unordered_map<std::string, Entry> entries_;
+};
+
+/// Stim's `b8` format: each shot's boolean outputs in order, the first in the lowest bit, padded to whole
+/// bytes. A shot that panicked is left out.
+class B8Encoder {
+  public:
+    /// Throws `Error` at the first shot that has another kind of output, or not as many bits as the first
+    /// one. The shots before it are then in `out`.
+    void append(const Batch& batch, std::string& out);
+
+  private:
+    std::optional<std::size_t> bits_;
+    std::vector<std::pair<std::string, std::size_t>> first_layout_;  // The first shot's tags and their sizes.
+};
+
+}  // namespace hugrun

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <functional>
+#include <span>
+
+#include "hugrun/runtime/shot.hpp"
+
+namespace hugrun {
+
+enum class Simulator : std::uint8_t {
+    /// The stabilizer simulator until a gate that is not Clifford, and the state vector from there on. Seed
+    /// for
+    /// seed, it gives what either of them gives.
+    Auto,
+    StateVector,
+    Stabilizer,
+    /// Keeps no state: each measurement is a coin.
+    Coinflip,
+};
+
+/// Whose native gates noise acts on and traces list.
+enum class Platform : std::uint8_t { Helios, Sol };
+
+/// Selene's depolarizing and leakage models. Each member is a probability.
+struct Noise {
+    /// Of X, Y or Z before each native one-qubit gate.
+    double p_1q = 0;
+    /// Replaces `p_1q` for RZ. With 0, RZ is done in software, and does not leak either.
+    std::optional<double> p_rz;
+    /// Of one of the 15 Pauli pairs before each native two-qubit gate.
+    double p_2q = 0;
+    /// That a measurement reports the wrong bit.
+    double p_meas = 0;
+    /// Of X after each allocation and reset.
+    double p_init = 0;
+    /// That a qubit leaks, at each native gate on it. Two-qubit gates spread leakage, and a reset ends it.
+    double p_leak = 0;
+    /// That a leaked qubit reads 1.
+    double leak_measurement_bias = 0.5;
+};
+
+/// The outcomes that each shot's measurements must have, in order. Resets and frees take none. A shot panics
+/// if an outcome is impossible, or if it ends with some left over.
+struct Replay {
+    std::vector<bool> outcomes;
+    /// Whether further measurements are made as usual. If not, they panic.
+    bool then_measure = false;
+};
+
+/// What the hardware would be told to do.
+struct NativeOp {
+    enum class Kind : std::uint8_t { Allocate, Free, Reset, Measure, MeasureLeaked, Rxy, Rz, Rzz, Rpp };
+
+    Kind kind;
+    /// Only Rzz and Rpp have a second.
+    std::array<std::uint64_t, 2> qubits = {};
+    /// In radians. Only Rxy and Rpp have a `phi`.
+    double theta = 0;
+    double phi = 0;
+    /// What a measurement reported: 0, 1 or, for a leaked qubit, 2.
+    unsigned outcome = 0;
+};
+
+struct SimulationOptions {
+    Simulator simulator = Simulator::Auto;
+    Platform platform = Platform::Helios;
+    Noise noise;
+    /// For `Coinflip`: the probability of 1.
+    double coin_bias = 0.5;
+    /// For `Stabilizer`: how far, in radians, a rotation may be from a Clifford one.
+    double angle_tolerance = 1e-9;
+    /// How many qubits can be allocated at once. Each takes the lowest free number.
+    std::optional<std::uint64_t> qubit_limit;
+    std::optional<Replay> replay;
+
+    // These two are called while shots run, so from several threads unless the run has one. A shot that they
+    // are called for runs by itself, which is slower.
+
+    /// Gives the datum of a state output, from the qubits that it lists and the amplitudes of all qubits up
+    /// to the limit, or else up to the highest one used. Qubit 0 is the lowest bit of an index.
+    std::function<Datum(std::span<const std::uint64_t> qubits,
+                        std::span<const std::complex<double>> amplitudes)>
+        output_state;
+    std::function<void(std::uint64_t shot, const NativeOp& op)> trace;
+};
+
+}  // namespace hugrun

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/lanes/cell.hpp"
+
+namespace hugrun::lanes {
+
+/// An operation on two words that is defined for all of them, and optionally the same on 64 pairs.
+struct Operation {
+    Word (*scalar)(Word a, Word b);
+    void (*wide)(const Word* a, const Word* b, Word* out) = nullptr;
+};
+
+/// The lanes of a group, which of them are at work, and the operations that lift a scalar meaning to them.
+/// Results are computed for the active lanes, and come out uniform or binary whenever they are so there.
+class Lanes {
+  public:
+    static constexpr std::uint32_t kMost = 8192;
+
+    struct Class {
+        Word value;
+        Mask mask;
+    };
+
+    explicit Lanes(Pool& pool) : pool_(&pool) {}
+
+    /// Those that the current instruction is for.
+    Mask active;
+    /// Those whose shots have not ended.
+    Mask living;
+    /// Whether the two are equal, so that a write need not keep what other lanes hold.
+    bool is_alone = true;
+
+    /// Lane i is the shot `first_shot + i`.
+    void start(std::uint64_t first_shot, std::uint32_t size);
+    std::uint64_t first_shot() const { return first_shot_; }
+    std::uint32_t size() const { return size_; }
+    std::uint32_t words() const { return (size_ + 63) / 64; }
+
+    Block new_bits() const { return pool_->take(words()); }
+    Block new_words() const { return pool_->take(std::size_t{64} * words()); }
+
+    /// The lanes of `mask` whose bit is set.
+    Mask where(const Mask& mask, BitRow bits) const;
+    Mask joined(const Mask& a, const Mask& b) const;
+    /// `part` is within `mask`.
+    Mask without(const Mask& mask, const Mask& part) const;
+
+    /// The value, if all active lanes have the same.
+    std::optional<Word> agreed(const Cell& cell) const { return agreed(cell, active); }
+    /// The active lanes, by value.
+    std::vector<Class> classes(const Cell& cell) const;
+    /// The active lanes where the cell is zero, and the others.
+    std::array<Mask, 2> partition(const Cell& cell) const;
+
+    /// These make a cell of a new block.
+    Cell from_bits(Block bits, Word zero = 0, Word one = 1) const;
+    Cell from_words(Block words) const;
+    template <class Compute>
+    Cell for_each_lane(const Compute& compute) const {
+        Block words = new_words();
+        active.for_each_lane([&, out = words.data()](Lane lane) { out[lane] = compute(lane); });
+        return from_words(std::move(words));
+    }
+
+    Cell narrowed(Cell cell) const {
+        const std::optional<Word> value = cell.is_uniform() ? std::nullopt : agreed(cell);
+        return value ? Cell{*value} : std::move(cell);
+    }
+    Cell apply(Operation operation, const Cell& a, const Cell& b) const;
+    Cell select(const Cell& condition, const Cell& yes, const Cell& no) const;
+    /// Writes `value` in the lanes `written`, and keeps what the rest of `all` hold.
+    void blend(Cell& target, const Cell& value, const Mask& written, const Mask& all) const;
+
+    /// Runs `work` with fewer lanes active.
+    template <class Work>
+    void within(Mask mask, const Work& work) {
+        std::swap(active, mask);
+        const bool was_alone = std::exchange(is_alone, false);
+        work();
+        is_alone = was_alone;
+        active = std::move(mask);
+    }
+
+  private:
+    static std::optional<Word> agreed(const Cell& cell, const Mask& mask);
+
+    Pool* pool_;
+    std::uint64_t first_shot_ = 0;
+    std::uint32_t size_ = 0;
+};
+
+}  // namespace hugrun::lanes

@@ -1,0 +1,84 @@
+// hugrun.noise: faults that the program asks for. They come on top of the run's noise model, which does not
+// count them as gates.
+
+#include <cmath>
+
+#include "extension/fail.hpp"
+#include "runtime/ops/built_in.hpp"
+#include "runtime/vm/group.hpp"
+
+namespace hugrun::ops {
+namespace {
+
+constexpr std::string_view kExtension = "hugrun.noise";
+
+using quantum::Faults;
+using vm::as_real;
+
+quantum::Processor& unmodified(vm::Group& group) {
+    if (group.modifiers().is_modified())
+        fail(Code::Unsupported, "noise cannot be put under a control or a dagger");
+    return group.processor();
+}
+
+/// The operands are the qubits, the parameters and the position.
+struct Channel {
+    std::string_view name;
+    std::size_t qubits;
+    void (*apply)(Faults& faults, const Word* in);
+};
+
+/// Amplitude damping and dephasing, twirled into a Pauli channel.
+void idle(Faults& faults, const Word* in) {
+    const double duration = as_real(in[1]);
+    const double t1 = as_real(in[2]);
+    const double t2 = as_real(in[3]);
+    if (!(duration >= 0 && t1 > 0 && t2 > 0 && t2 <= 2 * t1)) {
+        fail(Code::InvalidOption,
+             "idling needs a duration of 0 or more and 0 < t2 <= 2 t1, but has {}, t1 = {} and t2 = {}",
+             duration, t1, t2);
+    }
+    const double flip = -std::expm1(-duration / t1) / 4;
+    faults.pauli_channel(in[0], flip, flip, std::max(0.0, -std::expm1(-duration / t2) / 2 - flip), in[4]);
+}
+
+constexpr Channel kChannels[] = {
+    {"pauli_channel", 1,
+     [](Faults& faults, const Word* in) {
+         faults.pauli_channel(in[0], as_real(in[1]), as_real(in[2]), as_real(in[3]), in[4]);
+     }},
+    {"depolarize1", 1,
+     [](Faults& faults, const Word* in) {
+         const double third = as_real(in[1]) / 3;
+         faults.pauli_channel(in[0], third, third, third, in[2]);
+     }},
+    {"depolarize2", 2,
+     [](Faults& faults, const Word* in) { faults.depolarize(in[0], in[1], as_real(in[2]), in[3]); }},
+    {"idle", 1, idle},
+};
+
+void fault(vm::Group& group, std::span<const vm::Cell> in, std::span<vm::Cell> /*none*/) {
+    const Word qubit = group.uniform(in[0]);
+    unmodified(group).flip(qubit, quantum::Pauli::X, group.lanes().partition(in[1])[1]);
+    unmodified(group).flip(qubit, quantum::Pauli::Z, group.lanes().partition(in[2])[1]);
+}
+
+}  // namespace
+
+void add_noise(Library& library) {
+    for (const Channel& channel : kChannels) {
+        library.add_op(kExtension, channel.name, [&channel](const OpUse& use) {
+            const auto run = [&channel](vm::Group& group, const Word* in, Word*) {
+                channel.apply(unmodified(group).faults(), in);
+            };
+            use.emit.call_native({std::string(channel.name), Effect::Random, run}, use.slots);
+            return copied(std::span(use.slots).first(channel.qubits));
+        });
+    }
+    library.add_op(kExtension, "fault", [](const OpUse& use) {
+        use.emit.call_native({.name = "fault", .effect = Effect::External, .run_wide = fault}, use.slots);
+        return Values{use[0]};
+    });
+}
+
+}  // namespace hugrun::ops

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "hugrun/runtime/simulation.hpp"
+#include "runtime/quantum/gates.hpp"
+
+namespace hugrun::quantum {
+
+/// The native gates that Selene's compiler turns a gate into, in order: PhasedX, Rz, and ZZPhase on Helios or
+/// PhasedXX on Sol. Their product is the gate up to a phase.
+std::vector<Operation> native_gates(const Operation& operation, Platform platform);
+
+/// Of one of those.
+NativeOp as_native_op(const Operation& native);
+
+}  // namespace hugrun::quantum

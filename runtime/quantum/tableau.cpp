@@ -1,0 +1,234 @@
+#include "runtime/quantum/tableau.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace hugrun::quantum {
+namespace {
+
+using Word = std::uint64_t;
+
+bool bit(const Word* words, std::size_t index) { return (words[index / 64] >> index % 64 & 1) != 0; }
+
+bool overlap_is_odd(const Word* a, const Word* b, std::size_t begin, std::size_t end) {
+    Word sum = 0;
+#pragma omp simd reduction(^ : sum)
+    for (std::size_t i = begin; i < end; ++i) sum ^= a[i] & b[i];
+    return __builtin_parityll(sum) != 0;
+}
+
+bool is_zero(const Word* words, std::size_t count) {
+    return std::all_of(words, words + count, [](Word word) { return word == 0; });
+}
+
+/// i^phase X^x Z^z on the bits of a state vector's indices.
+struct Term {
+    Word x;
+    Word z;
+    unsigned phase;
+};
+
+/// Stores what the product of (1 + term), the last term first, makes of one basis state.
+void expand(StateVector& vector, std::span<const Term> terms, Word index, unsigned phase, double size) {
+    for (; !terms.empty(); terms = terms.first(terms.size() - 1)) {
+        const Term& term = terms.back();
+        expand(vector, terms.first(terms.size() - 1), index, phase, size);
+        phase += term.phase + 2 * __builtin_parityll(term.z & index);
+        index ^= term.x;
+    }
+    const double part = (phase & 2) != 0 ? -size : size;
+    vector.store(index, (phase & 1) != 0 ? std::complex(0.0, part) : std::complex(part, 0.0));
+}
+
+}  // namespace
+
+void Tableau::grow(std::size_t qubits) {
+    if (qubits <= qubits_) return;
+    if (qubits > 64 * words_) {
+        const std::size_t words = std::max((qubits + 63) / 64, words_ + words_ / 4);
+        std::vector<Word> wider(4 * qubits_ * words);
+        for (std::size_t half = 0; half < 4 * qubits_; ++half)
+            std::copy_n(&bits_[half * words_], words_, &wider[half * words]);
+        bits_ = std::move(wider);
+        words_ = words;
+    }
+    bits_.resize(4 * qubits * words_);
+    phases_.resize(2 * qubits);
+    for (; qubits_ < qubits; ++qubits_) {
+        row(2 * qubits_)[qubits_ / 64] = Word{1} << qubits_ % 64;
+        row(2 * qubits_ + 1)[words_ + qubits_ / 64] = Word{1} << qubits_ % 64;
+    }
+}
+
+unsigned Tableau::multiply(Word* product, std::size_t by) const {
+    const Word* const factor = row(by);
+    const std::size_t words = words_;
+    Word crossings = 0;
+#pragma omp simd reduction(^ : crossings)
+    for (std::size_t i = 0; i < words; ++i) {
+        crossings ^= product[words + i] & factor[i];
+        product[i] ^= factor[i];
+        product[words + i] ^= factor[words + i];
+    }
+    return phases_[by] + 2 * __builtin_parityll(crossings);
+}
+
+void Tableau::apply(const Clifford& gate, Qubit qubit) {
+    grow(qubit + 1);
+    const std::size_t x = 2 * qubit;
+    const std::size_t z = x + 1;
+    // Y is i X Z, and -i Z X. It takes the place of the one of the two that is not needed.
+    Pauli first = Pauli::X;
+    Pauli second = Pauli::Z;
+    if (gate.x != Pauli::X && gate.z != Pauli::X) {
+        phases_[x] += 1 + multiply(row(x), z);
+        first = Pauli::Y;
+    } else if (gate.x != Pauli::Z && gate.z != Pauli::Z) {
+        phases_[z] += 3 + multiply(row(z), x);
+        second = Pauli::Y;
+    }
+    if (gate.x == second && gate.z == first) {
+        std::swap_ranges(row(x), row(z), row(z));
+        std::swap(phases_[x], phases_[z]);
+    }
+    phases_[x] += gate.x_is_negative ? 2 : 0;
+    phases_[z] += gate.z_is_negative ? 2 : 0;
+}
+
+void Tableau::apply(Pauli pauli, Qubit control, Qubit target) {
+    grow(std::max(control, target) + 1);
+    const auto times = [&](std::size_t changed, std::size_t by) {
+        phases_[changed] += multiply(row(changed), by);
+    };
+    if (has_x(pauli)) times(2 * control, 2 * target);
+    if (has_z(pauli)) times(2 * control, 2 * target + 1);
+    if (pauli == Pauli::Y) phases_[2 * control] += 1;
+    if (has_z(pauli)) times(2 * target, 2 * control + 1);
+    if (has_x(pauli)) times(2 * target + 1, 2 * control + 1);
+}
+
+std::optional<bool> Tableau::known_value(Qubit qubit) const {
+    if (qubit >= qubits_) return false;
+    if (!is_zero(row(2 * qubit + 1), words_)) return std::nullopt;
+    return (phases_[2 * qubit + 1] & 2) != 0;
+}
+
+PauliString Tableau::stabilizer(std::size_t index) const {
+    PauliString found;
+    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
+        const Pauli pauli = pauli_of(bit(row(2 * qubit + 1), index), bit(row(2 * qubit), index));
+        if (pauli != Pauli::I) found.emplace_back(qubit, pauli);
+    }
+    return found;
+}
+
+std::size_t Tableau::pivot(Qubit qubit) const {
+    const Word* const measured = row(2 * qubit + 1);
+    const Word* const word = std::find_if(measured, measured + words_, [](Word bits) { return bits != 0; });
+    return 64 * (word - measured) + std::countr_zero(*word);
+}
+
+PauliString Tableau::collapse(Qubit qubit) {
+    const std::size_t index = pivot(qubit);
+    PauliString anticommuting = stabilizer(index);
+    const std::size_t at = index / 64;
+    const Word flag = Word{1} << index % 64;
+    std::vector<Word> others(row(2 * qubit + 1), row(2 * qubit + 1) + words_);
+    others[at] ^= flag;
+    std::size_t end = words_;
+    while (end > at && others[end - 1] == 0) --end;
+
+    // Gates that leave |0...0> alone go before T until the measured row is X on the pivot, times some Z: a
+    // fan of CX, and perhaps S. H then makes the outcome certain, and X makes it 0. The measured row goes
+    // first, and decides on S and X.
+    bool with_s = false;
+    bool with_x = false;
+    const auto update = [&](std::size_t which, bool decides) {
+        Word* const xs = row(which);
+        Word* const zs = xs + words_;
+        const bool x = (xs[at] & flag) != 0;
+        bool z = ((zs[at] & flag) != 0) != overlap_is_odd(zs, others.data(), at, end);
+        if (decides) with_s = z;
+        if (x) {
+            for (std::size_t i = at; i < end; ++i) xs[i] ^= others[i];
+            z ^= with_s;
+            phases_[which] += (with_s ? 1 : 0) + (z ? 2 : 0);
+            if (decides) with_x = (phases_[which] & 2) != 0;
+            phases_[which] += with_x ? 2 : 0;
+        }
+        xs[at] = (xs[at] & ~flag) | (z ? flag : 0);
+        zs[at] = (zs[at] & ~flag) | (x ? flag : 0);
+    };
+    update(2 * qubit + 1, true);
+    for (std::size_t which = 0; which < 2 * qubits_; ++which) {
+        if (which != 2 * qubit + 1) update(which, false);
+    }
+    return anticommuting;
+}
+
+unsigned Tableau::image(const PauliString& pauli, Word* product) const {
+    std::fill_n(product, 2 * words_, 0);
+    unsigned phase = 0;
+    for (const auto& [qubit, factor] : pauli) {
+        if (has_x(factor)) phase += multiply(product, 2 * qubit);
+        if (has_z(factor)) phase += multiply(product, 2 * qubit + 1);
+    }
+    return phase % 4;
+}
+
+std::optional<PauliString> Tableau::pauli_to(Tableau& other) {
+    grow(other.qubits_);
+    other.grow(qubits_);
+    std::vector<Word> product(2 * std::max(words_, other.words_));
+    std::vector<Word> differing(other.words_);
+    for (std::size_t index = 0; index < qubits_; ++index) {
+        const PauliString generator = other.stabilizer(index);
+        const unsigned phase = image(generator, product.data());
+        if (!is_zero(product.data(), words_)) return std::nullopt;
+        if (phase != other.image(generator, product.data())) differing[index / 64] |= Word{1} << index % 64;
+    }
+    // The product of the destabilizers of the generators whose signs differ.
+    const auto flips = [&](std::size_t which) {
+        return overlap_is_odd(other.row(which) + other.words_, differing.data(), 0, other.words_);
+    };
+    PauliString correction;
+    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
+        const Pauli pauli = pauli_of(flips(2 * qubit + 1), flips(2 * qubit));
+        if (pauli != Pauli::I) correction.emplace_back(qubit, pauli);
+    }
+    return correction;
+}
+
+void Tableau::write(StateVector& vector) const {
+    std::vector<Qubit> superposed;
+    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
+        const std::optional<bool> value = known_value(qubit);
+        if (!value) superposed.push_back(qubit);
+        if (value == true) vector.apply(matrix_of(Pauli::X), qubit);
+    }
+    vector.open(superposed);
+
+    // Before a collapse, the state is (1 + S) / sqrt 2 times the state after it, for the stabilizer S.
+    Tableau rest = *this;
+    std::vector<Word> product(2 * words_);
+    std::vector<Term> terms;
+    Word index = 0;
+    for (const Qubit qubit : superposed) {
+        if (const std::optional<bool> value = rest.known_value(qubit)) {
+            index |= *value ? vector.bit_of(qubit) : 0;
+            continue;
+        }
+        const PauliString generator = rest.stabilizer(rest.pivot(qubit));
+        Term term{0, 0, 4 - rest.image(generator, product.data())};
+        for (const auto& [on, pauli] : generator) {
+            term.x |= has_x(pauli) ? vector.bit_of(on) : 0;
+            term.z |= has_z(pauli) ? vector.bit_of(on) : 0;
+            term.phase += has_z(pauli) && vector.known_value(on) == true ? 2 : 0;
+        }
+        terms.push_back(term);
+        rest.collapse(qubit);
+    }
+    expand(vector, terms, index, 0, std::sqrt(std::ldexp(1, -static_cast<int>(terms.size()))));
+}
+
+}  // namespace hugrun::quantum
