@@ -122,6 +122,7 @@ std::size_t json_extent(std::string_view text) {
         const char character = text[i];
         if (character == '"') {
             while (++i < text.size() && text[i] != '"') i += text[i] == '\\' ? 1 : 0;
+            if (depth == 0) return std::min(i + 1, text.size());
         } else if (character == '[' || character == '{') {
             if (++depth > JsonDocument::kMaxDepth) {
                 fail(Code::LimitExceeded, "JSON is nested more than {} deep", JsonDocument::kMaxDepth);

@@ -20,9 +20,7 @@ std::vector<std::string_view> parts(std::string_view text, char open, char close
     std::vector<std::string_view> found;
     std::size_t start = 1;
     for (std::size_t i = 1; i < text.size(); ++i) {
-        if (text[i] == '"') {
-            while (++i < text.size() && text[i] != '"') i += text[i] == '\\' ? 1 : 0;
-        } else if (text[i] == '[' || text[i] == '{') {
+        if (text[i] == '"' || text[i] == '[' || text[i] == '{') {
             i += json_extent(text.substr(i)) - 1;
         } else if (text[i] == ',' || i + 1 == text.size()) {
             found.push_back(trimmed(text.substr(start, i - start)));

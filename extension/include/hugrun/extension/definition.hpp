@@ -21,7 +21,7 @@ struct Version {
     /// 0.x, the same minor number.
     bool satisfies(Version requested) const;
 
-    friend auto operator<=>(const Version&, const Version&) = default;  // NOLINT(modernize-use-nullptr)
+    friend auto operator<=>(const Version&, const Version&) = default;
 };
 
 std::string to_string(Version version);
