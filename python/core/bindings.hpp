@@ -11,7 +11,8 @@ namespace nb = nanobind;
 
 void bind_program(nb::module_& module);
 void bind_options(nb::module_& module);
-void bind_shots(nb::module_& module);
+void bind_results(nb::module_& module);
+void bind_recorder(nb::module_& module);
 void bind_job(nb::module_& module);
 
 /// Bytes that are not UTF-8 come out as escapes.

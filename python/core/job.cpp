@@ -16,7 +16,7 @@ namespace {
 /// OpenMP's workers end with that thread, so the process can still fork.
 class Job {
   public:
-    Job(const Program& program, const RunOptions& options, std::optional<std::vector<std::string>> tags)
+    Job(const Program& program, const RunOptions& options, Shots::Tags tags)
         : state_(std::make_shared<State>(std::move(tags))), done_(state_->done.get_future()) {
         thread_ = std::thread([state = state_, program, options] { state->run(program, options); });
     }
@@ -39,21 +39,22 @@ class Job {
         return true;
     }
 
-    // These two are for after `wait` has said yes.
+    // These are for after `wait` has said yes.
 
     Shots take_shots() { return std::move(state_->shots); }
+    const RunSummary& summary() const { return state_->summary; }
     void raise_failure() const { done_.get(); }
 
   private:
     struct State {
-        explicit State(std::optional<std::vector<std::string>> tags) : shots(std::move(tags)) {}
+        explicit State(Shots::Tags tags) : shots(std::move(tags)) {}
 
         void run(const Program& program, RunOptions options) {
             options.stop = &stop;
             try {
-                program.run(options, [&](const Shot& shot) {
-                    shots.add(shot);
-                    ++delivered;
+                summary = program.run_batches(options, [&](const Batch& batch) {
+                    shots.add(batch);
+                    delivered += batch.size();
                 });
                 done.set_value();
             } catch (...) {
@@ -62,6 +63,7 @@ class Job {
         }
 
         Shots shots;
+        RunSummary summary;
         std::atomic<bool> stop = false;
         std::atomic<std::uint64_t> delivered = 0;
         std::promise<void> done;
@@ -75,13 +77,17 @@ class Job {
 }  // namespace
 
 void bind_job(nb::module_& module) {
+    nb::class_<RunSummary>(module, "Summary")
+        .def_prop_ro("simulator", [](const RunSummary& summary) { return summary.simulator; })
+        .def("divergence", [](const RunSummary& summary) { return to_str(describe_divergence(summary)); });
     nb::class_<Job>(module, "Job")
-        .def(nb::init<const Program&, const RunOptions&, std::optional<std::vector<std::string>>>(),
-             nb::arg(), nb::arg(), nb::arg().none())
+        .def(nb::init<const Program&, const RunOptions&, Shots::Tags>(), nb::arg(), nb::arg(),
+             nb::arg().none())
         .def("stop", &Job::stop)
         .def("wait", &Job::wait, nb::call_guard<nb::gil_scoped_release>())
         .def_prop_ro("delivered", &Job::delivered)
         .def("take_shots", &Job::take_shots)
+        .def("summary", &Job::summary, nb::rv_policy::copy)
         .def("raise_failure", &Job::raise_failure);
 }
 

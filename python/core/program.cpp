@@ -76,6 +76,8 @@ void bind_program(nb::module_& module) {
         return notes;
     });
     module.attr("most_bytes") = Limits().bytes;
+    module.def("built_in_definition",
+               [](const std::string& name) { return to_str(Registry().find(name)->to_json()); });
     module.def("validate", check);
     module.def("compile", compile);
 }

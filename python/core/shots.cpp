@@ -1,160 +1,173 @@
 #include "python/core/shots.hpp"
 
-#include <fmt/core.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-
 #include <algorithm>
+#include <cstring>
+#include <stdexcept>
 #include <unordered_map>
-#include <unordered_set>
-
-#include "python/core/bindings.hpp"
 
 namespace hugrun::python {
-
-void Shots::add(const Shot& shot) {
-    std::vector<Output>& outputs = shots_.emplace_back(shot).outputs;
-    if (!kept_) return;
-    std::erase_if(outputs, [&](const Output& output) { return std::ranges::count(*kept_, output.tag) == 0; });
-}
-
 namespace {
 
-struct Converter {
-    bool bools_as_ints;
-
-    nb::object operator()(bool value) const { return bools_as_ints ? nb::cast(int{value}) : nb::cast(value); }
-    nb::object operator()(const std::string& value) const { return to_str(value); }
-    nb::object operator()(const Datum& datum) const { return std::visit(*this, datum.value); }
-
-    nb::object operator()(const Datum::List& items) const {
-        nb::list list;
-        for (const Datum& item : items) list.append((*this)(item));
-        return list;
-    }
-
-    template <class Number>
-    nb::object operator()(Number value) const {
-        return nb::cast(value);
-    }
-};
-
-/// With `for_selene`, bools are ints and what the entry point returned is left out.
-nb::list entries(const Shots& shots, std::size_t index, bool for_selene) {
-    const Shot& shot = shots.all().at(index);
-    const Converter convert{for_selene};
-    nb::list list;
-    for (const Output& output : shot.outputs)
-        list.append(nb::make_tuple(to_str(output.tag), convert(output.datum)));
-    if (!shot.returned.empty() && !for_selene) list.append(nb::make_tuple("return", convert(shot.returned)));
-    if (shot.ending == Ending::Exited)
-        list.append(nb::make_tuple(to_str("exit: " + shot.message), shot.code));
-    return list;
+bool is_among(const Shots::Tags& tags, std::string_view tag) {
+    return !tags || std::ranges::count(*tags, tag) != 0;
 }
 
-/// A shot that panicked is the last, and is not among those that finished.
-std::size_t finished(const Shots& shots) {
-    return shots.all().size() -
-           (!shots.all().empty() && shots.all().back().ending == Ending::Panicked ? 1 : 0);
+/// The values of every shot, whether or not it has the column.
+template <class Item>
+std::string read_all(const Batch& batch, std::size_t column, std::size_t bytes_each) {
+    std::vector<Item> items(batch.size() * bytes_each / sizeof(Item));
+    batch.read(column, items);
+    return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)};
 }
 
-nb::object panic(const Shots& shots) {
-    if (finished(shots) == shots.all().size()) return nb::none();
-    const Shot& shot = shots.all().back();
-    nb::list stack;
-    for (const StackFrame& frame : shot.stack) {
-        if (!frame.source) continue;
-        stack.append(nb::make_tuple(to_str(frame.function), to_str(frame.source->file), frame.source->line,
-                                    frame.source->column));
-    }
-    return nb::make_tuple(shot.code, to_str(shot.message), to_str(describe_panic(shot)), stack);
+std::string read_values(const Batch& batch, std::size_t column, const Shots::Site& site,
+                        const Shots::Rows& rows) {
+    const std::size_t each = site.bytes();
+    std::string all = site.kind == Column::Kind::Bool ? read_all<std::uint8_t>(batch, column, each)
+                                                      : read_all<std::uint64_t>(batch, column, each);
+    if (!rows.places) return all;
+    std::string present;
+    for (const std::size_t place : *rows.places) present.append(all, place * each, each);
+    return present;
 }
 
-nb::list tags(const Shots& shots) {
-    std::unordered_set<std::string_view> seen;
-    nb::list list;
-    for (std::size_t i = 0; i < finished(shots); ++i) {
-        for (const Output& output : shots.all()[i].outputs)
-            if (seen.insert(output.tag).second) list.append(to_str(output.tag));
-    }
-    return list;
+std::vector<std::uint32_t> places_with(const Batch& batch, std::size_t column) {
+    std::vector<std::uint8_t> has(batch.size());
+    batch.read_presence(column, has);
+    std::vector<std::uint32_t> places;
+    for (std::uint32_t place = 0; place < has.size(); ++place)
+        if (has[place] != 0) places.push_back(place);
+    return places;
 }
 
-/// For each distinct shot, the first that is like it and how many are.
-nb::list distinct(const Shots& shots) {
-    std::unordered_map<std::string, std::size_t> rows;
-    std::vector<std::pair<std::size_t, std::size_t>> counts;
-    for (std::size_t i = 0; i < finished(shots); ++i) {
-        const auto [row, is_new] = rows.try_emplace(to_json(shots.all()[i]), counts.size());
-        if (is_new) counts.emplace_back(i, 0);
-        ++counts[row->second].second;
-    }
-    nb::list list;
-    for (const auto& [first, count] : counts) list.append(nb::make_tuple(first, count));
-    return list;
+template <class Item>
+Datum decode(const char* bytes, std::optional<std::uint32_t> length) {
+    const auto item = [&](std::size_t i) {
+        Item value;
+        std::memcpy(&value, bytes + i * sizeof value, sizeof value);
+        return Datum{value};
+    };
+    if (!length) return item(0);
+    Datum::List items;
+    for (std::size_t i = 0; i < *length; ++i) items.push_back(item(i));
+    return {std::move(items)};
 }
 
-/// Every output with one tag, laid out for NumPy.
-class Column {
-  public:
-    Column(const Shots& shots, const std::string& tag) {
-        for (std::size_t i = 0; i < finished(shots); ++i) {
-            for (const Output& output : shots.all()[i].outputs)
-                if (output.tag == tag) add(output, i);
-        }
+Datum datum_at(const Shots::Site& site, const Shots::Rows& rows, std::size_t row) {
+    if (site.kind == Column::Kind::Other) return rows.others[row];
+    const char* const bytes = rows.bytes.data() + row * site.bytes();
+    switch (site.kind) {
+        case Column::Kind::Bool: return decode<bool>(bytes, site.length);
+        case Column::Kind::Int: return decode<std::int64_t>(bytes, site.length);
+        case Column::Kind::Uint: return decode<std::uint64_t>(bytes, site.length);
+        default: return decode<double>(bytes, site.length);
     }
+}
 
-    /// The dtype, the length of each array or None, the values, and the position of each one's shot.
-    nb::tuple to_python() const {
-        return nb::make_tuple(kTypes[type_.value_or(0)], length_,
-                              nb::bytearray(values_.data(), values_.size()),
-                              nb::bytearray(shots_.data(), shots_.size() * sizeof shots_[0]));
-    }
-
-  private:
-    /// By their order in `Datum`.
-    static constexpr const char* kTypes[] = {"bool", "int64", "uint64", "float64"};
-
-    void add(const Output& output, std::size_t shot) {
-        const auto refuse = [&](std::string_view why) {
-            throw nb::value_error(
-                fmt::format("the outputs tagged '{}' make no column: {} (shot {})", output.tag, why, shot)
-                    .c_str());
-        };
-        const auto* const list = std::get_if<Datum::List>(&output.datum.value);
-        const auto length = list != nullptr ? std::optional(list->size()) : std::nullopt;
-        if (shots_.empty()) length_ = length;
-        if (length != length_) refuse("their lengths differ");
-        for (const Datum& item : list != nullptr ? std::span(*list) : std::span(&output.datum, 1)) {
-            if (item.value.index() >= std::size(kTypes)) refuse("they are states");
-            if (!type_) type_ = item.value.index();
-            if (item.value.index() != type_) refuse("their types differ");
-            std::visit(
-                [&](const auto& value) {
-                    values_.append(reinterpret_cast<const char*>(&value), sizeof value);
-                },
-                item.value);
-        }
-        shots_.push_back(shot);
-    }
-
-    std::optional<std::size_t> type_;
-    std::optional<std::size_t> length_;
-    std::string values_;
-    std::vector<std::uint64_t> shots_;
-};
+void append_number(std::string& key, std::uint32_t number) {
+    key.append(reinterpret_cast<const char*>(&number), sizeof number);
+}
 
 }  // namespace
 
-void bind_shots(nb::module_& module) {
-    nb::class_<Shots>(module, "Shots")
-        .def("__len__", finished)
-        .def("entries", entries)
-        .def("panic", panic)
-        .def("tags", tags)
-        .def("column",
-             [](const Shots& shots, const std::string& tag) { return Column(shots, tag).to_python(); })
-        .def("distinct", distinct);
+void Shots::add(const Batch& batch) {
+    if (batch.size() == 1 && !batch.ends_plainly() && batch.ending(0).ending == Ending::Panicked) {
+        panicked_ = batch.shot(0);
+        std::erase_if(panicked_->outputs, [&](const Output& output) { return !is_among(kept_, output.tag); });
+        return;
+    }
+    // What is not packed, such as a state, is the next output of a whole shot.
+    std::vector<Shot> whole;
+    std::vector<std::size_t> next_output;
+    for (std::size_t i = 0; i < batch.column_count() && whole.empty(); ++i) {
+        if (batch.column(i).kind != Column::Kind::Other) continue;
+        batch.for_each_shot([&](const Shot& shot) { whole.push_back(shot); });
+        next_output.resize(whole.size());
+    }
+
+    Part part{size(), batch.size()};
+    for (std::size_t i = 0; i < batch.column_count(); ++i) {
+        const Column column = batch.column(i);
+        Rows rows;
+        if (!column.is_complete) rows.places = places_with(batch, i);
+        for (std::size_t row = 0; !whole.empty() && row < part.count(rows); ++row) {
+            Output& output = whole[rows.place(row)].outputs.at(next_output[rows.place(row)]++);
+            if (column.kind == Column::Kind::Other) rows.others.push_back(std::move(output.datum));
+        }
+        if (part.count(rows) == 0 || !is_among(kept_, column.tag)) continue;
+        rows.site = site_of(column);
+        if (column.kind != Column::Kind::Other) rows.bytes = read_values(batch, i, sites_[rows.site], rows);
+        part.outputs.push_back(std::move(rows));
+    }
+    if (!batch.ends_plainly()) add_endings(batch, part);
+    parts_.push_back(std::move(part));
+}
+
+std::uint32_t Shots::site_of(const Column& column) {
+    const auto [known, is_new] =
+        site_ids_.try_emplace({std::string(column.tag), column.kind, column.length}, sites_.size());
+    if (is_new) sites_.push_back({std::string(column.tag), column.kind, column.length});
+    return known->second;
+}
+
+void Shots::add_endings(const Batch& batch, Part& part) {
+    part.endings.resize(part.size);
+    for (std::size_t place = 0; place < part.size; ++place) {
+        Shot ending = batch.ending(place);
+        if (ending.ending == Ending::Returned && ending.returned.empty()) continue;
+        const auto [known, is_new] = ending_ids_.try_emplace(to_json(ending), endings_.size());
+        if (is_new) endings_.push_back(std::move(ending));
+        part.endings[place] = known->second;
+    }
+}
+
+Shot Shots::at(std::size_t index) const {
+    if (index >= size()) throw std::out_of_range("there is no such shot");
+    const Part& part = *std::prev(std::ranges::upper_bound(parts_, index, {}, &Part::first));
+    const std::size_t place = index - part.first;
+    Shot shot = endings_[part.endings.empty() ? 0 : part.endings[place]];
+    for (const Rows& rows : part.outputs) {
+        std::size_t row = place;
+        if (rows.places) {
+            const auto found = std::ranges::lower_bound(*rows.places, place);
+            if (found == rows.places->end() || *found != place) continue;
+            row = found - rows.places->begin();
+        }
+        shot.outputs.push_back({sites_[rows.site].tag, datum_at(sites_[rows.site], rows, row)});
+    }
+    return shot;
+}
+
+std::vector<std::pair<std::size_t, std::size_t>> Shots::distinct(const Tags& tags) const {
+    std::unordered_map<std::string, std::size_t> seen;
+    std::vector<std::pair<std::size_t, std::size_t>> counts;
+    std::vector<std::string> keys;
+    for (const Part& part : parts_) {
+        keys.resize(part.size);
+        for (std::size_t place = 0; place < part.size; ++place) {
+            keys[place].clear();
+            append_number(keys[place], part.endings.empty() ? 0 : part.endings[place]);
+        }
+        for (const Rows& rows : part.outputs) {
+            const Site& site = sites_[rows.site];
+            if (!is_among(tags, site.tag)) continue;
+            for (std::size_t row = 0; row < part.count(rows); ++row) {
+                std::string& key = keys[rows.place(row)];
+                append_number(key, rows.site);
+                if (site.kind == Column::Kind::Other) {
+                    key += to_json(rows.others[row]);
+                } else {
+                    key.append(rows.bytes, row * site.bytes(), site.bytes());
+                }
+            }
+        }
+        for (std::size_t place = 0; place < part.size; ++place) {
+            const auto [known, is_new] = seen.try_emplace(keys[place], counts.size());
+            if (is_new) counts.emplace_back(part.first + place, 0);
+            ++counts[known->second].second;
+        }
+    }
+    return counts;
 }
 
 }  // namespace hugrun::python

@@ -1,24 +1,80 @@
 #pragma once
 
-#include <deque>
+#include <map>
+#include <span>
 
-#include "hugrun/runtime/shot.hpp"
+#include "hugrun/runtime/batch.hpp"
 
 namespace hugrun::python {
 
-/// What a run has delivered. Python objects are made only for what is asked for.
+/// What a run has delivered, by column. A shot has no object of its own until it is asked for.
 class Shots {
   public:
+    using Tags = std::optional<std::vector<std::string>>;
+
+    /// What a family of outputs have in common.
+    struct Site {
+        std::string tag;
+        Column::Kind kind;
+        std::optional<std::uint32_t> length;
+
+        /// Of one output.
+        std::size_t bytes() const {
+            return std::size_t{length.value_or(1)} * (kind == Column::Kind::Bool ? 1 : 8);
+        }
+    };
+
+    /// One output of some or all of a part's shots.
+    struct Rows {
+        std::uint32_t site;
+        /// Which of the part's shots have it, in order; nothing if all do.
+        std::optional<std::vector<std::uint32_t>> places;
+        /// The values, in one of these two according to the site's kind.
+        std::string bytes;
+        std::vector<Datum> others;
+
+        std::size_t place(std::size_t row) const { return places ? (*places)[row] : row; }
+    };
+
+    /// Consecutive shots.
+    struct Part {
+        std::size_t first;
+        std::size_t size;
+        std::vector<Rows> outputs;
+        /// For each shot, an index into `endings_`; empty if all end plainly.
+        std::vector<std::uint32_t> endings;
+
+        std::size_t count(const Rows& rows) const { return rows.places ? rows.places->size() : size; }
+    };
+
     /// Keeps only the outputs with these tags, if any are given.
-    explicit Shots(std::optional<std::vector<std::string>> tags) : kept_(std::move(tags)) {}
+    explicit Shots(Tags kept) : kept_(std::move(kept)) {}
 
-    void add(const Shot& shot);
+    void add(const Batch& batch);
 
-    const std::deque<Shot>& all() const { return shots_; }
+    /// A shot that panicked is not among these.
+    std::size_t size() const { return parts_.empty() ? 0 : parts_.back().first + parts_.back().size; }
+    Shot at(std::size_t index) const;
+    const std::optional<Shot>& panicked() const { return panicked_; }
+
+    std::span<const Site> sites() const { return sites_; }
+    std::span<const Part> parts() const { return parts_; }
+
+    /// For each distinct shot, the first that is like it and how many are. Only outputs with `tags` count.
+    std::vector<std::pair<std::size_t, std::size_t>> distinct(const Tags& tags) const;
 
   private:
-    std::optional<std::vector<std::string>> kept_;
-    std::deque<Shot> shots_;
+    std::uint32_t site_of(const Column& column);
+    void add_endings(const Batch& batch, Part& part);
+
+    Tags kept_;
+    std::vector<Site> sites_;
+    std::map<std::tuple<std::string, Column::Kind, std::optional<std::uint32_t>>, std::uint32_t> site_ids_;
+    /// Shots without outputs. The first is the plain ending.
+    std::vector<Shot> endings_ = {Shot()};
+    std::map<std::string, std::uint32_t> ending_ids_;
+    std::vector<Part> parts_;
+    std::optional<Shot> panicked_;
 };
 
 }  // namespace hugrun::python

@@ -1,7 +1,10 @@
 """Load, validate and run HUGR programs.
 
 `hugrun.run(main, shots=1000)` runs a Guppy function, a package, bytes or a file.
+`main.emulator(n_qubits, builder=hugrun.Builder())` puts hugrun behind Guppy's own emulator API.
 """
+
+from typing import TYPE_CHECKING
 
 from hugrun import _core
 from hugrun._errors import Diagnostic, Error, Interrupted, Panic, RunError, Timeout
@@ -10,6 +13,7 @@ from hugrun._result import Result
 
 __version__: str = _core.version
 
+# `Builder` is left out, so that `import *` needs no Guppy.
 __all__ = [
     "Diagnostic",
     "Error",
@@ -23,6 +27,18 @@ __all__ = [
     "run",
     "validate",
 ]
+
+if TYPE_CHECKING:
+    from hugrun._selene.builder import Builder as Builder
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "Builder":
+            raise AttributeError(f"module 'hugrun' has no attribute {name!r}")
+        from hugrun._selene.builder import Builder
+
+        return Builder
+
 
 # Tracebacks and pickles give the public names.
 for _name in __all__:

@@ -3,7 +3,7 @@
 import inspect
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,3 +50,13 @@ def emulator_instance(runner: Any, n_qubits: int, arg_specs: Sequence[Any]) -> "
     from guppylang.emulator import EmulatorInstance
 
     return EmulatorInstance(_instance=runner, _n_qubits=n_qubits, _arg_specs=tuple(arg_specs))
+
+
+def quantum_op(extension: Any, name: str) -> Callable[[Callable[..., None]], Any]:
+    """A decorator that makes a function stand for an op whose only effect is on its qubits."""
+    from guppylang_internals.decorator import hugr_op
+    from guppylang_internals.std._internal import util
+
+    # Guppy 1.0 has no effects, and later releases require them.
+    effects: dict[str, Any] = {"effects": ()} if "effects" in inspect.signature(hugr_op).parameters else {}
+    return hugr_op(util.quantum_op(name, extension), **effects)

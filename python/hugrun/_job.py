@@ -16,6 +16,7 @@ _GLANCE = 0.05
 @dataclass(frozen=True)
 class Outcome:
     shots: _core.Shots
+    summary: _core.Summary
     failure: Error | MemoryError | None
     """Other than a panic, which `shots` has."""
     interrupted: bool
@@ -54,4 +55,10 @@ def execute(
         failure = error
     cut_short = job.delivered < options.shots
     shots = job.take_shots()
-    return Outcome(shots, failure, interrupted, cut_short and not (interrupted or failure or shots.panic()))
+    return Outcome(
+        shots,
+        job.summary(),
+        failure,
+        interrupted,
+        cut_short and not (interrupted or failure or shots.panic()),
+    )

@@ -24,6 +24,10 @@ from hugrun._result import Result, shot_at
 from hugrun._source import Envelope, Source, StrPath, envelope_of
 
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
+Simulator: TypeAlias = Literal["auto", "statevector", "stabilizer", "coinflip"]
+Platform: TypeAlias = Literal["helios", "sol"]
+
+_NOISE = {name: name for name in vars(_core.Noise) if not name.startswith("_")}
 
 
 class Program:
@@ -40,8 +44,12 @@ class Program:
         seed: int | None = None,
         shot_offset: int = 0,
         args: Mapping[str, Any] | None = None,
+        simulator: Simulator = "auto",
+        noise: Mapping[str, float] | None = None,
+        platform: Platform = "helios",
         tags: Iterable[str] | None = None,
         threads: int | None = None,
+        group_size: int | None = None,
         timeout: float | None = None,
         progress: bool | None = None,
     ) -> Result:
@@ -52,8 +60,12 @@ class Program:
             seed: Makes the results reproducible. By default one is drawn.
             shot_offset: The first shot's index.
             args: The program's arguments, by name.
+            simulator: By default, the stabilizer simulator for as long as it will do, then a state vector.
+            noise: Probabilities by name: p_1q, p_rz, p_2q, p_meas, p_init, p_leak, leak_measurement_bias.
+            platform: Whose native gates the noise acts on.
             tags: Keep only the outputs with these tags.
             threads: By default, one per processor. It never changes a result.
+            group_size: How many shots run together, which never changes a result. By default it is tuned.
             timeout: In seconds.
             progress: Whether a long run reports on standard error. By default, in terminals and notebooks.
         """
@@ -62,9 +74,15 @@ class Program:
         options.seed = seed = secrets.randbits(63) if seed is None else _checks.whole("seed", seed)
         options.shot_offset = _checks.whole("shot_offset", shot_offset)
         options.threads = 0 if threads is None else _checks.whole("threads", threads, 1, 2**32 - 1)
+        options.group_size = 0 if group_size is None else _checks.whole("group_size", group_size, 1, 8192)
         options.arguments = self._arguments(_checks.by_name("args", args))
+        options.simulation.simulator = _checks.one_of("simulator", simulator, _core.Simulator.__members__)
+        options.simulation.platform = _checks.one_of("platform", platform, _core.Platform.__members__)
+        for name, value in _checks.by_name("noise", noise).items():
+            known = _checks.one_of("a name in noise", name, _NOISE)
+            setattr(options.simulation.noise, known, _checks.probability(f"the noise {name}", value))
         if tags is not None:
-            tags = [_checks.text("a tag", tag) for tag in _checks.several("tags", tags)]
+            options.tags = tags = [_checks.text("a tag", tag) for tag in _checks.several("tags", tags)]
         seconds = math.inf if timeout is None else _checks.real("timeout", timeout)
         if not seconds > 0:
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout}")
@@ -77,7 +95,7 @@ class Program:
             timeout=seconds,
             progress=_progress.Progress(options.shots) if shown else None,
         )
-        result = Result(outcome.shots, seed)
+        result = Result(outcome.shots, seed, outcome.summary)
         tally = f"with {len(result):,} of {options.shots:,} shots finished"
         if outcome.interrupted:
             raise having(Interrupted(f"interrupted, {tally}"), result=result)
@@ -199,8 +217,12 @@ class Options(TypedDict, total=False):
     seed: int | None
     shot_offset: int
     args: Mapping[str, Any] | None
+    simulator: Simulator
+    noise: Mapping[str, float] | None
+    platform: Platform
     tags: Iterable[str] | None
     threads: int | None
+    group_size: int | None
     timeout: float | None
     progress: bool | None
 

@@ -58,7 +58,8 @@ class Result(Sequence[Shot]):
     of `(probability, amplitudes)`.
     """
 
-    def __init__(self, shots: _core.Shots, seed: int) -> None:
+    def __init__(self, shots: _core.Shots, seed: int, summary: _core.Summary) -> None:
+        self._summary = summary
         self._shots = shots
         self._seed = seed
 
@@ -68,9 +69,19 @@ class Result(Sequence[Shot]):
         return self._seed
 
     @property
+    def simulator(self) -> str | None:
+        """The one that ran, which is never `"auto"`. It is None if no shot had a qubit."""
+        return None if (used := self._summary.simulator) is None else used.name
+
+    @property
+    def divergence(self) -> str:
+        """For people: where groups of shots parted, and what that cost."""
+        return self._summary.divergence()
+
+    @property
     def tags(self) -> list[str]:
-        """The tags of the outputs, in order of first appearance."""
-        return self._shots.tags()
+        """The tags of the outputs, sorted."""
+        return sorted({tag for tag, _, _ in self._shots.sites()})
 
     def __len__(self) -> int:
         return len(self._shots)
@@ -92,21 +103,25 @@ class Result(Sequence[Shot]):
         """Every output with this tag, in order, a row each. `column_shots` tells whose each is."""
         import numpy as np
 
-        dtype, length, values, shots = self._column(tag)
-        flat = np.frombuffer(values, dtype)
-        return flat if length is None else flat.reshape(len(shots) // 8, length)
+        site, dtype, length = self._site(tag)
+        count, values = self._shots.values(site)
+        return np.frombuffer(values, dtype).reshape(count if length is None else (count, length))
 
     def column_shots(self, tag: str) -> NDArray[np.int64]:
         """For each row of `column(tag)`, the position of its shot in this result."""
         import numpy as np
 
-        return np.frombuffer(self._column(tag)[3], np.int64)
+        return np.frombuffer(self._shots.owners(self._site(tag)[0]), np.int64)
 
-    def _column(self, tag: str) -> tuple[str, int | None, bytearray, bytearray]:
-        column = self._shots.column(_checks.text("a tag", tag))
-        if not column[3]:
+    def _site(self, tag: str) -> tuple[int, str, int | None]:
+        sites = [(i, kind, n) for i, (name, kind, n) in enumerate(self._shots.sites()) if name == tag]
+        if not sites:
             raise self._unknown(tag)
-        return column
+        site, dtype, length = sites[0]
+        if dtype is None or len(sites) > 1:
+            forms = (f"{kind or 'state'}{'' if n is None else [n]}" for _, kind, n in sites)
+            raise ValueError(f"the outputs tagged {tag!r} make no column: they are {' and '.join(forms)}")
+        return site, dtype, length
 
     def _unknown(self, tag: str) -> KeyError:
         return KeyError(f"no output is tagged {tag!r}; the tags are {self.tags}")
@@ -115,7 +130,7 @@ class Result(Sequence[Shot]):
         """How often each distinct shot occurs, as a tuple with tuples for lists. Tags narrow it."""
         counts: Counter[Outcome] = Counter()
         seen: set[str] = set()
-        for first, count in self._shots.distinct():
+        for first, count in self._shots.distinct([_checks.text("a tag", tag) for tag in tags] or None):
             entries = [entry for entry in self._shots.entries(first, False) if not tags or entry[0] in tags]
             seen.update(tag for tag, _ in entries)
             counts[_frozen(entries)] += count

@@ -16,13 +16,14 @@ from guppylang import guppy
 from guppylang.std.builtins import array, exit, nat, output, panic
 from guppylang.std.debug import state_output
 from guppylang.std.qsystem.utils import get_current_shot
-from guppylang.std.quantum import cx, discard, h, measure, qubit, s, x
+from guppylang.std.quantum import collect_measurements, cx, discard, h, measure, measure_array, qubit, s, x
 from hugr import tys
 from hugr.build import Module
 from hugr.package import Package
 from runs import DATA, assert_distribution
 
 import hugrun
+from hugrun.noise import depolarize1, depolarize2, fault, idle, pauli_channel
 
 TELEPORT = DATA / "workloads" / "teleport.hugr"
 
@@ -83,7 +84,7 @@ def test_shots_have_every_output_in_order(result):
     assert str(list(result)) == str([mixed_shot(i, bit) for i, bit in enumerate(bits)])
     assert_distribution(bits, {False: 1 / 2, True: 1 / 2})
     assert result[-1] == result[4999] and result[10:0:-5] == [result[10], result[5]]
-    assert result.tags == ["pair", "half", "nats", "i"]
+    assert result.tags == ["half", "i", "nats", "pair"]
 
 
 def test_every_form_of_a_program_gives_what_the_command_prints(package, tmp_path):
@@ -129,11 +130,11 @@ def test_outputs_that_make_no_column():
         output("length", 1)
 
     result = hugrun.run(main)
-    for tag in "type", "length":
-        with pytest.raises(ValueError, match=f"'{tag}'.*{tag}s differ"):
+    for tag, forms in ("type", "int64 and float64"), ("length", r"int64\[1\] and int64"):
+        with pytest.raises(ValueError, match=f"'{tag}'.*{forms}"):
             result.column(tag)
     for ask in result.column, result.counts:
-        with pytest.raises(KeyError, match="'typo'.*'type', 'length'"):
+        with pytest.raises(KeyError, match="'typo'.*'length', 'type'"):
             ask("typo")
 
 
@@ -159,6 +160,43 @@ def test_counts_and_histograms(result):
 def test_tags_keep_only_those_outputs(package, result):
     kept = hugrun.run(package, shots=5000, seed=3, tags=["i"])
     assert list(kept) == [[entry for entry in shot if entry[0] in ("i", "exit: fifth")] for shot in result]
+
+
+def test_simulators_and_noise_are_the_commands():
+    options = {"platform": "sol", "noise": {"p_1q": 0.1, "p_rz": 0, "p_2q": 0.2, "p_meas": 0.05}}
+    flags = ["--platform=sol", "--noise=p_1q=0.1,p_rz=0,p_2q=0.2,p_meas=0.05"]
+    for simulator in "statevector", "coinflip":
+        command = [BIN / "hugrun", "run", TELEPORT, "--format=jsonl", "--shots=300", "--seed=1", *flags]
+        printed = subprocess.check_output([*command, "--simulator", simulator], text=True).splitlines()
+        result = hugrun.run(TELEPORT, shots=300, seed=1, simulator=simulator, **options)
+        assert list(map(json.dumps, result)) == printed and result.simulator == simulator
+    with pytest.raises(hugrun.Panic, match="stabili[sz]er"):
+        hugrun.run(TELEPORT, simulator="stabilizer")
+
+
+def test_groups_change_no_result(package, result):
+    alone, together = (hugrun.run(package, shots=5000, seed=3, group_size=size) for size in (1, 512))
+    assert list(alone) == list(together) == list(result)
+    for tag in result.tags:
+        np.testing.assert_array_equal(alone.column(tag), together.column(tag))
+    assert alone.counts() == together.counts() and together.simulator == "stabilizer"
+    assert "mixed" in together.divergence and "mixed" not in alone.divergence
+
+
+def test_noise_at_chosen_places():
+    @guppy
+    def main() -> None:
+        qs = array(qubit() for _ in range(6))
+        pauli_channel(qs[0], 0.1, 0.2, 0.4)
+        depolarize1(qs[1], 0.3)
+        depolarize2(qs[2], qs[3], 0.75)
+        idle(qs[4], 1.0, 2.0, 3.0)
+        fault(qs[5], get_current_shot() % 4 == 0, True)
+        output("qs", collect_measurements(measure_array(qs)))
+
+    flips = hugrun.run(main, shots=20_000, seed=1).column("qs").T.tolist()
+    for bits, p in zip(flips, [0.3, 0.2, 0.4, 0.4, (1 - np.exp(-1 / 2)) / 2, 0.25], strict=True):
+        assert_distribution(bits, {True: p, False: 1 - p})
 
 
 def test_to_qsys(result):
@@ -225,6 +263,10 @@ def test_arguments_go_by_name():
         {"module_paths": "."},
         {"modules": ["a"]},
         {"n_shots": 1},
+        {"simulator": "quest"},
+        {"platform": "h2"},
+        {"noise": {"p_3q": 0.1}},
+        {"noise": {"p_1q": 1.5}},
     ],
     ids=str,
 )

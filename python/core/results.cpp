@@ -1,0 +1,128 @@
+// Shots as Python objects and as NumPy's buffers.
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "python/core/bindings.hpp"
+#include "python/core/shots.hpp"
+
+namespace hugrun::python {
+namespace {
+
+struct Converter {
+    bool bools_as_ints;
+
+    nb::object operator()(bool value) const { return bools_as_ints ? nb::cast(int{value}) : nb::cast(value); }
+    nb::object operator()(const std::string& value) const { return to_str(value); }
+    nb::object operator()(const Datum& datum) const { return std::visit(*this, datum.value); }
+
+    nb::object operator()(const Datum::List& items) const {
+        nb::list list;
+        for (const Datum& item : items) list.append((*this)(item));
+        return list;
+    }
+
+    template <class Number>
+    nb::object operator()(Number value) const {
+        return nb::cast(value);
+    }
+};
+
+/// Just past the shots that finished is the one that panicked, if any. With `for_selene`, bools are ints and
+/// what the entry point returned is left out.
+nb::list entries(const Shots& shots, std::size_t index, bool for_selene) {
+    const Shot shot = index == shots.size() && shots.panicked() ? *shots.panicked() : shots.at(index);
+    const Converter convert{for_selene};
+    nb::list list;
+    for (const Output& output : shot.outputs)
+        list.append(nb::make_tuple(to_str(output.tag), convert(output.datum)));
+    if (!shot.returned.empty() && !for_selene) list.append(nb::make_tuple("return", convert(shot.returned)));
+    if (shot.ending == Ending::Exited)
+        list.append(nb::make_tuple(to_str("exit: " + shot.message), shot.code));
+    return list;
+}
+
+nb::object panic(const Shots& shots) {
+    if (!shots.panicked()) return nb::none();
+    const Shot& shot = *shots.panicked();
+    nb::list stack;
+    for (const StackFrame& frame : shot.stack) {
+        if (!frame.source) continue;
+        stack.append(nb::make_tuple(to_str(frame.function), to_str(frame.source->file), frame.source->line,
+                                    frame.source->column));
+    }
+    return nb::make_tuple(shot.code, to_str(shot.message), to_str(describe_panic(shot)), stack);
+}
+
+/// Each tag, with the NumPy dtype of its outputs, or None for states, and their length if they are arrays.
+nb::list sites(const Shots& shots) {
+    constexpr const char* kTypes[] = {"bool", "int64", "uint64", "float64"};
+    nb::list list;
+    for (const auto& [tag, kind, length] : shots.sites()) {
+        const nb::object type =
+            kind == Column::Kind::Other ? nb::none() : nb::cast(kTypes[static_cast<int>(kind)]);
+        list.append(nb::make_tuple(to_str(tag), type, length));
+    }
+    return list;
+}
+
+/// Calls `visit(shot, rows, row)` for each output of a site, by shot and then in program order.
+template <class Visit>
+void for_each_output(const Shots& shots, std::uint32_t site, Visit visit) {
+    std::vector<std::tuple<std::size_t, const Shots::Rows*, std::size_t>> outputs;
+    for (const Shots::Part& part : shots.parts()) {
+        outputs.clear();
+        for (const Shots::Rows& rows : part.outputs) {
+            for (std::size_t row = 0; rows.site == site && row < part.count(rows); ++row)
+                outputs.emplace_back(part.first + rows.place(row), &rows, row);
+        }
+        if (!std::ranges::is_sorted(outputs)) std::ranges::sort(outputs);
+        for (const auto& [shot, rows, row] : outputs) visit(shot, *rows, row);
+    }
+}
+
+std::size_t count_outputs(const Shots& shots, std::uint32_t site) {
+    std::size_t count = 0;
+    for (const Shots::Part& part : shots.parts())
+        for (const Shots::Rows& rows : part.outputs) count += rows.site == site ? part.count(rows) : 0;
+    return count;
+}
+
+/// How many outputs the site has, and their values.
+nb::tuple values(const Shots& shots, std::uint32_t site) {
+    const std::size_t each = shots.sites()[site].bytes();
+    const std::size_t count = count_outputs(shots, site);
+    nb::bytearray buffer;
+    buffer.resize(count * each);
+    auto* out = static_cast<char*>(buffer.data());
+    for_each_output(shots, site, [&](std::size_t, const Shots::Rows& rows, std::size_t row) {
+        out = std::copy_n(rows.bytes.data() + row * each, each, out);
+    });
+    return nb::make_tuple(count, buffer);
+}
+
+nb::bytearray owners(const Shots& shots, std::uint32_t site) {
+    std::vector<std::int64_t> indices;
+    for_each_output(shots, site,
+                    [&](std::size_t shot, const Shots::Rows&, std::size_t) { indices.push_back(shot); });
+    return nb::bytearray(indices.data(), indices.size() * sizeof indices[0]);
+}
+
+}  // namespace
+
+void bind_results(nb::module_& module) {
+    nb::class_<Shots>(module, "Shots")
+        .def("__len__", &Shots::size)
+        .def("entries", entries)
+        .def("panic", panic)
+        .def("sites", sites)
+        .def("values", values)
+        .def("owners", owners)
+        .def("distinct", &Shots::distinct, nb::arg().none(), nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace hugrun::python

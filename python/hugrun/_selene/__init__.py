@@ -1,0 +1,1 @@
+"""hugrun in Selene's place. `import hugrun` does not import this."""

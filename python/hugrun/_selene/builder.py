@@ -1,0 +1,40 @@
+"""`hugrun.Builder`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from guppylang.emulator import EmulatorBuilder, EmulatorInstance
+
+from hugrun import _guppy
+from hugrun._program import Device
+from hugrun._selene.build import build
+from hugrun._source import Package, StrPath
+
+
+@dataclass(frozen=True, kw_only=True)
+class Builder(EmulatorBuilder):
+    """Makes `main.emulator(n_qubits, builder=Builder())` run on hugrun. Its options are those of `load`."""
+
+    __module__ = "hugrun"
+
+    modules: Mapping[str, StrPath] | None = None
+    module_paths: Sequence[StrPath] = ()
+    device: Device = "auto"
+
+    def build(
+        self, package: Package | bytes, n_qubits: int, arg_specs: Sequence[Any] = ()
+    ) -> EmulatorInstance:
+        instance = build(
+            package,
+            self.name,
+            build_dir=self.build_dir,
+            verbose=self.verbose,
+            platform=self.platform,
+            modules=self.modules,
+            module_paths=self.module_paths,
+            device=self.device,
+            **_guppy.build_options(self),
+            **(self.custom_args or {}),
+        )
+        return _guppy.emulator_instance(instance, n_qubits, arg_specs)

@@ -1,0 +1,5 @@
+from typing import NoReturn
+
+
+def refuse(option: str, why: str) -> NoReturn:
+    raise NotImplementedError(f"hugrun cannot honour {option}: {why}")
