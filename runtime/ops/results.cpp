@@ -65,7 +65,7 @@ Datum whole_register(vm::Group& group, std::span<const Word> listed) {
     std::vector<std::complex<double>> amplitudes(Word{1} << count);
     group.processor().inspect(all, [&](const quantum::StateVector& state) {
         for (Word index = 0; index < Word{1} << all.size(); ++index)
-            amplitudes[index] = state.amplitude(index);
+            amplitudes[index] = state.global_phase * state.amplitude(index);
     });
     return group.simulation().output_state(listed, amplitudes);
 }

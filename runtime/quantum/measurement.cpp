@@ -41,6 +41,7 @@ Qubit Processor::allocate(Word position) {
     qubit_count_ = std::max(qubit_count_, qubit + 1);
     has_used_qubits = true;
     trace({Kind::Allocate, {qubit}});
+    if (is_literal_) collapse(qubit, position, std::nullopt);
     reset(qubit, position);
     return qubit;
 }
@@ -131,7 +132,8 @@ lanes::Cell Processor::measure(Qubit qubit, Readout readout, Word position) {
         fail(Code::Unsupported, "a qubit cannot be measured, reset or freed under a control or a dagger");
     const bool is_seen = readout != Readout::Free && readout != Readout::Reset;
     const std::optional<bool> script = is_seen ? scripted_outcome() : std::nullopt;
-    if (options_.simulator != Simulator::Coinflip) collapse(qubit, position, script);
+    if (options_.simulator != Simulator::Coinflip && !(is_literal_ && readout == Readout::Free))
+        collapse(qubit, position, script);
     lanes::Cell reported = is_seen ? report(qubit, readout, position, script) : lanes::Cell();
 
     if (readout != Readout::Reset && readout != Readout::MeasureReset) trace({Kind::Free, {qubit}});

@@ -51,6 +51,8 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
       faults_(options, draws_, frames_),
       tolerance_(options.simulator == Simulator::Stabilizer ? std::max(options.angle_tolerance, kRounding)
                                                             : kRounding),
+      is_literal_(options.output_state &&
+                  (options.simulator == Simulator::Auto || options.simulator == Simulator::StateVector)),
       fixed_(gates().size()) {
     for (const Gate& gate : gates()) {
         if (gate.angles > 0) continue;
@@ -62,7 +64,7 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
 void Processor::start() {
     frames_.start(faults_.has_leakage());
     track_.reference = std::make_shared<Reference>();
-    if (options_.simulator == Simulator::StateVector) track_.reference->emplace<StateVector>();
+    if (options_.simulator == Simulator::StateVector || is_literal_) track_.reference->emplace<StateVector>();
     track_.qubits.clear();
     track_.modifiers = {};
     track_.steps_done = 0;
@@ -146,10 +148,14 @@ void Processor::run_noisy(const Operation& operation, Word position) {
         for (const Operation& native : native_gates(operation, options_.platform))
             trace(as_native_op(native));
     }
-    if (!gates_draw()) return run_gate(operation, {});
+    const auto run_exactly = [&](const Operation& gate) {
+        run_gate(gate, {});
+        if (is_literal_) std::get<StateVector>(own()).global_phase *= native_phase(gate, options_.platform);
+    };
+    if (!gates_draw()) return run_exactly(operation);
     const auto run_one = [&](const Operation& gate, Word at) {
         step([&] { faults_.before(gate, at); });
-        run_gate(gate, {});
+        run_exactly(gate);
         step([&] { faults_.after(gate, at); });
     };
     if (!faults_.needs_natives(*operation.gate)) return run_one(operation, position);
@@ -188,7 +194,8 @@ Processor::Action Processor::classify(const Matrix& matrix, std::size_t controls
 void Processor::act(const Matrix& matrix, const Action& action, Qubit target, std::span<const Qubit> controls,
                     const Operation& cause) {
     if (options_.simulator == Simulator::Coinflip) return;
-    if (!action.clifford && !action.controlled) return act_on_vector(matrix, target, controls, cause);
+    if (is_literal_ || (!action.clifford && !action.controlled))
+        return act_on_vector(matrix, target, controls, cause);
     if (action.clifford && action.clifford->is_pauli())
         return flip(target, action.clifford->pauli(), lanes_.active);
 

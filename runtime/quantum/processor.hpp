@@ -60,7 +60,7 @@ class Processor {
     void finish_shot() const;
 
     /// Whether operations draw at their position, and whether gates do.
-    bool allocation_draws() const { return options_.noise.p_init > 0; }
+    bool allocation_draws() const { return options_.noise.p_init > 0 || is_literal_; }
     bool gates_draw() const { return faults_.strikes_gates(); }
     Faults& faults() { return faults_; }
     void flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask) { frames_.flip(qubit, pauli, mask); }
@@ -120,6 +120,10 @@ class Processor {
     Frames frames_;
     Faults faults_;
     double tolerance_;
+    /// The whole register will be shown, to one lane, and must be as Selene has it: every gate goes into the
+    /// vector, with the phase of its native gates, and a freed qubit stays entangled until it is next
+    /// allocated.
+    bool is_literal_;
     std::vector<std::optional<FixedGate>> fixed_;  // By gate, for those with no angles.
     Factors factors_;
     std::uint32_t steps_ = 0;

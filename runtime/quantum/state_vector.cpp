@@ -103,10 +103,13 @@ void StateVector::apply(const Matrix& matrix, Qubit target, std::span<const Qubi
     Wire& wire = wires_[target];
     if (wire.bit == 0) {
         if (matrix.is_diagonal()) {
-            if (mask != 0) scale(mask, mask, wire.value ? matrix.m11 : matrix.m00);
+            const std::complex<double> factor = wire.value ? matrix.m11 : matrix.m00;
+            if (mask != 0) return scale(mask, mask, factor);
+            global_phase *= factor;
             return;
         }
         if (mask == 0 && matrix.is_antidiagonal()) {
+            global_phase *= wire.value ? matrix.m01 : matrix.m10;
             wire.value = !wire.value;
             return;
         }

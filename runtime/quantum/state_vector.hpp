@@ -15,7 +15,7 @@ using Qubit = std::uint64_t;
 inline constexpr Qubit kMostQubits = 65'536;
 inline constexpr Qubit kNoQubit = ~Qubit{0};
 
-/// The state of some qubits, up to a global phase, in double precision.
+/// The state of some qubits, in double precision.
 ///
 /// A qubit that is known to be 0 or 1 takes no amplitudes. The vector doubles when a gate may put such a
 /// qubit in superposition, and halves when one is measured. Results never depend on the number of threads.
@@ -32,6 +32,9 @@ class StateVector {
 
     /// Applies a unitary where every control is 1. Throws `Error` if the state would outgrow the memory.
     void apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls = {});
+
+    /// What the amplitudes lack of the state's global phase, which `apply` does not spend a pass on.
+    std::complex<double> global_phase = 1;
 
     std::optional<bool> known_value(Qubit qubit) const {
         return wires_[qubit].bit == 0 ? std::optional(wires_[qubit].value) : std::nullopt;

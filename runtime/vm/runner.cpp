@@ -45,10 +45,7 @@ std::vector<bool> kept_sites(const Executable& executable, const std::vector<std
 
 std::uint32_t widest_group(const Executable& executable, const RunOptions& options) {
     const SimulationOptions& simulation = options.simulation;
-    const bool calls_back = simulation.trace || (simulation.output_state &&
-                                                 std::ranges::count(executable.outputs, Column::Kind::Other,
-                                                                    &OutputSite::kind) > 0);
-    if (calls_back || simulation.replay) return 1;
+    if (simulation.trace || simulation.output_state || simulation.replay) return 1;
     return std::min(options.group_size != 0 ? options.group_size : lanes::Lanes::kMost,
                     executable.most_lanes);
 }
@@ -247,6 +244,12 @@ class Schedule {
 }  // namespace
 
 RunSummary run(const Executable& executable, const RunOptions& options, const Deliver& deliver) {
+    if (options.simulation.output_state &&
+        std::ranges::count(executable.outputs, Column::Kind::Other, &OutputSite::kind) == 0) {
+        RunOptions plain = options;
+        plain.simulation.output_state = nullptr;
+        return run(executable, plain, deliver);
+    }
     constexpr unsigned kMostThreads = 1024;
     if (options.shots > 0 && options.shots - 1 > UINT64_MAX - options.shot_offset) {
         fail(Code::InvalidOption, "the last shot's index would pass 2^64 - 1");

@@ -1,5 +1,6 @@
 """`hugrun.Builder` behind Guppy's emulator API, next to Selene behind the same calls."""
 
+import itertools
 import math
 import os
 import subprocess
@@ -17,9 +18,33 @@ from guppylang.library import GuppyLibrary, link_name
 from guppylang.std.angles import angle
 from guppylang.std.builtins import array, exit, output, panic
 from guppylang.std.debug import state_output
-from guppylang.std.qsystem import measure_leaked
+from guppylang.std.qsystem import measure_leaked, phased_x, zz_phase
 from guppylang.std.qsystem.utils import get_current_shot
-from guppylang.std.quantum import crz, cx, cy, discard, h, measure, qubit, reset, ry, rz, s, t, toffoli, x
+from guppylang.std.quantum import (
+    crz,
+    cx,
+    cy,
+    cz,
+    discard,
+    h,
+    measure,
+    project_z,
+    qubit,
+    reset,
+    rx,
+    ry,
+    rz,
+    s,
+    sdg,
+    t,
+    tdg,
+    toffoli,
+    v,
+    vdg,
+    x,
+    y,
+    z,
+)
 from runs import assert_distribution
 from selene_sim.exceptions import SelenePanicError, SeleneTimeoutError
 
@@ -252,6 +277,83 @@ def test_state_outputs():
             mine["all"].as_single_state(), expected["all"].as_single_state(), atol=1e-9
         )
         np.testing.assert_allclose(density(mine["mixed"]), density(expected["mixed"]), atol=1e-9)
+
+
+@pytest.mark.parametrize("platform", ["helios", "sol"])
+def test_a_state_file_has_selenes_amplitudes_and_phase(platform):
+    """Libraries build unitaries from these, column by column."""
+
+    @guppy
+    def main(bits: array[bool, 3]) -> None:
+        qs = array(qubit() for _ in range(3))
+        for i in range(3):
+            if bits[i]:
+                x(qs[i])
+        state_output("prepared", qs)
+        y(qs[0])
+        z(qs[1])
+        s(qs[2])
+        t(qs[0])
+        cy(qs[0], qs[1])
+        cz(qs[1], qs[2])
+        toffoli(qs[0], qs[1], qs[2])
+        state_output("classical", qs)
+        project_z(qs[0]).read()
+        reset(qs[1])
+        state_output("measured", qs)
+        h(qs[0])
+        v(qs[1])
+        cx(qs[0], qs[2])
+        sdg(qs[0])
+        tdg(qs[1])
+        vdg(qs[2])
+        rx(qs[0], angle(2.7))
+        ry(qs[1], angle(-1.2))
+        rz(qs[2], angle(3.0))
+        crz(qs[0], qs[1], angle(2.3))
+        zz_phase(qs[1], qs[2], angle(0.4))
+        phased_x(qs[0], angle(0.6), angle(0.2))
+        toffoli(qs[2], qs[0], qs[1])
+        state_output("spread", qs)
+        a, b, c = qs
+        discard(c)
+        state_output("with one freed", a, b)
+        discard(a)
+        discard(b)
+
+    def amplitudes(state):
+        """The listed qubits first, since the two may number them differently."""
+        order = [*state.specified_qubits, *sorted({0, 1, 2} - set(state.specified_qubits))]
+        return state.state.reshape(2, 2, 2).transpose([2 - q for q in order]).ravel()
+
+    records = [{"bits": list(bits)} for bits in itertools.product((False, True), repeat=3)]
+    ours, theirs = (emulator.run_per_shot(records) for emulator in both(main.with_minimal_opt(), 3, platform))
+    for mine, expected in zip(ours, theirs, strict=True):
+        mine, expected = (selene.Quest.extract_states_dict(shot.entries) for shot in (mine, expected))
+        assert len(expected) == 5
+        for tag, state in expected.items():
+            np.testing.assert_allclose(amplitudes(mine[tag]), amplitudes(state), atol=1e-9, err_msg=tag)
+
+
+def test_a_freed_qubit_is_measured_when_it_is_used_again():
+    @guppy
+    def main() -> None:
+        a, b = qubit(), qubit()
+        ry(a, angle(1 / 3))
+        cx(a, b)
+        discard(b)
+        state_output("before", a)
+        c = qubit()
+        state_output("after", a, c)
+        discard(a)
+        discard(c)
+
+    emulator = main.with_minimal_opt().emulator(2, builder=hugrun.Builder())
+    shots = emulator.with_seed(1).with_shots(300).run().partial_state_dicts()
+    mixture = sorted(each.probability for each in shots[0]["before"].state_distribution())
+    assert mixture == pytest.approx([1 / 4, 3 / 4])
+    after = (tuple(abs(shot["after"].as_single_state()).round(9)) for shot in shots)
+    assert_distribution(after, {(1, 0, 0, 0): 3 / 4, (0, 0, 1, 0): 1 / 4})
 
 
 def test_linked_libraries():
