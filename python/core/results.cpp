@@ -117,6 +117,15 @@ nb::bytearray owners(const Shots& shots, std::uint32_t site) {
 void bind_results(nb::module_& module) {
     nb::class_<Shots>(module, "Shots")
         .def("__len__", &Shots::size)
+        .def("__getstate__",
+             [](Shots& shots) {
+                 const std::string saved = shots.save();
+                 return nb::bytes(saved.data(), saved.size());
+             })
+        .def("__setstate__",
+             [](Shots& shots, const nb::bytes& saved) {
+                 new (&shots) Shots(Shots::load({saved.c_str(), saved.size()}));
+             })
         .def("entries", entries)
         .def("panic", panic)
         .def("sites", sites)

@@ -63,6 +63,10 @@ class Shots {
     /// For each distinct shot, the first that is like it and how many are. Only outputs with `tags` count.
     std::vector<std::pair<std::size_t, std::size_t>> distinct(const Tags& tags) const;
 
+    /// Of the shots that finished. No more can be added to those that are loaded.
+    std::string save();
+    static Shots load(std::string_view saved);
+
   private:
     std::uint32_t site_of(const Column& column);
     void add_endings(const Batch& batch, Part& part);

@@ -59,7 +59,8 @@ class Result(Sequence[Shot]):
     """
 
     def __init__(self, shots: _core.Shots, seed: int, summary: _core.Summary) -> None:
-        self._summary = summary
+        self._simulator = None if summary.simulator is None else summary.simulator.name
+        self._divergence = summary.divergence()
         self._shots = shots
         self._seed = seed
 
@@ -71,12 +72,12 @@ class Result(Sequence[Shot]):
     @property
     def simulator(self) -> str | None:
         """The one that ran, which is never `"auto"`. It is None if no shot had a qubit."""
-        return None if (used := self._summary.simulator) is None else used.name
+        return self._simulator
 
     @property
     def divergence(self) -> str:
         """For people: where groups of shots parted, and what that cost."""
-        return self._summary.divergence()
+        return self._divergence
 
     @property
     def tags(self) -> list[str]:

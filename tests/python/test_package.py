@@ -218,7 +218,7 @@ def test_a_state_is_an_array():
         discard(a)
         discard(b)
 
-    (((tag, ((probability, amplitudes),)),),) = hugrun.run(main)
+    (((tag, ((probability, amplitudes),)),),) = pickle.loads(pickle.dumps(hugrun.run(main)))
     assert (tag, probability) == ("STATE:ab", pytest.approx(1))
     np.testing.assert_allclose(amplitudes, np.array([0, 0, 1, 1j]) / np.sqrt(2), atol=1e-12)
 
@@ -305,7 +305,7 @@ def test_an_invalid_program_has_the_diagnostics_of_the_command(action, tmp_path)
 def test_a_panic_keeps_the_finished_shots(trouble):
     with pytest.raises(hugrun.Panic, match="shot 3000 panicked.*no further\n  in .*troubled") as caught:
         trouble.run(shots=10_000, args={"panic_at": 3000, "hang_at": -1})
-    panicked = caught.value
+    panicked = pickle.loads(pickle.dumps(caught.value))
     assert (panicked.code, panicked.message, panicked.shot) == (1004, "no further", [("shot", 3000)])
     assert list(panicked.result) == finished(3000)
     assert len(panicked.result.column("shot")) == panicked.result.counts().total() == 3000
@@ -348,15 +348,15 @@ def test_progress_and_ctrl_c_in_a_process_without_guppy():
     assert int(count) > 0 and imported == [b"False"] * 3 and process.returncode == 0
 
 
-def heads(seed):
-    return int(hugrun.run(TELEPORT, shots=50_000, seed=seed, threads=2).column("bob").sum())
+def many_shots(program):
+    return hugrun.run(program, shots=20_000, seed=1, threads=2)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_process_that_has_run_threads_can_fork():
-    expected = heads(1)
+def test_a_process_that_has_run_threads_can_fork_and_get_results_back(package):
+    expected = list(many_shots(package))
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(heads, [1]).get(60) == expected
+        assert list(pool.apply_async(many_shots, [package.to_bytes()]).get(60)) == expected
 
 
 def test_gpu_modules_are_found_as_the_command_finds_them(tmp_path, monkeypatch):

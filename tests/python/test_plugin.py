@@ -4,6 +4,9 @@ import subprocess
 import sys
 
 SUITE = """
+import subprocess
+import sys
+
 import pytest
 from guppylang import guppy
 from guppylang.std.builtins import output
@@ -43,6 +46,11 @@ def test_validation():
     print(caught.value)
 
 
+def test_what_only_hugrun_does_in_a_kernel():
+    typed = b"import selene_sim; print(selene_sim.build.__module__)"
+    assert b"hugrun" in subprocess.check_output([sys.executable, "-i"], input=typed)
+
+
 def test_what_only_hugrun_runs():
     @guppy
     def main(a: float) -> None:
@@ -60,5 +68,7 @@ def test_the_plugin_takes_selenes_place(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
 
     ours, theirs = report("-p", "hugrun.pytest_plugin"), report()
-    assert "= 4 passed" in ours and "error[linear-value-dropped]" in ours and "in place of Selene" in ours
-    assert "= 1 failed, 3 passed" in theirs and "FAILED test_suite.py::test_what_only_hugrun_runs" in theirs
+    assert "= 5 passed" in ours and "error[linear-value-dropped]" in ours and "in place of Selene" in ours
+    assert (
+        "= 2 failed, 3 passed" in theirs and theirs.count("FAILED test_suite.py::test_what_only_hugrun") == 2
+    )
