@@ -68,7 +68,7 @@ class JsonDocument {
     std::shared_ptr<const JsonView::Root> root_;
 };
 
-/// The length of the string, array or object that `text` starts with, or of all the text if that never closes.
+/// The length of the string, array or object that `text` starts with, or of all of it if that never closes.
 /// Throws if it nests deeper than `JsonDocument::kMaxDepth`.
 std::size_t json_extent(std::string_view text);
 
