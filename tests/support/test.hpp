@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 
+#include "extension/temporary_folder.hpp"
 #include "hugrun/extension/error.hpp"
 #include "hugrun/extension/types.hpp"
 
@@ -28,21 +29,7 @@ std::string project_file(std::string_view path);
 /// A file of the outside data in `$HUGRUN_SHARED`; nothing where that is not set.
 std::optional<std::string> shared_file(std::string_view path);
 
-/// A fresh folder that is removed with its contents.
-class ScratchFolder {
-  public:
-    ScratchFolder();
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder();
-
-    const std::string& path() const { return path_; }
-    /// Returns the file's path.
-    std::string write(std::string_view name, std::string_view contents) const;
-
-  private:
-    std::string path_;
-};
+using ScratchFolder = TemporaryFolder;
 
 }  // namespace hugrun::test
 
