@@ -1,5 +1,6 @@
-// T10: what one GPU call and its result cost a running program, beside the launch floor: a bare launch of a
-// kernel that writes one word of mapped memory, which the host polls.
+// T10 and T11: what a GPU call and its result cost a running program, beside two floors. The launch floor is
+// a bare launch of a kernel that writes one word of mapped memory, which the host polls. The mailbox floor is
+// a kernel that stays, and echoes one word of mapped memory to another.
 
 #include <fmt/core.h>
 
@@ -16,9 +17,11 @@ namespace hugrun {
 namespace {
 
 constexpr std::int64_t kCalls = 100'000;
+constexpr std::int64_t kCallsInEachOfManyShots = 20;
+constexpr std::uint64_t kManyShots = 100'000;
 
-/// Counts to `kCalls`, with each step a call of `next`.
-Graph counting_program() {
+/// Counts to `calls`, with each step a call of `next`.
+Graph counting_program(std::int64_t calls) {
     Graph graph;
     const Row number = {types::integer()};
     RegionBuilder main = RegionBuilder::function(graph, "main", Signature({}, number));
@@ -34,95 +37,140 @@ Graph counting_program() {
         loop.add(gpu::read_result(number),
                  loop.add(gpu::call(number, number), {loop.input(0), next, loop.input(1)}).outputs);
     const Wire done =
-        loop.add("arithmetic.int.ieq", {read[1], loop.load(Constant::integer(kCalls))}, {Term::nat(6)})[0];
+        loop.add("arithmetic.int.ieq", {read[1], loop.load(Constant::integer(calls))}, {Term::nat(6)})[0];
     const Added counted = loop.finish({done, read[0], read[1]});
     body.add(gpu::dispose_context(), {counted[0]});
     main.finish(body.finish({counted[1]}).outputs);
     return graph;
 }
 
-template <class Work>
-double microseconds_per_call(Work work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
-           kCalls;
+/// Each gives the microseconds of one call.
+using Timer = std::function<double()>;
+
+Timer timer(std::int64_t calls, std::function<void()> work) {
+    return [calls, work = std::move(work)] {
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
+               static_cast<double>(calls);
+    };
 }
 
-double time_calls(const Program& program) {
-    return microseconds_per_call([&] {
-        if (program.run().at(0).returned != Datum::List{{kCalls}})
-            throw std::logic_error("the program miscounted");
+Timer program_timer(const ModuleOptions& modules, std::int64_t calls, std::uint64_t shots) {
+    const Program program(counting_program(calls), {.modules = modules});
+    return timer(calls * static_cast<std::int64_t>(shots), [=] {
+        const Datum::List expected = {{calls}};
+        std::uint64_t right = 0;
+        program.run({.shots = shots, .threads = 1},
+                    [&](const Shot& shot) { right += shot.returned == expected ? 1 : 0; });
+        if (right != shots) throw std::logic_error("the program miscounted");
     });
 }
 
-class Floor {
+class Floors {
   public:
-    double time_calls() {
-        device_.bind();
-        auto* const reply = static_cast<volatile std::uint64_t*>(mailbox_.data());
-        *reply = 0;
-        return microseconds_per_call([&] {
-            for (std::uint64_t echo[] = {1, mailbox_.device_address()}; echo[0] <= kCalls; ++echo[0]) {
-                stream_.launch(kernel_, echo);
-                while (*reply != echo[0]) {
-                }
-            }
-        });
+    void launch_for_each_call() {
+        start();
+        for (std::uint64_t echo[] = {1, mapped_.device_address()}; echo[0] <= kCalls; ++echo[0]) {
+            stream_.launch(echo_, {1, 1, 1}, {1, 1, 1}, 0, echo);
+            await(echo[0]);
+        }
+    }
+
+    void launch_once() {
+        start();
+        std::uint64_t serve[] = {kCalls, mapped_.device_address()};
+        stream_.launch(serve_, {1, 1, 1}, {1, 1, 1}, 0, serve);
+        for (std::uint64_t i = 1; i <= kCalls; ++i) {
+            words_[kRequest] = i;
+            await(i);
+        }
     }
 
   private:
+    static constexpr std::size_t kRequest = 64;
+
     static std::string compile(int architecture) {
-        const std::vector options = {fmt::format("--gpu-architecture=sm_{}", architecture)};
+        const std::vector options = {fmt::format("--gpu-architecture=sm_{}", architecture),
+                                     fmt::format("-DREQUEST={}", kRequest)};
         return cuda::compile(R"(
-            struct Echo { unsigned long long value; volatile unsigned long long* reply; };
-            extern "C" __global__ void echo(Echo call) { *call.reply = call.value; })",
-                             "echo.cu", {}, options)
-            .cubin.value();
+            struct Call { unsigned long long value; volatile unsigned long long* words; };
+            extern "C" __global__ void echo(Call call) { call.words[0] = call.value; }
+            extern "C" __global__ void serve(Call call) {
+                for (unsigned long long i = 1; i <= call.value; ++i) {
+                    while (call.words[REQUEST] != i) {}
+                    call.words[0] = i;
+                }
+            })",
+                             "floors.cu", {}, options)
+            .code.value();
+    }
+
+    void start() {
+        device_.bind();
+        words_[0] = 0;
+        words_[kRequest] = 0;
+    }
+
+    void await(std::uint64_t reply) const {
+        while (words_[0] != reply) {
+        }
     }
 
     cuda::Device device_;
     cuda::Cubin code_{device_, compile(device_.architecture())};
-    cuda::Kernel kernel_ = code_.kernel("echo");
-    cuda::MappedMemory mailbox_{device_, sizeof(std::uint64_t)};
+    cuda::Kernel echo_ = code_.kernel("echo", "echo");
+    cuda::Kernel serve_ = code_.kernel("serve", "serve");
+    cuda::MappedMemory mapped_{device_, (kRequest + 1) * sizeof(std::uint64_t)};
+    volatile std::uint64_t* words_ = static_cast<std::uint64_t*>(mapped_.data());
     cuda::Stream stream_{device_};
 };
 
-double median(std::vector<double> times) {
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-}
-
-Program on(Device device, const std::string& folder) {
-    return Program(counting_program(), {.modules = {.folders = {folder}, .device = device}});
-}
-
-std::string on_host(const std::string& folder) {
-    const Program program = on(Device::Cpu, folder);
-    std::vector<double> calls(5);
-    for (double& time : calls) time = time_calls(program);
-    return fmt::format("{:.3f} us", median(calls));
-}
-
-std::string on_cuda(const std::string& folder) {
-    Floor floor;
-    const Program program = on(Device::Cuda, folder);
-    std::vector<double> floors;
-    std::vector<double> calls;
-    for (int round = 0; round < 5; ++round) {
-        floors.push_back(floor.time_calls());
-        calls.push_back(time_calls(program));
+/// Runs the timers in turn, five times, and returns the median of each.
+std::vector<double> medians(const std::vector<Timer>& timers) {
+    std::vector<std::array<double, 5>> times(timers.size());
+    for (std::size_t round = 0; round < 5; ++round) {
+        for (std::size_t i = 0; i < timers.size(); ++i) times[i][round] = timers[i]();
     }
-    const double ratio = median(calls) / median(floors);
-    return fmt::format("{:.2f} us, launch floor {:.2f} us  {:.3f}x  target 1.15x {}", median(calls),
-                       median(floors), ratio, ratio <= 1.15 ? "met" : "MISSED");
+    std::vector<double> found;
+    for (std::array<double, 5>& each : times) {
+        std::ranges::sort(each);
+        found.push_back(each[2]);
+    }
+    return found;
+}
+
+void on_host(const std::string& folder) {
+    const ModuleOptions modules{.folders = {folder}, .device = Device::Cpu};
+    const std::vector<double> times = medians(
+        {program_timer(modules, kCalls, 1), program_timer(modules, kCallsInEachOfManyShots, kManyShots)});
+    fmt::print("  host  {:.3f} us in one shot, {:.3f} us across {} shots\n", times[0], times[1], kManyShots);
+}
+
+void compare(std::string_view name, double time, std::string_view floor_name, double floor, double target) {
+    fmt::print("  CUDA  {}: {:.3f} us, {} floor {:.2f} us  {:.3f}x  target {}x {}\n", name, time, floor_name,
+               floor, time / floor, target, time / floor <= target ? "met" : "MISSED");
+}
+
+void on_cuda(const std::string& folder) {
+    Floors floors;
+    const ModuleOptions modules{.folders = {folder}, .device = Device::Cuda};
+    ModuleOptions resident = modules;
+    resident.resident = true;
+    const std::vector<double> times =
+        medians({timer(kCalls, [&] { floors.launch_for_each_call(); }), program_timer(modules, kCalls, 1),
+                 timer(kCalls, [&] { floors.launch_once(); }), program_timer(resident, kCalls, 1),
+                 program_timer(modules, kCallsInEachOfManyShots, kManyShots)});
+    compare("T10 launched", times[1], "launch", times[0], 1.15);
+    compare("T10 resident", times[3], "mailbox", times[2], 1.3);
+    compare("T11 in groups", times[4], "launch", times[0], 0.01);
 }
 
 void measure(const std::string& folder) {
-    fmt::print("T10 a call and its result\n");
+    fmt::print("T10, T11 a call and its result\n");
     for (const auto& [name, back_end] : {std::pair("host", &on_host), std::pair("CUDA", &on_cuda)}) {
         try {
-            fmt::print("  {}  {}\n", name, back_end(folder));
+            back_end(folder);
         } catch (const Error& error) {
             if (error.code() != Code::DeviceUnavailable) throw;
             fmt::print("  {}  NOT MEASURED, since {}\n", name, error.what());

@@ -1,4 +1,4 @@
-"""T10: one GPU call against the launch floor. The work is in gpu_call.cpp, which the GPU bundle runs too."""
+"""T10 and T11: GPU calls against their floors. The work is in gpu_call.cpp, which the GPU bundle runs too."""
 
 import os
 import subprocess

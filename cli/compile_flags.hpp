@@ -16,6 +16,7 @@ class CompileFlags {
     std::string entry_;
     std::vector<std::string> modules_;
     std::vector<std::string> module_paths_;
+    bool resident_ = false;
 };
 
 /// The values of a flag that is repeated as `NAME=VALUE`. Throws `WrongUsage`.

@@ -3,10 +3,15 @@ find_path(HIGHWAY_INCLUDE hwy/highway.h REQUIRED)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
-hugrun_embed(embedded_prelude FILES ${CMAKE_CURRENT_SOURCE_DIR}/gpu/prelude.cuh)
+file(GLOB prelude CONFIGURE_DEPENDS gpu/prelude/*.cuh)
+hugrun_embed(embedded_prelude FILES ${prelude})
 hugrun_library(runtime ${embedded_prelude})
 target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RANDOM123_INCLUDE} ${XXHASH_INCLUDE})
-target_link_libraries(hugrun_runtime PUBLIC hugrun::graph PRIVATE OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hugrun_runtime PUBLIC hugrun::graph PRIVATE Boost::context OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+
+# This source belongs to the shared library alone.
+set_source_files_properties(gpu/exported/abi.cpp PROPERTIES HEADER_FILE_ONLY ON)
+add_subdirectory(gpu/exported)
 
 # Highway's assertions would need its library. Targets that are never chosen would only slow the build.
 set_source_files_properties(quantum/kernels.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: gpu-bundle.sh BUILD   Makes BUILD/gpu-bundle, whose run.sh needs only a driver and the CUDA Toolkit.
+# Usage: gpu-bundle.sh BUILD   Makes BUILD/gpu-bundle, whose run.sh needs a driver, the CUDA Toolkit and c++.
 set -euo pipefail
 bundle=$1/gpu-bundle
 

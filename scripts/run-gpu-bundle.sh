@@ -9,7 +9,17 @@ export LD_LIBRARY_PATH=$PWD/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} HUGRUN_TEST
 [[ $device == cpu ]] || export HUGRUN_NEED_GPU=1
 
 status=0
-bin/test_gpu '~[host]' || status=1
+# A trap and a hang each spoil CUDA for their process.
+for tests in '~[host]~[.]' '[trap]' '[hang]'; do
+    bin/test_gpu "$tests" || status=1
+done
+if [[ $device != cpu ]] && sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer); then
+    for tool in memcheck racecheck synccheck; do
+        "$sanitizer" --tool $tool --error-exitcode 1 bin/test_gpu '~[host]~[.]~[long]' || status=1
+    done
+else
+    echo "Nothing ran under compute-sanitizer"
+fi
 bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1 --device "$device" || status=1
 bin/bench_gpu_call benchmarks || status=1
 exit $status

@@ -20,7 +20,24 @@ endfunction()
 hugrun_test(extension extension)
 hugrun_test(graph graph)
 hugrun_test(runtime runtime hugrun::runtime)
-hugrun_test(gpu gpu hugrun::runtime)
+
+# The tests in gpu/portable run on each back end that the program which holds them offers.
+file(GLOB portable CONFIGURE_DEPENDS gpu/portable/*.cpp)
+add_library(hugrun_gpu_tests OBJECT ${portable})
+target_link_libraries(hugrun_gpu_tests PUBLIC hugrun_test_support hugrun::runtime)
+
+function(hugrun_gpu_test name)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    add_executable(test_${name} ${sources})
+    target_link_libraries(test_${name} PRIVATE hugrun_gpu_tests hugrun_test_support ${ARGN})
+    add_test(NAME ${name} COMMAND test_${name})
+    # Each of these spoils CUDA for its process.
+    foreach(fault IN ITEMS trap hang)
+        add_test(NAME ${name}_${fault} COMMAND test_${name} [${fault}])
+    endforeach()
+endfunction()
+
+hugrun_gpu_test(gpu)
 
 # These tests need the CUDA Toolkit's headers and NVRTC, but no GPU.
 option(HUGRUN_NEED_TOOLKIT "Fail if the tests that need the CUDA Toolkit cannot be built" OFF)
@@ -31,12 +48,10 @@ if(CUDA_INCLUDE AND CUDA_STUB)
     add_library(driver_stand_in SHARED cuda/stand_in/stand_in.cpp)
     set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
     target_include_directories(driver_stand_in SYSTEM PUBLIC ${CUDA_INCLUDE})
-    target_link_libraries(driver_stand_in PRIVATE hugrun_internal ${CMAKE_DL_LIBS})
+    target_link_libraries(driver_stand_in PRIVATE hugrun_internal Threads::Threads)
 
-    add_executable(test_cuda cuda/driver_test.cpp)
+    hugrun_gpu_test(cuda driver_stand_in)
     target_compile_definitions(test_cuda PRIVATE HUGRUN_CUDA_STUB="${CUDA_STUB}")
-    target_link_libraries(test_cuda PRIVATE hugrun_test_support hugrun::runtime driver_stand_in)
-    add_test(NAME cuda COMMAND test_cuda)
 elseif(HUGRUN_NEED_TOOLKIT)
     message(FATAL_ERROR "The CUDA Toolkit was not found; set CUDA_HOME")
 else()

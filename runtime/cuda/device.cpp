@@ -1,11 +1,59 @@
 #include "runtime/cuda/device.hpp"
 
+#include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "extension/fail.hpp"
 #include "runtime/cuda/library.hpp"
 
 namespace hugrun::cuda {
+namespace {
+
+/// What has spoilt CUDA in this process.
+class Damage {
+  public:
+    struct Cause {
+        std::string text;
+        /// Of a kernel that hangs.
+        void* stream = nullptr;
+    };
+
+    static Damage& of_process() {
+        static auto* const damage = new Damage;  // Never destroyed, since devices may outlive statics.
+        return *damage;
+    }
+
+    void add(Cause cause) {
+        const std::lock_guard lock(mutex_);
+        causes_.push_back(std::move(cause));
+        has_been_spoilt_ = true;
+    }
+
+    bool is_hanging() {
+        const std::lock_guard lock(mutex_);
+        return std::ranges::any_of(causes_, &Cause::stream);
+    }
+
+    /// Throws if CUDA is still spoilt. A kernel that was given up may only have been slow.
+    void refuse(const Driver& driver) {
+        if (!has_been_spoilt_) return;
+        const std::lock_guard lock(mutex_);
+        std::erase_if(causes_, [&](const Cause& cause) {
+            return cause.stream != nullptr && driver.cuStreamQuery(cause.stream) == kSuccess;
+        });
+        if (!causes_.empty())
+            fail(Code::DeviceFailure, "CUDA cannot be used again in this process, since {}", causes_[0].text);
+    }
+
+  private:
+    std::atomic<bool> has_been_spoilt_ = false;
+    std::mutex mutex_;
+    std::vector<Cause> causes_;
+};
+
+}  // namespace
 
 Driver::Driver() {
     const Library library("the CUDA driver", std::vector<std::string>{"libcuda.so.1"});
@@ -15,30 +63,47 @@ Driver::Driver() {
 }
 
 Device::Device() {
-    constexpr Code kCode = Code::DeviceUnavailable;
-    check(driver_.cuInit(0), "cuInit", kCode);
-    int device = 0;
-    check(driver_.cuDeviceGet(&device, 0), "cuDeviceGet", kCode);
-    for (const int attribute : {kComputeCapabilityMajor, kComputeCapabilityMinor}) {
-        int digit = 0;
-        check(driver_.cuDeviceGetAttribute(&digit, attribute, device), "cuDeviceGetAttribute", kCode);
-        architecture_ = 10 * architecture_ + digit;
-    }
-    check(driver_.cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain", kCode);
-    release_.action = [this, device] { driver_.cuDevicePrimaryCtxRelease_v2(device); };
+    Damage::of_process().refuse(driver_);
+    check(driver_.cuInit(0), "cuInit");
+    check(driver_.cuDeviceGet(&ordinal_, 0), "cuDeviceGet");
+    architecture_ = 10 * attribute(kComputeCapabilityMajor);
+    architecture_ += attribute(kComputeCapabilityMinor);
+    check(driver_.cuDevicePrimaryCtxRetain(&context_, ordinal_), "cuDevicePrimaryCtxRetain");
+    release_.action = [this] {
+        if (!Damage::of_process().is_hanging()) driver_.cuDevicePrimaryCtxRelease_v2(ordinal_);
+    };
+    code_ = Code::DeviceFailure;
 }
 
-void Device::fail_with(int result, const char* call, Code code) const {
+int Device::attribute(int attribute) const {
+    int value = 0;
+    check(driver_.cuDeviceGetAttribute(&value, attribute, ordinal_), "cuDeviceGetAttribute");
+    return value;
+}
+
+void Device::bind() const {
+    check(driver_.cuCtxSetCurrent(context_), "cuCtxSetCurrent");
+    Damage::of_process().refuse(driver_);
+}
+
+void Device::fail_with(int result, const char* call, const std::string* running) const {
+    Damage::of_process().refuse(driver_);
     const char* name = nullptr;
     const char* text = nullptr;
     driver_.cuGetErrorName(result, &name);
     driver_.cuGetErrorString(result, &text);
-    if (name == nullptr || text == nullptr) fail(code, "{} gave CUDA error {}", call, result);
-    fail(code, "{} gave {} ({})", call, name, text);
+    std::string cause = name == nullptr || text == nullptr
+                            ? fmt::format("{} gave CUDA error {}", call, result)
+                            : fmt::format("{} gave {} ({})", call, name, text);
+    if (std::ranges::count(kStickyErrors, result) == 0) fail(code_, "{}", cause);
+    if (running != nullptr) cause += fmt::format(" after the launch of {}", *running);
+    Damage::of_process().add({cause});
+    fail(Code::DeviceFailure, "{}", cause);
 }
 
 void Device::on_release(Release& release, std::function<void(const Driver&)> action) const {
     release.action = [this, action = std::move(action)] {
+        if (Damage::of_process().is_hanging()) return;
         driver_.cuCtxSetCurrent(context_);
         action(driver_);
     };
@@ -50,11 +115,37 @@ Cubin::Cubin(const Device& device, const std::string& image) : device_(device) {
     device.on_release(release_, [this](const Driver& driver) { driver.cuModuleUnload(module_); });
 }
 
-Kernel Cubin::kernel(const std::string& name) const {
-    Kernel kernel;
+Kernel Cubin::kernel(const std::string& name, std::string label) const {
+    Kernel kernel{.label = std::move(label)};
     device_.check(device_.driver().cuModuleGetFunction(&kernel.function, module_, name.c_str()),
                   "cuModuleGetFunction");
     return kernel;
+}
+
+void Cubin::prepare(const Kernel& kernel, unsigned threads, unsigned shared_bytes,
+                    unsigned min_blocks) const {
+    if (threads == 1 && shared_bytes == 0 && min_blocks == 1) return;
+    const auto attribute = [&](int which) {
+        int value = 0;
+        device_.check(device_.driver().cuFuncGetAttribute(&value, which, kernel.function),
+                      "cuFuncGetAttribute");
+        return value;
+    };
+    const auto require = [&](std::int64_t wanted, std::int64_t most, std::string_view what) {
+        if (wanted > most)
+            fail(Code::LimitExceeded, "{} asks for {} {}, but this GPU allows it {}", kernel.label, wanted,
+                 what, most);
+    };
+    require(threads, attribute(kKernelMostThreads), "threads in a block");
+    require(min_blocks * threads, device_.attribute(kMostThreadsPerMultiprocessor),
+            "threads on a multiprocessor");
+    const int fixed = attribute(kKernelStaticSharedBytes);
+    require(shared_bytes, device_.attribute(kMostSharedBytesByOptingIn) - fixed,
+            "bytes of dynamic shared memory");
+    if (shared_bytes + fixed <= 48 * 1024) return;
+    device_.check(device_.driver().cuFuncSetAttribute(kernel.function, kKernelMostDynamicSharedBytes,
+                                                      static_cast<int>(shared_bytes)),
+                  "cuFuncSetAttribute");
 }
 
 void Cubin::read_global(const char* name, void* to, std::size_t size) const {
@@ -87,16 +178,22 @@ Stream::Stream(const Device& device) : device_(device) {
     });
 }
 
-void Stream::launch(Kernel kernel, void* parameter) const {
+void Stream::launch(const Kernel& kernel, Extent grid, Extent block, unsigned shared_bytes, void* parameter) {
     device_.check(
-        device_.driver().cuLaunchKernel(kernel.function, 1, 1, 1, 1, 1, 1, 0, stream_, &parameter, nullptr),
-        "cuLaunchKernel");
+        device_.driver().cuLaunchKernel(kernel.function, grid[0], grid[1], grid[2], block[0], block[1],
+                                        block[2], shared_bytes, stream_, &parameter, nullptr),
+        "cuLaunchKernel", latest_);
+    latest_ = &kernel.label;
 }
 
 bool Stream::is_idle() const {
     const int result = device_.driver().cuStreamQuery(stream_);
-    if (result != kNotReady) device_.check(result, "cuStreamQuery");
+    if (result != kNotReady) device_.check(result, "cuStreamQuery", latest_);
     return result == kSuccess;
+}
+
+void Stream::abandon() const {
+    Damage::of_process().add({*latest_ + " did not end, and still holds the GPU", stream_});
 }
 
 }  // namespace hugrun::cuda

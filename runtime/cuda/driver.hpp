@@ -16,6 +16,8 @@
     ROW(cuModuleLoadData, (void** module, const void* image))                                          \
     ROW(cuModuleUnload, (void* module))                                                                \
     ROW(cuModuleGetFunction, (void** function, void* module, const char* name))                        \
+    ROW(cuFuncGetAttribute, (int* value, int attribute, void* function))                               \
+    ROW(cuFuncSetAttribute, (void* function, int attribute, int value))                                \
     ROW(cuModuleGetGlobal_v2, (Address * address, std::size_t * size, void* module, const char* name)) \
     ROW(cuMemcpyDtoH_v2, (void* to, Address from, std::size_t size))                                   \
     ROW(cuMemAlloc_v2, (Address * address, std::size_t size))                                          \
@@ -40,6 +42,13 @@ inline constexpr int kSuccess = 0;
 inline constexpr int kNotReady = 600;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
+inline constexpr int kMostThreadsPerMultiprocessor = 39;
+inline constexpr int kMostSharedBytesByOptingIn = 97;
+inline constexpr int kKernelMostThreads = 0;
+inline constexpr int kKernelStaticSharedBytes = 1;
+inline constexpr int kKernelMostDynamicSharedBytes = 8;
+/// After one of these, CUDA works no more in the process.
+inline constexpr int kStickyErrors[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
 inline constexpr unsigned kHostAllocDeviceMap = 2;
 inline constexpr unsigned kStreamNonBlocking = 1;
 

@@ -1,6 +1,11 @@
 #include "runtime/cuda/library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <vector>
 
 #include "extension/fail.hpp"
 
@@ -13,6 +18,23 @@ Library::Library(std::string description, std::span<const std::string> files)
         if (handle_ != nullptr) return;
     }
     fail(Code::DeviceUnavailable, "{} ({}) cannot be loaded", description_, files.front());
+}
+
+Library Library::of_toolkit(std::string description, std::string_view stem) {
+    const char* home = std::getenv("CUDA_HOME");
+    std::vector<std::string> files;
+    for (const std::string& folder :
+         {std::string(), fmt::format("{}/lib64/", home != nullptr ? home : "/usr/local/cuda")}) {
+        for (const char* version : {"13", "12"})
+            files.push_back(fmt::format("{}{}.so.{}", folder, stem, version));
+    }
+    return {std::move(description), files};
+}
+
+std::string Library::folder() const {
+    link_map* loaded = nullptr;
+    dlinfo(handle_, RTLD_DI_LINKMAP, &loaded);
+    return std::filesystem::path(loaded->l_name).parent_path();
 }
 
 void* Library::find(const char* symbol) const {

@@ -11,6 +11,13 @@ class Library {
     /// Loads the first of `files` that can be, or throws `Error` with `Code::DeviceUnavailable`.
     Library(std::string description, std::span<const std::string> files);
 
+    /// One of the CUDA Toolkit's, such as `libnvrtc`: from the library path, or else from the toolkit's
+    /// folder.
+    static Library of_toolkit(std::string description, std::string_view stem);
+
+    /// The folder that it was loaded from.
+    std::string folder() const;
+
     template <class Function>
     void bind(Function*& function, const char* symbol) const {
         function = reinterpret_cast<Function*>(find(symbol));

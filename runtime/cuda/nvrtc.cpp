@@ -1,6 +1,6 @@
 #include "runtime/cuda/nvrtc.hpp"
 
-#include <cstdlib>
+#include <algorithm>
 #include <vector>
 
 #include "extension/fail.hpp"
@@ -14,13 +14,6 @@ constexpr int kCompilationFailed = 6;
 
 struct Nvrtc {
     Nvrtc() {
-        const char* home = std::getenv("CUDA_HOME");
-        std::vector<std::string> files;
-        for (const std::string& folder :
-             {std::string(), fmt::format("{}/lib64/", home != nullptr ? home : "/usr/local/cuda")}) {
-            for (const char* version : {"13", "12"}) files.push_back(folder + "libnvrtc.so." + version);
-        }
-        const Library library("NVRTC", files);
         library.bind(error_string, "nvrtcGetErrorString");
         library.bind(version, "nvrtcVersion");
         library.bind(create, "nvrtcCreateProgram");
@@ -30,6 +23,8 @@ struct Nvrtc {
         library.bind(log, "nvrtcGetProgramLog");
         library.bind(cubin_size, "nvrtcGetCUBINSize");
         library.bind(cubin, "nvrtcGetCUBIN");
+        library.bind(ltoir_size, "nvrtcGetLTOIRSize");
+        library.bind(ltoir, "nvrtcGetLTOIR");
     }
 
     static const Nvrtc& instance() {
@@ -50,6 +45,7 @@ struct Nvrtc {
         return data;
     }
 
+    Library library = Library::of_toolkit("NVRTC", "libnvrtc");
     const char* (*error_string)(int) = nullptr;
     int (*version)(int*, int*) = nullptr;
     int (*create)(void**, const char*, const char*, int, const char* const*, const char* const*) = nullptr;
@@ -59,6 +55,8 @@ struct Nvrtc {
     int (*log)(void*, char*) = nullptr;
     int (*cubin_size)(void*, std::size_t*) = nullptr;
     int (*cubin)(void*, char*) = nullptr;
+    int (*ltoir_size)(void*, std::size_t*) = nullptr;
+    int (*ltoir)(void*, char*) = nullptr;
 };
 
 std::vector<const char*> c_strings(std::span<const std::string> strings) {
@@ -74,6 +72,12 @@ std::string nvrtc_version() {
     int minor = 0;
     Nvrtc::instance().check(Nvrtc::instance().version(&major, &minor));
     return fmt::format("{}.{}", major, minor);
+}
+
+std::vector<std::string> toolkit_include_folders() {
+    const std::string include = Nvrtc::instance().library.folder() + "/../include";
+    // Version 13 moved CUB and libcu++ down a folder.
+    return {include, include + "/cccl"};
 }
 
 Compilation compile(const std::string& source, const std::string& name,
@@ -94,7 +98,9 @@ Compilation compile(const std::string& source, const std::string& name,
     std::erase(compilation.log, '\0');
     if (result == kCompilationFailed) return compilation;
     nvrtc.check(result, compilation.log);
-    compilation.cubin = nvrtc.read(program, nvrtc.cubin_size, nvrtc.cubin);
+    compilation.code = std::ranges::count(options, "-dlto") > 0
+                           ? nvrtc.read(program, nvrtc.ltoir_size, nvrtc.ltoir)
+                           : nvrtc.read(program, nvrtc.cubin_size, nvrtc.cubin);
     return compilation;
 }
 

@@ -1,24 +1,65 @@
 #pragma once
 
-#include "runtime/gpu/unit.hpp"
+#include "runtime/gpu/plan.hpp"
 
 namespace hugrun::gpu {
 
-/// Compiles `.cu` modules for one kind of processor, and loads them.
+/// An allocation that kernels can reach. It is aligned to 256 bytes, and starts with any contents.
+struct Memory {
+    virtual ~Memory() = default;
+
+    /// As kernels know it.
+    Word address = 0;
+    /// Null unless it is mapped.
+    char* on_host = nullptr;
+};
+
+/// Launches that run in order, and apart from those of any other queue. One thread uses it at a time.
+class Queue {
+  public:
+    virtual ~Queue() = default;
+
+    /// Must come before a thread's first launch, and after any code that may itself have used the device.
+    virtual void bind() const {}
+    /// Runs the kernel of one of the plan's launches. The parameter is copied.
+    virtual void launch(std::size_t kernel, const LaunchShape& shape, void* parameter) = 0;
+    /// Throws `Error` if a kernel has faulted.
+    virtual bool is_idle() const { return true; }
+    /// Gives up on the kernel that is running.
+    virtual void abandon() const {}
+};
+
+/// A plan's kernels, loaded. It is thread-safe, and must outlive its memory and queues.
+class Kernels {
+  public:
+    virtual ~Kernels() = default;
+
+    /// Of the `HUGRUN_STATE`.
+    virtual std::size_t state_size() const = 0;
+    /// Mapped memory is the host's, which can use it while kernels do.
+    virtual std::unique_ptr<Memory> allocate(std::size_t size, bool is_mapped) const = 0;
+    virtual std::unique_ptr<Queue> make_queue(const StopFlag& stop) const = 0;
+};
+
+/// Compiles modules for one kind of processor, and loads them.
 class BackEnd {
   public:
     virtual ~BackEnd() = default;
 
-    /// The module may outlive the back end.
-    virtual std::unique_ptr<const Module> load(const Unit& unit) const = 0;
+    /// Whether a launch runs on after it has been made. Only then can a kernel be resident.
+    virtual bool is_asynchronous() const = 0;
+    /// Loads the launches that are not on the CPU. The result may outlive the back end and the plan.
+    virtual std::unique_ptr<const Kernels> load(const Plan& plan) const = 0;
 };
 
 std::unique_ptr<BackEnd> host_back_end();
 /// Throws `Error` with `Code::DeviceUnavailable` if there is no driver, no GPU or no NVRTC.
 std::unique_ptr<BackEnd> cuda_back_end();
 
-/// The unit as a shared library, or as a cubin for `sm_ARCHITECTURE`; from the cache where it can be.
-std::string compile_for_host(const Unit& unit);
-std::string compile_for_cuda(const Unit& unit, int architecture);
+/// The launches that are on the CPU, whichever back end has the others.
+std::unique_ptr<const Kernels> load_cpu_kernels(const Plan& plan);
+
+/// The plan's device code as a cubin for `sm_ARCHITECTURE`; from the cache where it can be.
+std::string compile_for_cuda(const Plan& plan, int architecture);
 
 }  // namespace hugrun::gpu

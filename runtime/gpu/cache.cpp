@@ -3,8 +3,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
@@ -44,11 +46,12 @@ std::optional<std::string> read_entry(const fs::path& path) {
 
 }  // namespace
 
-std::string cached_build(const Unit& unit, std::span<const std::string> settings,
+std::string cached_build(std::span<const Unit> units, std::span<const std::string> settings,
                          const std::function<std::string()>& build) {
     const std::optional<fs::path> folder = cache_folder();
-    if (!folder || !unit.file().includes_are_known) return build();
-    std::string key = digest(unit.text()) + digest(unit.file().includes);
+    if (!folder || !std::ranges::all_of(units, &Unit::includes_are_known)) return build();
+    std::string key;
+    for (const Unit& unit : units) key += digest(unit.contents) + digest(unit.includes);
     for (const std::string& setting : settings) key += digest(setting);
     const fs::path path = *folder / digest(key);
     if (std::optional<std::string> entry = read_entry(path)) return std::move(*entry);

@@ -4,26 +4,19 @@
 
 namespace hugrun::gpu {
 
-Contexts::Context& Contexts::at(Word context) {
-    if (context >= kMostOpen) fail(Code::DeviceFailure, "more than {} GPU contexts are open", kMostOpen);
-    while (context >= contexts_.size()) contexts_.emplace_back().sessions.resize(linked_->modules.size());
-    return contexts_[context];
-}
-
-Word Contexts::open() {
-    while (at(lowest_free_).is_open) ++lowest_free_;
-    contexts_[lowest_free_].is_open = true;
-    return lowest_free_++;
-}
-
-void Contexts::fail_in(Callee callee, std::string_view cause) const {
-    fail(Code::DeviceFailure, "the call of {} in the GPU module {} failed: {}",
-         to_string(linked_->lookups[callee.lookup]), printable(linked_->modules[callee.module].name), cause);
+void Contexts::fail_in(Callee callee, Lanes lanes, std::string_view cause) const {
+    // Narrower groups find the shot that is at fault, unless the run has been stopped.
+    const std::string doubt =
+        lanes.size() > 1 && stop_ ? fmt::format(", for any of {} shots of a group", lanes.size()) : "";
+    fail(Code::DeviceFailure, "the call of {} in the GPU module {} failed{}: {}",
+         to_string(linked_->lookups[callee.lookup]), printable(linked_->modules[callee.module].name), doubt,
+         cause);
 }
 
 void Contexts::call(Word context, Word module, Word lookup, Lanes lanes, std::span<const Word> arguments) {
     if (lanes.empty()) return;
-    Context& caller = at(context);
+    while (context >= contexts_.size()) contexts_.emplace_back().sessions.resize(linked_->modules.size());
+    Context& caller = contexts_[context];
     caller.is_used = true;
     const Callee callee{static_cast<std::uint32_t>(module), static_cast<std::uint32_t>(lookup)};
     for (const Lane lane : lanes) {
@@ -31,13 +24,14 @@ void Contexts::call(Word context, Word module, Word lookup, Lanes lanes, std::sp
         caller.callees[lane] = callee;
     }
     const Linked::Entry& entry = linked_->modules[module];
-    if (const auto* reason = std::get_if<std::string>(&entry.functions[lookup])) fail_in(callee, *reason);
+    if (const auto* reason = std::get_if<std::string>(&entry.functions[lookup]))
+        fail_in(callee, lanes, *reason);
     try {
         std::unique_ptr<Session>& session = caller.sessions[module];
         if (!session) session = entry.module->open(stop_);
         session->call(std::get<std::size_t>(entry.functions[lookup]), lanes, arguments);
     } catch (const Error& error) {
-        fail_in(callee, error.what());
+        fail_in(callee, lanes, error.what());
     }
 }
 
@@ -55,7 +49,7 @@ void Contexts::wait(Word context, Lanes lanes, std::span<Word> results) {
             caller.sessions[callee.module]->wait(lanes.subspan(first, end - first),
                                                  results.subspan(first * width, (end - first) * width));
         } catch (const Error& error) {
-            fail_in(callee, error.what());
+            fail_in(callee, lanes, error.what());
         }
     }
 }
@@ -65,19 +59,15 @@ void Contexts::dispose(Word context, Lanes lanes) noexcept {
     for (const std::unique_ptr<Session>& session : contexts_[context].sessions) {
         if (session) session->reset(lanes);
     }
-    contexts_[context].is_open = false;
-    lowest_free_ = std::min<std::size_t>(lowest_free_, context);
 }
 
 void Contexts::end_shot() noexcept {
     for (Context& context : contexts_) {
-        context.is_open = false;
         if (!std::exchange(context.is_used, false)) continue;
         for (const std::unique_ptr<Session>& session : context.sessions) {
             if (session) session->reset_all();
         }
     }
-    lowest_free_ = 0;
 }
 
 }  // namespace hugrun::gpu

@@ -19,8 +19,6 @@ class Contexts : public vm::Resources {
     Contexts(std::shared_ptr<const Linked> linked, const StopFlag& stop)
         : linked_(std::move(linked)), stop_(stop) {}
 
-    /// The lowest handle that has not been given out since it was last disposed of.
-    Word open();
     void call(Word context, Word module, Word lookup, Lanes lanes, std::span<const Word> arguments);
     /// Each lane has an unread call on this handle. They need not be the same call.
     void wait(Word context, Lanes lanes, std::span<Word> results);
@@ -35,7 +33,6 @@ class Contexts : public vm::Resources {
     };
 
     struct Context {
-        bool is_open = false;
         bool is_used = false;
         /// By module, opened on first use.
         std::vector<std::unique_ptr<Session>> sessions;
@@ -43,13 +40,11 @@ class Contexts : public vm::Resources {
         std::vector<Callee> callees;
     };
 
-    Context& at(Word context);
-    [[noreturn]] void fail_in(Callee callee, std::string_view cause) const;
+    [[noreturn]] void fail_in(Callee callee, Lanes lanes, std::string_view cause) const;
 
     std::shared_ptr<const Linked> linked_;
     const StopFlag& stop_;
     std::vector<Context> contexts_;
-    std::size_t lowest_free_ = 0;  // No closed context is lower.
 };
 
 }  // namespace hugrun::gpu

@@ -1,69 +1,70 @@
-#include "extension/fail.hpp"
 #include "runtime/cuda/device.hpp"
-#include "runtime/cuda/nvrtc.hpp"
+#include "runtime/cuda/jit_link.hpp"
 #include "runtime/gpu/back_end.hpp"
 #include "runtime/gpu/cache.hpp"
-#include "runtime/gpu/lane_by_lane.hpp"
-#include "runtime/gpu/protocol.hpp"
 
 namespace hugrun::gpu {
 namespace {
 
-class CudaSession : public OneLane {
+struct OnDevice : Memory {
+    OnDevice(const cuda::Device& device, std::size_t size) : memory(device, size) {
+        address = memory.address();
+    }
+
+    cuda::DeviceMemory memory;
+};
+
+struct Mapped : Memory {
+    Mapped(const cuda::Device& device, std::size_t size) : memory(device, size) {
+        address = memory.device_address();
+        on_host = static_cast<char*>(memory.data());
+    }
+
+    cuda::MappedMemory memory;
+};
+
+class CudaQueue : public Queue {
   public:
-    CudaSession(const cuda::Device& device, std::span<const cuda::Kernel> kernels, std::size_t state_size)
-        : device_(device),
-          kernels_(kernels),
-          state_(device, state_size),
-          mailbox_(device, CallPacket::kMailboxWords * sizeof(Word)),
-          stream_(device),
-          packet_(state_.address(), static_cast<Word*>(mailbox_.data()), mailbox_.device_address()) {}
+    CudaQueue(const cuda::Device& device, std::span<const cuda::Kernel> kernels)
+        : device_(device), kernels_(kernels), stream_(device) {}
 
-    void call(std::size_t function, std::span<const Word> arguments) override {
-        // Between shots, the user's code may have made another CUDA context current on this thread.
-        if (packet_.is_first()) device_.bind();
-        stream_.launch(kernels_[function], packet_.next(arguments));
+    void bind() const override { device_.bind(); }
+    void launch(std::size_t kernel, const LaunchShape& shape, void* parameter) override {
+        stream_.launch(kernels_[kernel], shape.grid, shape.block, shape.shared_bytes, parameter);
     }
-
-    /// Polling the mailbox saves the 2 µs of a synchronisation. A kernel that faults never answers, so now
-    /// and then the stream is asked too, though not so soon as to slow a short call.
-    void wait(std::span<Word> results) override {
-        constexpr int kPollsPerQuery = 1 << 16;
-        while (true) {
-            for (int poll = 0; poll < kPollsPerQuery; ++poll) {
-                if (packet_.receive(results)) return;
-            }
-            if (stream_.is_idle() && !packet_.receive(results))
-                fail(Code::DeviceFailure, "the kernel ended without a result");
-        }
-    }
-
-    /// An abandoned call needs no waiting for: the next one follows it on the stream, with a new number.
-    void reset() noexcept override { packet_.forget_state(); }
+    bool is_idle() const override { return stream_.is_idle(); }
+    void abandon() const override { stream_.abandon(); }
 
   private:
     const cuda::Device& device_;
     std::span<const cuda::Kernel> kernels_;
-    cuda::DeviceMemory state_;
-    cuda::MappedMemory mailbox_;
-    cuda::Stream stream_;  // After the memory, so that it drains before that is freed.
-    CallPacket packet_;
+    cuda::Stream stream_;
 };
 
-class CudaModule : public Module {
+class CudaKernels : public Kernels {
   public:
-    CudaModule(std::shared_ptr<const cuda::Device> device, const Unit& unit)
-        : device_(std::move(device)), code_(*device_, compile_for_cuda(unit, device_->architecture())) {
+    /// Asking for a kernel loads it, so none is left to be loaded behind another that is running.
+    CudaKernels(std::shared_ptr<const cuda::Device> device, const Plan& plan)
+        : device_(std::move(device)), code_(*device_, compile_for_cuda(plan, device_->architecture())) {
         code_.read_global("hugrun_state_size", &state_size_, sizeof state_size_);
-        for (std::size_t i = 0; i < unit.functions().size(); ++i)
-            kernels_.push_back(code_.kernel(Unit::kernel_name(i)));
+        for (const Plan::Launch& launch : plan.launches) {
+            cuda::Kernel& kernel = kernels_.emplace_back();
+            if (launch.is_on_cpu) continue;
+            kernel = code_.kernel(Plan::kernel_name(kernels_.size() - 1), launch.label);
+            code_.prepare(kernel, launch.shape.threads(), launch.shape.shared_bytes, launch.min_blocks);
+        }
     }
 
-    std::unique_ptr<Session> open(const StopFlag&) const override {
-        return lane_by_lane(
-            [this] { return std::make_unique<CudaSession>(*device_, kernels_, state_size_); });
+    std::size_t state_size() const override { return state_size_; }
+
+    std::unique_ptr<Memory> allocate(std::size_t size, bool is_mapped) const override {
+        if (is_mapped) return std::make_unique<Mapped>(*device_, size);
+        return std::make_unique<OnDevice>(*device_, size);
     }
-    std::size_t most_lanes() const override { return 256; }
+
+    std::unique_ptr<Queue> make_queue(const StopFlag& /*stop*/) const override {
+        return std::make_unique<CudaQueue>(*device_, kernels_);
+    }
 
   private:
     std::shared_ptr<const cuda::Device> device_;
@@ -76,32 +77,49 @@ class CudaBackEnd : public BackEnd {
   public:
     CudaBackEnd() { cuda::nvrtc_version(); }
 
-    std::unique_ptr<const Module> load(const Unit& unit) const override {
-        return std::make_unique<CudaModule>(device_, unit);
+    bool is_asynchronous() const override { return true; }
+    std::unique_ptr<const Kernels> load(const Plan& plan) const override {
+        return std::make_unique<CudaKernels>(device_, plan);
     }
 
   private:
     std::shared_ptr<const cuda::Device> device_ = std::make_shared<cuda::Device>();
 };
 
+cuda::Compilation link_with_precompiled(const Plan& plan, std::string compiled, int architecture) {
+    std::vector<cuda::LinkInput> inputs = {
+        {cuda::LinkInput::kLtoIr, plan.device.path(), std::move(compiled)}};
+    for (const Unit& unit : plan.precompiled)
+        inputs.push_back({unit.kind == Unit::Kind::Ptx ? cuda::LinkInput::kPtx : cuda::LinkInput::kLtoIr,
+                          unit.path, unit.contents});
+    return cuda::link(inputs, architecture);
+}
+
 }  // namespace
 
-std::string compile_for_cuda(const Unit& unit, int architecture) {
+std::string compile_for_cuda(const Plan& plan, int architecture) {
+    const Source& source = plan.device;
     // With no contraction, arithmetic comes out as it does on the host.
-    const std::vector<std::string> options = {fmt::format("--gpu-architecture=sm_{}", architecture),
-                                              "--std=c++17", "--fmad=false", "--disable-warnings"};
+    std::vector<std::string> options = {"--gpu-architecture=sm_" + std::to_string(architecture),
+                                        "--std=c++17", "--fmad=false", "--disable-warnings"};
+    if (!plan.precompiled.empty()) options.insert(options.end(), {"-dlto", "-rdc=true"});
+    for (const Unit& unit : source.units()) options.push_back("--include-path=" + unit.folder);
+    for (const std::string& folder : cuda::toolkit_include_folders())
+        options.push_back("--include-path=" + folder);
     // NVRTC has no standard headers. The prelude and NVRTC's built-ins have what modules want from these.
-    const std::vector<std::string> empty_headers = {"stdint.h", "cstdint", "stddef.h",      "cstddef",
-                                                    "math.h",   "cmath",   "stdio.h",       "cstdio",
-                                                    "string.h", "cstring", "cuda_runtime.h"};
+    const std::vector<std::string> empty_headers = {
+        "stdint.h", "cstdint",  "stddef.h", "cstddef",  "math.h",  "cmath",         "stdio.h",
+        "cstdio",   "string.h", "cstring",  "assert.h", "cassert", "cuda_runtime.h"};
+    const std::string text = source.text(Source::Compiler::Nvrtc);
     std::vector<std::string> settings = options;
-    settings.insert(settings.end(), {cuda::nvrtc_version(), unit.file().folder});
-    return cached_build(unit, settings, [&] {
-        // The name tells NVRTC where to look for quoted includes.
-        cuda::Compilation result =
-            cuda::compile(unit.text(), unit.file().folder + "/module.cu", empty_headers, options);
-        if (!result.cubin) unit.fail_to_compile(result.log);
-        return std::move(*result.cubin);
+    settings.insert(settings.end(), {cuda::nvrtc_version(), text});
+    for (const Unit& unit : plan.precompiled) settings.push_back(unit.contents);
+    return cached_build(source.units(), settings, [&] {
+        cuda::Compilation result = cuda::compile(text, "/hugrun/module.cu", empty_headers, options);
+        if (result.code && !plan.precompiled.empty())
+            result = link_with_precompiled(plan, std::move(*result.code), architecture);
+        if (!result.code) source.fail_to_compile(result.log);
+        return std::move(*result.code);
     });
 }
 

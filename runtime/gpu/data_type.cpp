@@ -108,12 +108,15 @@ DataType DataType::structure(std::vector<DataType> fields) {
     return type;
 }
 
-DataType DataType::sparse(DataType dense, std::uint64_t capacity) {
+DataType DataType::sparse(const DataType& element, std::uint64_t rows, std::uint64_t columns,
+                          std::uint64_t capacity) {
+    if (columns > UINT32_MAX) fail(Code::LimitExceeded, "a sparse matrix has fewer than 2^32 columns");
     const DataType index = *named("u32");
-    const DataType triplet = structure({index, index, dense.parts[0].parts[0]});
+    const DataType triplet = structure({index, index, element});
     // As `SparseStorage` in the prelude: the number of triplets, where each row starts, and the triplets.
-    const DataType storage = structure({index, array(index, dense.count + 1), array(triplet, capacity)});
-    return {Kind::Sparse, storage.size, storage.alignment, capacity, {std::move(dense)}};
+    const DataType storage = structure({index, array(index, rows + 1), array(triplet, capacity)});
+    const DataType row{Kind::Array, 0, 1, columns, {element}};
+    return {Kind::Sparse, storage.size, storage.alignment, capacity, {{Kind::Array, 0, 1, rows, {row}}}};
 }
 
 std::optional<DataType> DataType::named(std::string_view name) {

@@ -16,8 +16,9 @@ struct DataType {
     static DataType scalar(Kind kind, std::size_t size);
     static DataType array(DataType element, std::uint64_t length);
     static DataType structure(std::vector<DataType> fields);
-    /// A matrix like `dense`, an array of arrays of numbers, that has room for so many triplets.
-    static DataType sparse(DataType dense, std::uint64_t capacity);
+    /// A matrix of numbers that has room for `capacity` triplets.
+    static DataType sparse(const DataType& element, std::uint64_t rows, std::uint64_t columns,
+                           std::uint64_t capacity);
     /// The scalar that a manifest calls `name`, such as `i64`.
     static std::optional<DataType> named(std::string_view name);
 
@@ -29,7 +30,7 @@ struct DataType {
     std::size_t alignment = 1;
     /// An array's length, or a sparse matrix's capacity.
     std::size_t count = 0;
-    /// An array's element, a struct's fields, or a sparse matrix's dense type.
+    /// An array's element, a struct's fields, or the shape of a sparse matrix as arrays of no size.
     std::vector<DataType> parts = {};
     /// Of a struct's fields.
     std::vector<std::size_t> offsets = {};

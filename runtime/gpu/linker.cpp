@@ -3,23 +3,10 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
-#include "runtime/gpu/back_end.hpp"
+#include "runtime/gpu/data_type.hpp"
+#include "runtime/gpu/loader.hpp"
 
 namespace hugrun::gpu {
-namespace {
-
-std::unique_ptr<BackEnd> choose_back_end(Device device, std::vector<std::string>& notes) {
-    if (device == Device::Cpu) return host_back_end();
-    try {
-        return cuda_back_end();
-    } catch (const Error& error) {
-        if (device == Device::Cuda || error.code() != Code::DeviceUnavailable) throw;
-        notes.push_back(fmt::format("GPU modules run on the host back end, since {}", error.what()));
-        return host_back_end();
-    }
-}
-
-}  // namespace
 
 std::size_t Linked::most_lanes() const {
     std::size_t most = kMostLanes;
@@ -61,18 +48,17 @@ std::vector<GpuModuleNeed> Linker::needs() const {
 
 Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& notes) const {
     // Files are found first: that is quick, and starting CUDA is not.
-    std::vector<std::optional<SourceFile>> files;
+    std::vector<std::optional<std::string>> files;
     for (const Wanted& wanted : modules_) {
         files.emplace_back();
         if (!wanted.lookups.empty() || !in_any_module_.empty())
             files.back().emplace(resolve_module(wanted.name, options));
     }
     Linked linked{.lookups = lookups_};
-    std::unique_ptr<BackEnd> back_end;
+    Loader loader(options, notes);
     for (std::size_t i = 0; i < modules_.size(); ++i) {
         Linked::Entry& entry = linked.modules.emplace_back(Linked::Entry{.name = modules_[i].name});
         if (!files[i]) continue;
-        if (!back_end) back_end = choose_back_end(options.device, notes);
         entry.functions.resize(lookups_.size());
         std::vector<Lookup> functions;
         for (std::size_t lookup = 0; lookup < lookups_.size(); ++lookup) {
@@ -80,7 +66,7 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
                 if (!in_any_module_.contains(lookup)) continue;
                 // Among several modules, one that lacks the function is at fault only if it is asked for it.
                 try {
-                    if (modules_.size() > 1) back_end->load(Unit(*files[i], {lookups_[lookup]}));
+                    if (modules_.size() > 1) loader.load(*files[i], {&lookups_[lookup], 1});
                 } catch (const Error& error) {
                     if (error.code() != Code::WrongPrototype && error.code() != Code::UndefinedFunction)
                         throw;
@@ -91,7 +77,7 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
             entry.functions[lookup] = functions.size();
             functions.push_back(lookups_[lookup]);
         }
-        entry.module = back_end->load(Unit(*files[i], std::move(functions)));
+        entry.module = loader.load(*files[i], functions);
     }
     return linked;
 }

@@ -18,8 +18,12 @@ using Lane = std::uint32_t;
 using Lanes = std::span<const Lane>;
 inline constexpr std::size_t kMostLanes = 8192;
 
-/// Set when the run is to end. A call that is still running a moment later is given up.
+/// Set when the run is to end.
 using StopFlag = std::atomic<bool>;
+
+/// How long a call may go on once the flag is set, and what is then said of it.
+inline constexpr int kGraceMilliseconds = 250;
+inline constexpr const char* kStillRunning = "it was still running when the run was stopped";
 
 /// A function that a program asks a module for.
 struct Lookup {

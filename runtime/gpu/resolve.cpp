@@ -3,6 +3,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/gpu/linker.hpp"
+#include "runtime/gpu/loader.hpp"
 
 namespace hugrun::gpu {
 namespace {
@@ -41,7 +42,7 @@ std::string find_file(const std::string& name, const ModuleOptions& options) {
     for (const std::string& folder : options.folders)
         folders += (folders.empty() ? " under " : " or ") + printable(folder);
     fail(Code::ModuleNotFound,
-         "the program calls the GPU module {0}, which is not{1}; supply it with --module {0}=FILE.cu or "
+         "the program calls the GPU module {0}, which is not{1}; supply it with --module {0}=FILE or "
          "--module-path",
          printable(name), folders.empty() ? " supplied" : folders);
 }
@@ -50,9 +51,9 @@ std::string find_file(const std::string& name, const ModuleOptions& options) {
 
 std::string resolve_module(const std::string& name, const ModuleOptions& options) {
     std::string file = find_file(name, options);
-    if (!file.ends_with(".cu")) {
+    if (!is_module_file(file)) {
         fail(Code::Unsupported,
-             "the GPU module {} is not a .cu file; supply its source with --module {}=FILE.cu",
+             "the GPU module {} is not a .cu, .json or .so file; supply one with --module {}=FILE",
              printable(file), printable(name));
     }
     return file;

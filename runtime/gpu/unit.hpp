@@ -1,42 +1,35 @@
 #pragma once
 
-#include "runtime/gpu/data_type.hpp"
+#include <cstdint>
+#include <string>
 
 namespace hugrun::gpu {
 
-/// A `.cu` file, as it was when it was read.
-struct SourceFile {
-    explicit SourceFile(const std::string& path);
+/// One file of a module's code, as it was when it was read.
+struct Unit {
+    enum class Kind : std::uint8_t { Cuda, Cpu, Ptx, LtoIr };
 
+    /// The file's ending tells its kind. Throws `Error` if it has none that does, or cannot be read.
+    Unit(std::string name, const std::string& path);
+
+    bool is_source() const { return kind == Kind::Cuda || kind == Kind::Cpu; }
+    /// Whether the word is in the text or in a file that it includes.
+    bool mentions(std::string_view word) const;
+
+    /// As the manifest has it.
+    std::string name;
     std::string path;
     std::string folder;
-    std::string text;
-    /// The text of every file that it may include with quotes, directly or not.
+    Kind kind;
+    std::string contents;
+    /// The text of every file beside it that it may include, directly or not.
     std::string includes;
-    /// False if a macro names an included file, so that `includes` may lack it.
+    /// False if a macro names an included file, or a quoted one is elsewhere, so that `includes` may lack it.
     bool includes_are_known = true;
 };
 
-/// What is compiled for a module: the prelude, its source, and a kernel for each function that is looked up.
-/// Both back ends compile the same text.
-class Unit {
-  public:
-    /// Throws `Error` for a name that the source does not mention.
-    Unit(const SourceFile& file, std::vector<Lookup> functions);
-
-    const SourceFile& file() const { return *file_; }
-    std::span<const Lookup> functions() const { return functions_; }
-    const std::string& text() const { return text_; }
-    static std::string kernel_name(std::size_t function);
-
-    /// Throws the `Error` that a compiler's log stands for.
-    [[noreturn]] void fail_to_compile(const std::string& log) const;
-    [[noreturn]] void fail_to_find(std::size_t function) const;
-
-  private:
-    const SourceFile* file_;
-    std::vector<Lookup> functions_;
-    std::string text_;
-};
+/// Where `word` is next in the text, as a whole word.
+std::size_t find_word(std::string_view text, std::string_view word, std::size_t from = 0);
+bool is_word_character(char c);
 
 }  // namespace hugrun::gpu

@@ -3,8 +3,13 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <numeric>
+
 #include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/nvrtc.hpp"
 #include "runtime/gpu/back_end.hpp"
+#include "runtime/gpu/contexts.hpp"
+#include "runtime/gpu/manifest/manifest.hpp"
 #include "tests/cuda/stand_in/stand_in.hpp"
 #include "tests/gpu/calls.hpp"
 
@@ -22,22 +27,31 @@ std::vector<int> convention(Result (* /*function*/)(Parameters...)) {
 
 gpu::Lookup bump() { return {"bump", Signature({types::integer()}, {types::integer()})}; }
 
+using Pace = StandIn::Pace;
+
 struct Counters : GpuProgram {
-    explicit Counters(const std::string& ending) : GpuProgram(kCounter) {
-        build_two_counters(*this, ending);
-        const gpu::SourceFile file(folder.path() + "/m.cu");
-        twin = folder.write("twin.so", gpu::compile_for_host(gpu::Unit(file, {bump()})));
-    }
+    explicit Counters(const std::string& ending) : GpuProgram(kCounter) { build_two_counters(*this, ending); }
 
     /// Everything has been released when this returns.
-    std::vector<Shot> run_on(StandIn settings, std::uint64_t shots, unsigned threads = 1) const {
+    std::vector<Shot> run_on(StandIn settings, std::uint64_t shots, unsigned threads = 1,
+                             bool resident = false) const {
+        CompileOptions options = on(Device::Cuda);
+        options.modules.resident = resident;
+        expect_modules(survey(graph, options).gpu_modules, resident);
+        settings.twins = stand_in().twins;
         stand_in() = std::move(settings);
-        stand_in().twin = twin;
-        return Program(graph, on(Device::Cuda)).run({.shots = shots, .threads = threads});
+        return Program(graph, options).run({.shots = shots, .threads = threads, .group_size = group_size});
     }
 
-    std::string twin;
+    std::uint32_t group_size = 1;
+    CacheIn cache{folder.path()};
 };
+
+std::ptrdiff_t count_of(const char* call) { return std::ranges::count(stand_in().calls, call); }
+
+std::string compile(const std::string& path, const gpu::Lookup& lookup, int architecture = 90) {
+    return gpu::compile_for_cuda(gpu::Plan(gpu::Manifest(path), {&lookup, 1}, false), architecture);
+}
 
 void check_clean() {
     CHECK(stand_in().held == 0);
@@ -61,63 +75,132 @@ TEST_CASE("the driver's declarations agree with cuda.h and with NVIDIA's own stu
     dlclose(stub);
 }
 
-TEST_CASE("modules compile to cubins for sm_90") {
-    const ScratchFolder cache;
-    setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
-    const Type number = types::integer();
-    const std::pair<std::string_view, std::vector<gpu::Lookup>> modules[] = {
-        {"examples/decoder.cu", {{"decode", Signature({number}, {number})}}},
-        {"tests/data/gpu/example.cu",
-         {{"fn_returning_int", Signature({number, types::float64()}, {number})},
-          {"fn_returning_float", Signature({number}, {types::float64()})}}},
-        {"tests/data/gpu/tally.cu",
-         {{"add", Signature({number}, {})},
-          {std::uint64_t{2}, Signature({}, {number})},
-          {"scaled", Signature({types::float64(), number}, {types::float64()})}}},
-    };
-    for (const auto& [path, lookups] : modules) {
-        CAPTURE(path);
-        const gpu::SourceFile file(project_file(path));
-        const std::string cubin = gpu::compile_for_cuda(gpu::Unit(file, lookups), 90);
-        constexpr char kMachineCuda = static_cast<char>(190);
-        CHECK((cubin.starts_with("\177ELF") && cubin[18] == kMachineCuda));
-        for (const std::string& name : {std::string("sm_90"), std::string("hugrun_state_size"),
-                                        gpu::Unit::kernel_name(lookups.size() - 1)}) {
-            CHECK(cubin.find(name) != std::string::npos);
-        }
-        CHECK(gpu::compile_for_cuda(gpu::Unit(file, lookups), 80) != cubin);
-    }
-}
-
-TEST_CASE("NVRTC finds headers, and its errors are told apart") {
-    const GpuProgram program("");
+TEST_CASE("NVRTC finds headers, and compiles for the architecture that it is given") {
+    const GpuProgram program("#include \"sub/a.h\"");
+    const CacheIn cache(program.folder.path());
     program.folder.write("sub/a.h", "#include <cstdint>\n#include \"b.h\"");
     program.folder.write("sub/b.h",
                          "__device__ int64_t bump(int64_t x) { return __popcll(x) + sqrt(1.0 * x); }");
-    const auto compile = [&](std::string_view source, const gpu::Lookup& lookup = bump()) {
-        const gpu::SourceFile file(program.folder.write("m.cu", source));
-        gpu::compile_for_cuda(gpu::Unit(file, {lookup}), 90);
+    CHECK(compile(program.file, bump(), 90).find("sm_90") != std::string::npos);
+    CHECK(compile(program.file, bump(), 80).find("sm_80") != std::string::npos);
+}
+
+TEST_CASE("what nvJitLink refuses is reported, and does not spoil later links") {
+    const GpuProgram program(R"(extern "C" __device__ int64_t elsewhere(int64_t);
+                                __device__ int64_t bump(int64_t x) { return elsewhere(x); })");
+    const CacheIn cache(program.folder.path());
+    const auto link = [&](const std::string& name, const std::string& contents) {
+        program.folder.write(name, contents);
+        return compile(
+            program.folder.write("m.json", R"({"units": ["m.cu", ")" + name +
+                                               R"("], "functions": {"bump": {"kind": "public"}}})"),
+            bump());
     };
-    CHECK_NOTHROW(compile("#include \"sub/a.h\""));
-    CHECK(mentions(error_of([&] { compile("__device__ int64_t bump(double, bool) { return 0; }"); }).what(),
-                   "declares bump as int64_t (double, bool), but the program calls it as int64_t(int64_t)"));
-    CHECK(mentions(error_of([&] { compile("\n__device__ int64_t bump(int64_t) { return oops; }"); }).what(),
-                   "m.cu(2): error"));
-    CHECK(mentions(error_of([&] {
-                       compile(kCounter, {std::uint64_t{7}, bump().signature});
-                   }).what(),
-                   "has no function with the id 7"));
+    const auto ltoir = [](const std::string& source) {
+        const std::vector<std::string> options = {"--gpu-architecture=sm_90", "-dlto", "-rdc=true"};
+        return cuda::compile("extern \"C\" __device__ " + source, "unit.cu", {}, options).code.value();
+    };
+    const std::string header = ".version 8.0\n.target sm_90\n.address_size 64\n";
+    for (int round = 0; round < 2; ++round) {
+        CHECK(mentions(error_of([&] { link("a.ltoir", "not LTO-IR"); }).what(), "a.ltoir"));
+        CHECK(mentions(error_of([&] { link("a.ltoir", ltoir("void unrelated() {}")); }).what(), "elsewhere"));
+        CHECK(
+            mentions(error_of([&] { link("a.ptx", header + ".visible .func unrelated() { ret; }"); }).what(),
+                     "elsewhere"));
+        CHECK_NOTHROW(
+            link("a.ltoir", ltoir("long long elsewhere(long long x, long long y) { return x + y; }")));
+        CHECK(
+            mentions(error_of([&] { link("a.ptx", header + ".visible .func elsewhere() { ret; }"); }).what(),
+                     "elsewhere"));
+        CHECK(link("a.ltoir",
+                   ltoir("long long elsewhere(long long x) { return " + std::to_string(round) + "; }"))
+                  .starts_with("\177ELF"));
+    }
+}
+
+TEST_CASE("launch attributes are checked against the device") {
+    const auto refusal = [](const std::string& attributes) {
+        GpuProgram program("__global__ void copy(int64_t x, int64_t& y) { y = x; }");
+        program.file = program.folder.write("m.json", R"({"units": ["m.cu"], "functions": {
+            "copy": {"kind": "cuda_kernel", "inputs": ["x: i64"], "outputs": ["y: i64"], )" +
+                                                          attributes + R"(},
+            "f": {"kind": "public", "inputs": ["x"], "outputs": ["y"], "steps": [{"call": "copy", "bind": {"x": "x", "y": "y"}}]}}})");
+        program.call_once("f");
+        return std::string(error_of([&] { Program(program.graph, program.on(Device::Cuda)); }).what());
+    };
+    const ScratchFolder folder;
+    const CacheIn cache(folder.path());
+    CHECK(mentions(refusal(R"("shared_bytes": 232448)"),
+                   "asks for 232448 bytes of dynamic shared memory, but this GPU allows it 232432"));
+    CHECK(mentions(refusal(R"("block": [1024], "min_blocks": 3)"),
+                   "asks for 3072 threads on a multiprocessor"));
+}
+
+TEST_CASE(
+    "a call on every lane is one launch for each step, and calls on two contexts are in flight together") {
+    GpuProgram program(
+        "__global__ void add(int64_t x, int64_t& y) { atomicAdd((unsigned long long*)&y, x + blockIdx.z); }");
+    const CacheIn cache(program.folder.path());
+    program.file = program.folder.write("m.json", R"({"units": ["m.cu"], "functions": {
+        "add": {"kind": "cuda_kernel", "inputs": ["x: i64"], "outputs": ["y: i64"], "grid": [1, 1, 9]},
+        "bump": {"kind": "public", "inputs": ["x"], "outputs": ["y"], "steps": [{"call": "add", "bind": {"x": "x", "y": "y"}}]}}})");
+    program.folder.write("simple.cu", kCounter);
+    gpu::Linker linker;
+    for (const char* name : {"simple.cu", "m.cu"}) linker.add_lookup(bump(), linker.add_module(name, {}));
+    std::vector<GpuModuleNeed> needs = linker.needs();
+    needs[0].file = program.folder.path() + "/simple.cu";
+    needs[1].file = program.file;
+    stand_in() = {};
+    expect_modules(needs, false);
+    {
+        std::vector<std::string> notes;
+        const gpu::StopFlag stop = false;
+        gpu::Contexts contexts(
+            std::make_shared<gpu::Linked>(linker.link(program.on(Device::Cuda).modules, notes)), stop);
+        std::vector<gpu::Lane> lanes(gpu::kMostLanes);
+        std::iota(lanes.begin(), lanes.end(), 0);
+        const std::vector<gpu::Word> steps(lanes.begin(), lanes.end());
+        contexts.call(0, 0, 0, lanes, steps);
+        CHECK(count_of("cuLaunchKernel") == 1);
+        // Copying in, the kernel, and answering. Nine blocks for each lane are too deep for one grid.
+        contexts.call(1, 1, 0, lanes, steps);
+        CHECK(count_of("cuLaunchKernel") == 1 + 4);
+        CHECK(stand_in().most_busy_streams == 2);
+        for (const gpu::Word context : {1, 0}) {
+            std::vector<gpu::Word> results(lanes.size());
+            contexts.wait(context, lanes, results);
+            CHECK(std::ranges::equal(results, steps, [&](gpu::Word y, gpu::Word x) {
+                return y == (context == 0 ? 100 + x : 9 * x + 36);
+            }));
+        }
+    }
+    check_clean();
+}
+
+TEST_CASE("a resident kernel serves many calls for one launch, and is launched again after it has retired") {
+    const Counters counters("exit");
+    const auto check_shots = [&](Pace pace, std::uint64_t count) {
+        const std::vector<Shot> shots = counters.run_on({.pace = pace}, count, 1, true);
+        CHECK(shots.size() == count);
+        for (const Shot& shot : shots) CHECK(to_json(shot) == two_counters_exiting(shot.index));
+        check_clean();
+    };
+    // At this pace the kernel runs only while the host waits, so it has retired before every call.
+    check_shots(Pace::Late, 2);
+    CHECK(count_of("cuLaunchKernel") == 8);
+    check_shots(Pace::Concurrent, 50);
+    CHECK(count_of("cuLaunchKernel") < 200);
 }
 
 TEST_CASE("a run makes its calls in order, and a call costs one launch") {
     const Counters counters("exit");
-    CHECK(to_json(counters.run_on({}, 1).at(0)) == two_counters_exiting(0));
+    CHECK(to_json(counters.run_on({.pace = Pace::AtLaunch}, 1).at(0)) == two_counters_exiting(0));
     std::vector<std::string> calls = stand_in().calls;
     std::erase(calls, "cuCtxSetCurrent");
-    const std::vector<std::string> open = {"cuMemAlloc", "cuMemHostAlloc", "cuMemHostGetDevicePointer",
-                                           "cuStreamCreate", "cuLaunchKernel"};
-    const std::vector<std::string> close = {"cuStreamSynchronize", "cuStreamDestroy", "cuMemFreeHost",
-                                            "cuMemFree"};
+    const std::vector<std::string> open = {"cuStreamCreate", "cuMemAlloc", "cuMemHostAlloc",
+                                           "cuMemHostGetDevicePointer", "cuLaunchKernel"};
+    const std::vector<std::string> close = {"cuStreamQuery", "cuStreamSynchronize", "cuStreamDestroy",
+                                            "cuMemFree", "cuMemFreeHost"};
     std::vector<std::string> expected = {"cuInit",
                                          "cuDeviceGet",
                                          "cuDeviceGetAttribute",
@@ -139,19 +222,31 @@ TEST_CASE("a run makes its calls in order, and a call costs one launch") {
     check_clean();
 }
 
-TEST_CASE("streams and buffers are pooled, and released after exits and panics") {
-    const bool late = GENERATE(false, true);
-    for (const Shot& shot : Counters("exit").run_on({.runs_late = late}, 50))
-        CHECK(to_json(shot) == two_counters_exiting(shot.index));
-    CHECK(std::ranges::count(stand_in().calls, "cuStreamCreate") == 2);
+TEST_CASE("a group of shots makes each call as one launch") {
+    Counters counters("exit");
+    counters.group_size = 4096;
+    std::size_t right = 0;
+    for (const Shot& shot : counters.run_on({}, 4096))
+        right += to_json(shot) == two_counters_exiting(shot.index);
+    CHECK(right == 4096);
+    // Four for each group, of which the first few are narrow.
+    CHECK(count_of("cuLaunchKernel") <= 40);
     check_clean();
-    CHECK(Counters("panic").run_on({.runs_late = late}, 50).size() == 2);
+}
+
+TEST_CASE("streams and buffers are pooled, and released after exits and panics") {
+    const Pace pace = GENERATE(Pace::AtLaunch, Pace::Late);
+    for (const Shot& shot : Counters("exit").run_on({.pace = pace}, 50))
+        CHECK(to_json(shot) == two_counters_exiting(shot.index));
+    CHECK(count_of("cuStreamCreate") == 2);
+    check_clean();
+    CHECK(Counters("panic").run_on({.pace = pace}, 50).size() == 2);
     check_clean();
 }
 
 TEST_CASE("every thread binds the context before it calls") {
     std::size_t right = 0;
-    for (const Shot& shot : Counters("exit").run_on({}, 5000, 3))
+    for (const Shot& shot : Counters("exit").run_on({.pace = Pace::AtLaunch}, 5000, 3))
         right += to_json(shot) == two_counters_exiting(shot.index);
     CHECK(right == 5000);
     check_clean();
@@ -159,14 +254,14 @@ TEST_CASE("every thread binds the context before it calls") {
 
 TEST_CASE("a failure at any call is reported, loses no finished shot and leaks nothing") {
     const Counters counters("exit");
-    counters.run_on({.runs_late = true}, 3);
+    counters.run_on({}, 3);
     const std::vector<std::string> calls = stand_in().calls;
-    const std::size_t teardown = std::ranges::find(calls, "cuStreamSynchronize") - calls.begin() - 1;
+    const std::size_t teardown = std::ranges::find(calls, "cuStreamSynchronize") - calls.begin() - 3;
     for (std::size_t i = 0; i < calls.size(); ++i) {
         CAPTURE(i, calls[i]);
         std::string report;
         try {
-            for (const Shot& shot : counters.run_on({.failing_call = i, .runs_late = true}, 3)) {
+            for (const Shot& shot : counters.run_on({.failing_call = i}, 3)) {
                 if (shot.ending == Ending::Panicked) report = shot.message;
                 CHECK((shot.code == 70002 || to_json(shot) == two_counters_exiting(shot.index)));
             }
@@ -177,15 +272,6 @@ TEST_CASE("a failure at any call is reported, loses no finished shot and leaks n
                              : mentions(report, calls[i] + " gave CUDA_ERROR_UNKNOWN (injected)")));
         check_clean();
     }
-}
-
-TEST_CASE("a kernel that faults ends the run, and names its function") {
-    const std::vector<Shot> shots = Counters("exit").run_on({.runs_late = true, .faults = true}, 3);
-    REQUIRE(shots.size() == 1);
-    CHECK(mentions(
-        shots[0].message,
-        "the call of bump in the GPU module m.cu failed: cuStreamQuery gave CUDA_ERROR_ILLEGAL_ADDRESS"));
-    check_clean();
 }
 
 TEST_CASE("the driver starts only for a program that needs it, and only auto falls back") {

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <cstdlib>
-
 #include "hugrun/extension/gpu.hpp"
+#include "tests/gpu/devices.hpp"
 #include "tests/runtime/programs.hpp"
 
 namespace hugrun::test {
 
-/// A program that calls the module `m.cu`, in a folder and with a cache of its own.
+/// A program that calls the module `m.cu`, which is `source` unless `file` names another.
 struct GpuProgram : Main {
-    GpuProgram(std::string_view source, Row returns = {}) : Main(std::move(returns)) {
-        folder.write("m.cu", source);
-        setenv("XDG_CACHE_HOME", (folder.path() + "/cache").c_str(), 1);
-    }
+    explicit GpuProgram(std::string_view source, Row returns = {})
+        : Main(std::move(returns)), file(folder.write("m.cu", source)) {}
 
     Wire open() { return unwrap(body, body.add(gpu::get_context(), {index(body, 0)})[0])[0]; }
     void dispose(Wire context) { body.add(gpu::dispose_context(), {context}); }
@@ -41,10 +38,27 @@ struct GpuProgram : Main {
     }
 
     CompileOptions on(Device device) const {
-        return {.modules = {.folders = {folder.path()}, .device = device}};
+        return {.modules = {{{"m.cu", file}}, {folder.path()}, device}};
+    }
+
+    Program load(Device device, bool resident = false) const {
+        CompileOptions options = on(device);
+        options.modules.resident = resident;
+        return test::load(graph, options);
+    }
+
+    /// Calls `function(int64) -> int64` once with the shot's index, and outputs the result as `r`.
+    void call_once(const std::string& function) {
+        Wire context = open();
+        output(body, "r",
+               call(context, function, {body.add("tket.qsystem.utils.GetCurrentShot")[0]},
+                    {types::integer()})[0]);
+        dispose(context);
+        body.finish();
     }
 
     ScratchFolder folder;
+    std::string file;
 };
 
 inline constexpr std::string_view kCounter = R"(
@@ -75,6 +89,10 @@ inline void build_two_counters(GpuProgram& program, const std::string& ending) {
     cases[1].finish();
     body.finish();
 }
+
+/// Runs shots from `first` on. If `stops`, the third is stopped once it has run for a while.
+std::vector<Shot> run_until_fault(const Program& program, std::uint64_t first, bool stops,
+                                  std::uint32_t group_size = 0);
 
 inline std::string two_counters_exiting(std::uint64_t shot) {
     return R"([["first", 101], ["second", )" + std::to_string(100 + shot) + R"(], ["first", -899])" +

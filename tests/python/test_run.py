@@ -107,7 +107,7 @@ def test_a_truncated_file(hugrun, tmp_path, kept):
 
 
 def test_a_missing_module(hugrun):
-    assert "supply it with --module tally.so=FILE.cu" in hugrun("run", CONTEXTS, status=1).stderr
+    assert "supply it with --module tally.so=FILE" in hugrun("run", CONTEXTS, status=1).stderr
     assert "no.cu, given for" in hugrun("run", CONTEXTS, "--module", "tally.so=no.cu", status=1).stderr
 
 

@@ -1,22 +1,40 @@
 #include "tests/cuda/stand_in/stand_in.hpp"
 
 #include <cuda.h>
-#include <dlfcn.h>
+#include <elf.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
-#include <deque>
-#include <functional>
+#include <list>
 #include <map>
 #include <mutex>
 #include <set>
+#include <string_view>
+#include <thread>
+#include <utility>
 
 struct CUctx_st {};
 
+struct CUfunc_st {
+    CUmodule module;
+    std::size_t index;
+    int most_dynamic_shared = 48 * 1024;
+};
+
+struct CUmod_st {
+    std::string cubin;
+    StandIn::Twin twin;
+    std::list<CUfunc_st> functions;
+};
+
 struct CUstream_st {
-    std::deque<std::function<void()>> queue;
+    /// A launch stays here until it has ended.
+    std::deque<std::pair<CUmodule, StandIn::Launch>> queue;
     int queries = 0;
+    bool has_worker = false;
 };
 
 namespace {
@@ -31,13 +49,19 @@ std::map<const void*, Kind> objects;
 std::set<CUstream> streams;
 thread_local CUcontext current = nullptr;
 
-/// Device addresses differ from host ones, so that using one for the other shows.
-constexpr CUdeviceptr kDeviceBit = CUdeviceptr{1} << 60;
-CUdeviceptr on_device(void* memory) { return reinterpret_cast<CUdeviceptr>(memory) | kDeviceBit; }
-void* on_host(CUdeviceptr address) { return std::bit_cast<void*>(address ^ kDeviceBit); }
+CUresult sticky = CUDA_SUCCESS;
+/// Mapped memory is mapped twice, so that using the host's address for the device's shows.
+std::map<void*, CUdeviceptr> device_views;
+std::map<CUdeviceptr, std::size_t> device_sizes;
+
+constexpr int kMostSharedBytes = 227 * 1024;
+
+void* pointer(CUdeviceptr address) { return std::bit_cast<void*>(address); }
 
 void require(bool holds, const char* rule) {
-    if (!holds) stand_in().broken_rules.push_back(stand_in().calls.back() + ": " + rule);
+    if (!holds)
+        stand_in().broken_rules.push_back((stand_in().calls.empty() ? "" : stand_in().calls.back()) + ": " +
+                                          rule);
 }
 
 bool is_held(const void* object, Kind kind) {
@@ -72,15 +96,68 @@ CUresult record(const char* name, Needs needs, const std::function<void()>& effe
     state.calls.emplace_back(name);
     require(needs == kNothing || initialised, "comes before cuInit");
     require(needs != kContext || (current == &primary && retained > 0), "has no current context");
-    if (!fails || releases) effect();
-    return fails ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+    if ((!fails && (sticky == CUDA_SUCCESS || needs != kContext)) || releases) effect();
+    return fails ? CUDA_ERROR_UNKNOWN : needs == kContext ? sticky : CUDA_SUCCESS;
+}
+
+bool is_on_device(CUdeviceptr address) {
+    const auto after = device_sizes.upper_bound(address);
+    return after != device_sizes.begin() && address - std::prev(after)->first < std::prev(after)->second;
+}
+
+/// A parameter starts with an address, or else holds a record that starts with two.
+bool may_run(const StandIn::Launch& launch) {
+    const std::vector<std::uint64_t>& words = launch.parameter;
+    const bool is_reachable =
+        words[0] != 0 ? is_on_device(words[0]) : is_on_device(words[2] & ~1ULL) && is_on_device(words[3]);
+    require(is_reachable, "the kernel's memory is not the device's");
+    return is_reachable && sticky == CUDA_SUCCESS;
+}
+
+/// The mutex is held, but not while a worker runs a kernel.
+void run_queue(CUstream stream, bool is_worker) {
+    for (; !stream->queue.empty(); stream->queue.pop_front()) {
+        auto& [module, launch] = stream->queue.front();
+        if (!may_run(launch)) continue;
+        if (is_worker) mutex.unlock();
+        const bool has_ended_well = module->twin.run(launch);
+        if (is_worker) mutex.lock();
+        if (!has_ended_well) sticky = CUDA_ERROR_LAUNCH_FAILED;
+    }
+    stream->queries = 0;
+    stream->has_worker = false;
+}
+
+void start_worker(CUstream stream) {
+    if (std::exchange(stream->has_worker, true)) return;
+    std::thread([stream] {
+        const std::lock_guard lock(mutex);
+        run_queue(stream, true);
+    }).detach();
 }
 
 void drain(CUstream stream) {
-    for (; !stream->queue.empty(); stream->queue.pop_front()) {
-        if (!stand_in().faults) stream->queue.front()();
+    while (stream->has_worker) {
+        mutex.unlock();
+        std::this_thread::yield();
+        mutex.lock();
     }
-    stream->queries = 0;
+    run_queue(stream, false);
+}
+
+/// It is filled with junk. `file` may be -1.
+CUdeviceptr map_for_device(std::size_t size, int file) {
+    void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                              file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+    const auto address = std::bit_cast<CUdeviceptr>(std::memset(memory, 0xab, size));
+    device_sizes[address] = size;
+    return address;
+}
+
+void unmap(CUdeviceptr address) { munmap(pointer(address), device_sizes.extract(address).mapped()); }
+
+bool has_symbol(CUmodule module, const char* name) {
+    return module->cubin.find('\0' + std::string(name) + '\0') != std::string::npos;
 }
 
 }  // namespace
@@ -91,7 +168,7 @@ StandIn& stand_in() {
 }
 
 CUresult cuGetErrorName(CUresult error, const char** pStr) {
-    *pStr = error == CUDA_ERROR_ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS" : "CUDA_ERROR_UNKNOWN";
+    *pStr = error == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : "CUDA_ERROR_UNKNOWN";
     return CUDA_SUCCESS;
 }
 
@@ -111,9 +188,12 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice dev) {
     return record("cuDeviceGetAttribute", kInit, [&] {
         require(dev == 40, "no such device");
-        *pi = attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? 9
-              : attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0
-                                                                       : -1;
+        const std::map<CUdevice_attribute, int> values = {
+            {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+            {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+            {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+            {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, kMostSharedBytes}};
+        *pi = values.at(attrib);
     });
 }
 
@@ -142,60 +222,100 @@ CUresult cuCtxSetCurrent(CUcontext ctx) {
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     return record("cuModuleLoadData", kContext, [&] {
-        require(std::memcmp(image, "\177ELF", 4) == 0, "the image is not a cubin");
-        *module = hold(static_cast<CUmodule>(dlopen(stand_in().twin.c_str(), RTLD_NOW)), Kind::Module);
+        Elf64_Ehdr header;
+        std::memcpy(&header, image, sizeof header);
+        *module = hold(new CUmod_st, Kind::Module);
+        (*module)->cubin.assign(static_cast<const char*>(image), header.e_shoff);
+        require((*module)->cubin.starts_with(ELFMAG) && header.e_machine == EM_CUDA,
+                "the image is not a cubin");
+        require((*module)->cubin.find("sm_90") != std::string::npos, "the cubin is for another GPU");
+        if (stand_in().twins.empty()) return;
+        (*module)->twin = std::move(stand_in().twins.front());
+        stand_in().twins.pop_front();
     });
 }
 
 CUresult cuModuleUnload(CUmodule hmod) {
     return record(
-        "cuModuleUnload", kContext, [&] { release(hmod, Kind::Module) && dlclose(hmod) == 0; }, true);
+        "cuModuleUnload", kContext, [&] { delete (release(hmod, Kind::Module) ? hmod : nullptr); }, true);
 }
 
 CUresult cuModuleGetFunction(CUfunction* hfunc, CUmodule hmod, const char* name) {
     return record("cuModuleGetFunction", kContext, [&] {
-        require((*hfunc = static_cast<CUfunction>(dlsym(hmod, name))) != nullptr, "no such kernel");
+        require(has_symbol(hmod, name), "the cubin has no such kernel");
+        *hfunc = &hmod->functions.emplace_back(CUfunc_st{hmod, std::stoul(std::strrchr(name, '_') + 1)});
+    });
+}
+
+CUresult cuFuncGetAttribute(int* pi, CUfunction_attribute attrib, CUfunction /*hfunc*/) {
+    return record("cuFuncGetAttribute", kContext, [&] {
+        *pi = std::map<int, int>{
+            {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+            {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+             16}}.at(attrib);
+    });
+}
+
+CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value) {
+    return record("cuFuncSetAttribute", kContext, [&] {
+        require(attrib == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value + 16 <= kMostSharedBytes,
+                "invalid value");
+        hfunc->most_dynamic_shared = value;
     });
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr* dptr, std::size_t* /*bytes*/, CUmodule hmod, const char* name) {
-    return record("cuModuleGetGlobal", kContext, [&] { *dptr = on_device(dlsym(hmod, name)); });
+    return record("cuModuleGetGlobal", kContext, [&] {
+        require(name == std::string_view("hugrun_state_size") && has_symbol(hmod, name),
+                "the cubin has no such global");
+        *dptr = std::bit_cast<CUdeviceptr>(&hmod->twin.state_size);
+    });
 }
 
 CUresult cuMemcpyDtoH(void* dstHost, CUdeviceptr srcDevice, std::size_t ByteCount) {
-    return record("cuMemcpyDtoH", kContext, [&] { std::memcpy(dstHost, on_host(srcDevice), ByteCount); });
+    return record("cuMemcpyDtoH", kContext, [&] { std::memcpy(dstHost, pointer(srcDevice), ByteCount); });
 }
 
 CUresult cuMemAlloc(CUdeviceptr* dptr, std::size_t bytesize) {
     return record("cuMemAlloc", kContext, [&] {
         require(bytesize > 0, "the size is 0");
-        *dptr = on_device(std::memset(hold(std::malloc(bytesize), Kind::DeviceMemory), 0xab, bytesize));
+        hold(pointer(*dptr = map_for_device(bytesize, -1)), Kind::DeviceMemory);
     });
 }
 
 CUresult cuMemFree(CUdeviceptr dptr) {
-    return record(
-        "cuMemFree", kContext,
-        [&] { std::free(release(on_host(dptr), Kind::DeviceMemory) ? on_host(dptr) : nullptr); }, true);
+    const auto effect = [&] {
+        if (release(pointer(dptr), Kind::DeviceMemory)) unmap(dptr);
+    };
+    return record("cuMemFree", kContext, effect, true);
 }
 
 CUresult cuMemHostAlloc(void** pp, std::size_t bytesize, unsigned Flags) {
     return record("cuMemHostAlloc", kContext, [&] {
         require((Flags & CU_MEMHOSTALLOC_DEVICEMAP) != 0, "the memory is not mapped");
-        *pp = std::memset(hold(std::malloc(bytesize), Kind::HostMemory), 0xab, bytesize);
+        const int file = memfd_create("mapped", 0);
+        require(ftruncate(file, static_cast<off_t>(bytesize)) == 0, "out of memory");
+        *pp = hold(mmap(nullptr, bytesize, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0), Kind::HostMemory);
+        device_views[*pp] = map_for_device(bytesize, file);
+        close(file);
     });
 }
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* pdptr, void* p, unsigned Flags) {
     return record("cuMemHostGetDevicePointer", kContext, [&] {
         require(is_held(p, Kind::HostMemory) && Flags == 0, "the memory is not mapped");
-        *pdptr = on_device(p);
+        *pdptr = device_views[p];
     });
 }
 
 CUresult cuMemFreeHost(void* p) {
-    return record(
-        "cuMemFreeHost", kContext, [&] { std::free(release(p, Kind::HostMemory) ? p : nullptr); }, true);
+    const auto effect = [&] {
+        if (!release(p, Kind::HostMemory)) return;
+        const CUdeviceptr view = device_views.extract(p).mapped();
+        munmap(p, device_sizes[view]);
+        unmap(view);
+    };
+    return record("cuMemFreeHost", kContext, effect, true);
 }
 
 CUresult cuStreamCreate(CUstream* phStream, unsigned Flags) {
@@ -208,9 +328,9 @@ CUresult cuStreamCreate(CUstream* phStream, unsigned Flags) {
 CUresult cuStreamQuery(CUstream hStream) {
     CUresult state = CUDA_ERROR_NOT_READY;
     const CUresult result = record("cuStreamQuery", kContext, [&] {
-        if (!hStream->queue.empty() && ++hStream->queries < 2) return;
+        if (hStream->has_worker || (!hStream->queue.empty() && ++hStream->queries < 2)) return;
         drain(hStream);
-        state = stand_in().faults ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+        state = CUDA_SUCCESS;
     });
     return result != CUDA_SUCCESS ? result : state;
 }
@@ -231,23 +351,28 @@ CUresult cuStreamDestroy(CUstream hStream) {
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
-                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
-                        unsigned /*sharedMemBytes*/, CUstream hStream, void** kernelParams, void** extra) {
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,
+                        CUstream hStream, void** kernelParams, void** extra) {
     return record("cuLaunchKernel", kContext, [&] {
-        require(gridDimX * gridDimY * gridDimZ * blockDimX * blockDimY * blockDimZ == 1,
-                "more than one thread would run");
         require(is_held(hStream, Kind::Stream) && extra == nullptr, "no such stream");
-        // The driver copies the parameter at the launch. The kernels of these tests have one argument.
-        std::vector<CUdeviceptr> call(4);
-        std::memcpy(call.data(), kernelParams[0], call.size() * sizeof(CUdeviceptr));
-        hStream->queue.emplace_back([f, call]() mutable {
-            const bool reachable =
-                is_held(on_host(call[0]), Kind::DeviceMemory) && is_held(on_host(call[1]), Kind::HostMemory);
-            require(reachable, "the kernel's memory is not the device's");
-            call[0] ^= kDeviceBit;
-            call[1] ^= kDeviceBit;
-            if (reachable) reinterpret_cast<void (*)(const void*)>(f)(call.data());
-        });
-        if (!stand_in().runs_late) drain(hStream);
+        require(gridDimY <= 65'535 && gridDimZ <= 65'535 && blockDimX * blockDimY * blockDimZ <= 1024,
+                "too many threads");
+        require(static_cast<int>(sharedMemBytes) <= f->most_dynamic_shared,
+                "so much shared memory needs opting in");
+        // The driver copies the parameter at the launch.
+        const auto* const words = static_cast<const std::uint64_t*>(kernelParams[0]);
+        hStream->queue.emplace_back(
+            f->module, StandIn::Launch{f->index,
+                                       {gridDimX, gridDimY, gridDimZ},
+                                       {blockDimX, blockDimY, blockDimZ},
+                                       {words, words + f->module->twin.parameter_words.at(f->index)}});
+        StandIn& state = stand_in();
+        state.most_busy_streams = std::max<std::size_t>(
+            state.most_busy_streams,
+            std::ranges::count_if(streams, [](CUstream each) { return !each->queue.empty(); }));
+        if (state.pace == StandIn::Pace::Late && state.late_launches-- == 0)
+            state.pace = StandIn::Pace::AtLaunch;
+        if (state.pace == StandIn::Pace::AtLaunch) drain(hStream);
+        if (state.pace == StandIn::Pace::Concurrent) start_worker(hStream);
     });
 }

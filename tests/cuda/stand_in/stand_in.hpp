@@ -1,22 +1,51 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
-/// A library that stands in for libcuda.so.1. It records the calls that it gets, holds them to the rules in
-/// cuda.h, and can fail any of them. It cannot run a cubin, so it runs the same source compiled for the host.
+/// A library that stands in for libcuda.so.1, as an H100. It records the calls that it gets, holds them to
+/// the rules in cuda.h, and can fail any of them. It cannot run a cubin, so it runs the same plan compiled
+/// for the host.
 struct StandIn {
-    /// The host's build of the module that will be loaded.
-    std::string twin;
+    struct Launch {
+        std::size_t kernel;
+        std::array<unsigned, 3> grid;
+        std::array<unsigned, 3> block;
+        std::vector<std::uint64_t> parameter;
+    };
+
+    struct Twin {
+        std::uint64_t state_size = 1;
+        /// By kernel.
+        std::vector<std::size_t> parameter_words;
+        /// False if the kernel traps.
+        std::function<bool(Launch&)> run;
+    };
+
+    enum class Pace : std::uint8_t {
+        AtLaunch,
+        /// Once its stream has been asked twice.
+        Late,
+        /// On a thread that its stream has.
+        Concurrent,
+    };
+
     /// The call of this index fails.
     std::size_t failing_call = SIZE_MAX;
-    /// Whether a kernel runs at its launch, or only once its stream has been asked twice.
-    bool runs_late = false;
-    /// Whether a late kernel faults instead.
-    bool faults = false;
+    /// When a kernel runs.
+    Pace pace = Pace::Late;
+    /// Waiting for a late kernel is slow, so after this many the pace becomes `AtLaunch`.
+    std::size_t late_launches = 500;
+    /// Of the modules that will be loaded, in order. One without a twin cannot be launched.
+    std::deque<Twin> twins;
 
     std::vector<std::string> calls;
+    /// The largest number of streams that have had work at once.
+    std::size_t most_busy_streams = 0;
     std::vector<std::string> broken_rules;
     /// Contexts, modules, streams and allocations that have not been released.
     std::size_t held = 0;

@@ -30,6 +30,8 @@ struct ModuleOptions {
     /// Where to look for the others; usually first the program's own folder.
     std::vector<std::string> folders;
     Device device = Device::Auto;
+    /// Keeps a kernel running for each context, which answers a call sooner than a launch can.
+    bool resident = false;
 };
 
 struct CompileOptions {

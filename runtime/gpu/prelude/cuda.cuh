@@ -1,0 +1,51 @@
+// What precedes a module's source under NVRTC, which has no standard library.
+
+// These are spelt as libcu++ spells them, since a module may include it.
+using int8_t = signed char;
+using int16_t = short;
+using int32_t = int;
+using int64_t = long long;
+using uint8_t = unsigned char;
+using uint16_t = unsigned short;
+using uint32_t = unsigned;
+using uint64_t = unsigned long long;
+
+namespace hugrun {
+
+/// The depth of one lane's grid. A kernel that never reads z does not keep it.
+__shared__ unsigned lane_depth;
+
+__device__ inline unsigned lane_of_block(unsigned depth) {
+    if (threadIdx.x + threadIdx.y + threadIdx.z == 0) lane_depth = depth;
+    __syncthreads();
+    return blockIdx.z / depth;
+}
+
+[[noreturn]] __device__ inline void trap(const char* message) {
+    __assertfail(message, "hugrun", 0, "", 1);
+    __builtin_unreachable();
+}
+
+}  // namespace hugrun
+
+__device__ inline uint3 hugrun_block_index() {
+    return {blockIdx.x, blockIdx.y, blockIdx.z % hugrun::lane_depth};
+}
+__device__ inline dim3 hugrun_grid_size() { return {gridDim.x, gridDim.y, hugrun::lane_depth}; }
+
+// A module's kernel is called by a generated one, and sees only its own lane's part of the grid.
+#define blockIdx hugrun_block_index()
+#define gridDim hugrun_grid_size()
+#undef __global__
+#define __global__ __device__
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+
+#define HUGRUN_OFFSET(Struct, field) ((hugrun::Size)__INTADDR__(&((Struct*)0)->field))
+#define HUGRUN_EXPORT extern "C" __device__
+#define HUGRUN_ADDRESS(name, ...)
+#define HUGRUN_ENTRY(name, Parameter, threads, blocks, ...)                       \
+    extern "C" __attribute__((global, launch_bounds(threads, blocks))) void name( \
+        const __grid_constant__ Parameter parameter) {                            \
+        __VA_ARGS__;                                                              \
+    }
