@@ -48,6 +48,7 @@ void bind_options(nb::module_& module) {
     nb::class_<ModuleOptions>(module, "ModuleOptions")
         .def_rw("files", &ModuleOptions::files)
         .def_rw("folders", &ModuleOptions::folders)
+        .def_rw("resident", &ModuleOptions::resident)
         .def_rw("device", &ModuleOptions::device);
     nb::class_<CompileOptions>(module, "CompileOptions")
         .def(nb::init<>())

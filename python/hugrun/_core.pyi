@@ -14,6 +14,7 @@ class ModuleOptions:
     files: dict[str, str]
     folders: list[str]
     device: Device
+    resident: bool
 
 class CompileOptions:
     entry: str

@@ -155,6 +155,7 @@ def compile_envelope(
     modules: Mapping[str, StrPath] | None = None,
     module_paths: Iterable[StrPath] = (),
     device: Device = "auto",
+    resident: bool = False,
     extensions: Iterable[StrPath] = (),
 ) -> _core.Program:
     options = _core.CompileOptions()
@@ -166,6 +167,7 @@ def compile_envelope(
     folders = [*filter(None, [envelope.folder]), *_checks.several("module_paths", module_paths)]
     options.modules.folders = [_checks.path("a module path", folder) for folder in folders]
     options.modules.device = _checks.one_of("device", device, _core.Device.__members__)
+    options.modules.resident = resident
     compiled = _core.compile(envelope.data, _definitions(extensions), options)
     for note in compiled.notes:
         logging.getLogger("hugrun").warning("hugrun: %s", note)
@@ -180,6 +182,7 @@ def load(
     modules: Mapping[str, StrPath] | None = None,
     module_paths: Iterable[StrPath] = (),
     device: Device = "auto",
+    resident: bool = False,
     extensions: Iterable[StrPath] = (),
 ) -> Program:
     """Validates and compiles a program, to be run any number of times. Raises `Error` if it cannot run.
@@ -190,6 +193,7 @@ def load(
         modules: The file for each GPU module, by the name that the program gives it.
         module_paths: Folders of GPU modules, beside the program's own.
         device: Where GPU modules run.
+        resident: Whether to keep their kernels running between calls, for the least latency.
         extensions: JSON files of extension definitions that the program does not carry.
     """
     envelope = envelope_of(program)
@@ -199,6 +203,7 @@ def load(
         modules=modules,
         module_paths=module_paths,
         device=device,
+        resident=resident,
         extensions=extensions,
     )
     return Program(compiled, envelope.parameters if entry is None else ())
@@ -211,6 +216,7 @@ class Options(TypedDict, total=False):
     modules: Mapping[str, StrPath] | None
     module_paths: Iterable[StrPath]
     device: Device
+    resident: bool
     extensions: Iterable[StrPath]
 
     shots: int

@@ -1,0 +1,61 @@
+"""Declaring, compiling and exporting the functions of GPU modules.
+
+Each function here imports what it needs when it is called: Guppy 1.2, numba-cuda or Selene.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from hugrun._program import Device
+from hugrun._source import Source, StrPath
+
+__all__ = ["compile_operator", "function", "selene_utility"]
+
+
+def function(method_or_id: Callable[..., Any] | int, /) -> Any:
+    """Like Guppy's `@gpu` and `@gpu(id)`, for a method that also passes bools, arrays, tuples and structs.
+
+    The module gets a copy of each argument, so a borrowed one is left as it was.
+    """
+    from hugrun._gpu_declaration import declare
+
+    if isinstance(method_or_id, int):
+        return lambda method: declare(method, method_or_id, sys._getframe(1))
+    return declare(method_or_id, None, sys._getframe(1))
+
+
+def compile_operator(
+    operator: Callable[..., Any], /, inputs: Sequence[str], output: str, folder: StrPath
+) -> list[Path]:
+    """Compiles a Python function of scalars to a device function of the same name, with numba-cuda.
+
+    Returns the two units that it writes, `NAME.cu` and `NAME.ltoir`. It needs no GPU, though they run only
+    on one.
+
+    Args:
+        operator: A function that numba can compile.
+        inputs: The types of its parameters, as a manifest names them, such as `i64`.
+        output: The type of its result.
+        folder: Where the units go.
+    """
+    from hugrun._gpu_operators import write_units
+
+    return write_units(operator, inputs, output, Path(folder))
+
+
+def selene_utility(
+    program: Source, /, module: StrPath, *, device: Device = "auto", resident: bool = False
+) -> Any:
+    """A utility for `EmulatorBuilder.link_utility`, with which Selene runs the program's GPU calls on hugrun.
+
+    Args:
+        program: A Guppy function, a package, the bytes of an envelope, or a path.
+        module: The `.cu` file or manifest that has every function that the program calls.
+        device: Where the module runs.
+        resident: Whether to keep its kernel running between calls.
+    """
+    from hugrun._gpu_selene import make_utility
+
+    return make_utility(program, Path(module), device, resident)
