@@ -128,8 +128,17 @@ lanes::Cell Processor::report(Qubit qubit, Readout readout, Word position, std::
 }
 
 lanes::Cell Processor::measure(Qubit qubit, Readout readout, Word position) {
-    if (track_.modifiers.is_modified())
+    Modifiers& modifiers = track_.modifiers;
+    if (!modifiers.is_modified()) return measure_now(qubit, readout, position);
+    // A daggered variant runs under an even number of daggers. What gives no outcome can wait with its gates.
+    if ((readout != Readout::Free && readout != Readout::Reset) || modifiers.is_inverted() ||
+        !modifiers.controls().empty())
         fail(Code::Unsupported, "a qubit cannot be measured, reset or freed under a control or a dagger");
+    modifiers.submit({.operation = {nullptr, {qubit}}, .position = position, .readout = readout});
+    return {};
+}
+
+lanes::Cell Processor::measure_now(Qubit qubit, Readout readout, Word position) {
     const bool is_seen = readout != Readout::Free && readout != Readout::Reset;
     const std::optional<bool> script = is_seen ? scripted_outcome() : std::nullopt;
     if (options_.simulator != Simulator::Coinflip && !(is_literal_ && readout == Readout::Free))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/quantum/gates.hpp"
+#include "runtime/quantum/readout.hpp"
 
 namespace hugrun::quantum {
 
@@ -11,6 +12,8 @@ struct Request {
     /// Where its faults are drawn. A gate with none is hugrun's own, and is neither noisy nor traced.
     std::optional<std::uint64_t> position;
     std::vector<Qubit> controls = {};
+    /// If set, this is no gate but the reset or free of its first qubit, under daggers that cancel.
+    std::optional<Readout> readout = {};
 
     friend bool operator==(const Request&, const Request&) = default;
 };

@@ -126,8 +126,12 @@ void Processor::apply_due() {
 }
 
 void Processor::run(Request request) {
+    auto& [operation, position, controls, readout] = request;
+    if (readout) {
+        measure_now(operation.qubits[0], *readout, *position);
+        return;
+    }
     absorb_controls(request);
-    auto& [operation, position, controls] = request;
     if (operation.gate == nullptr) {
         if (controls.empty()) return;
         const Matrix matrix{1, 0, 0, phase(operation.angles[0])};

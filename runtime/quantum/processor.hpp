@@ -110,6 +110,7 @@ class Processor {
     std::optional<bool> scripted_outcome();
     void collapse(Qubit qubit, Word position, std::optional<bool> script);
     void collapse_vector(Qubit qubit, Word position, std::optional<bool> script);
+    lanes::Cell measure_now(Qubit qubit, Readout readout, Word position);
     lanes::Cell report(Qubit qubit, Readout readout, Word position, std::optional<bool> script);
 
     const SimulationOptions& options_;

@@ -16,7 +16,7 @@ from guppylang import guppy
 from guppylang.emulator import EmulatorBuilder, EmulatorError, EmulatorInstance, EmulatorResult
 from guppylang.library import GuppyLibrary, link_name
 from guppylang.std.angles import angle
-from guppylang.std.builtins import array, exit, output, panic
+from guppylang.std.builtins import array, dagger, exit, output, panic
 from guppylang.std.debug import state_output
 from guppylang.std.qsystem import measure_leaked, phased_x, zz_phase
 from guppylang.std.qsystem.utils import get_current_shot
@@ -354,6 +354,39 @@ def test_a_freed_qubit_is_measured_when_it_is_used_again():
     assert mixture == pytest.approx([1 / 4, 3 / 4])
     after = (tuple(abs(shot["after"].as_single_state()).round(9)) for shot in shots)
     assert_distribution(after, {(1, 0, 0, 0): 3 / 4, (0, 0, 1, 0): 1 / 4})
+
+
+@only_current
+def test_a_daggered_variant_may_reset_and_free():
+    @guppy.unitary
+    class custom:
+        @guppy
+        def __call__(a: qubit, b: qubit) -> None:
+            pass
+
+        @guppy
+        def daggered(a: qubit, b: qubit) -> None:
+            reset(a)
+            x(a)
+            work = qubit()
+            ry(work, angle(1 / 3))
+            cx(work, b)
+            discard(work)
+
+    @guppy
+    def main() -> None:
+        a, b = qubit(), qubit()
+        h(a)
+        with dagger:
+            x(a)
+            custom(a, b)
+            custom(a, b)
+        output("ab", array(measure(a).read(), measure(b).read()))
+
+    # Selene needs Guppy's passes to resolve the dagger first.
+    for emulator in main.with_minimal_opt().emulator(4, builder=hugrun.Builder()), main.emulator(4):
+        bits = emulator.with_seed(1).with_shots(1000).run().register_bitstrings()["ab"]
+        assert_distribution(bits, {"00": 5 / 8, "01": 3 / 8})
 
 
 def test_linked_libraries():
