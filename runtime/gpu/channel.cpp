@@ -7,7 +7,10 @@
 namespace hugrun::gpu {
 
 bool Channel::is_busy() {
-    if (queue_->is_idle()) return false;
+    if (queue_->is_idle()) {
+        deadline_.reset();
+        return false;
+    }
     if (stop_) {
         const auto now = std::chrono::steady_clock::now();
         if (!deadline_) deadline_ = now + std::chrono::milliseconds(kGraceMilliseconds);
