@@ -51,7 +51,8 @@ void expect_modules(std::span<const GpuModuleNeed> modules, bool resident) {
     stand_in().late_launches = StandIn().late_launches;
     const bool may_hang = !modules.empty() && modules[0].file.ends_with("faults.json");
     stand_in().pace = resident || may_hang ? StandIn::Pace::Concurrent : StandIn::Pace::Late;
-    CHECK(stand_in().broken_rules == std::vector<std::string>());
+    CAPTURE(stand_in().broken_rules);
+    CHECK(stand_in().broken_rules.empty());
     try {
         for (const GpuModuleNeed& need : modules) stand_in().twins.push_back(twin_of(need, resident));
     } catch (const Error&) {

@@ -3,9 +3,11 @@
 import ctypes
 import importlib
 import json
+import os
 import shutil
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import BIN, ROOT
@@ -25,6 +27,9 @@ TALLIES = [["total", 79], ["scaled", -8.5]]
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path_factory, monkeypatch):
+    # Selene's linker takes most of a minute to fill an empty cache, so it keeps its usual one.
+    usual = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "zig")
+    monkeypatch.setenv("ZIG_GLOBAL_CACHE_DIR", os.environ.get("ZIG_GLOBAL_CACHE_DIR", str(usual)))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "gpu-cache"))
 
 
@@ -166,7 +171,8 @@ def test_a_timeout_names_the_function_and_shot_that_hang(hugrun, tmp_path):
     )
     (program := tmp_path / "main.hugr").write_bytes(tallies.compile().to_bytes())
     options = "--shots", 100, "--timeout", 0.5, "--threads", 1, "--format", "jsonl", "--device", "cpu"
-    assert "shots of a group: it was still running" in hugrun("run", program, *options, status=1).stderr
+    done = hugrun("run", program, *options, "--group-size", 64, status=1)
+    assert "shots of a group: it was still running" in done.stderr
     done = hugrun("run", program, *options, "--group-size", 1, status=1)
     assert len(done.stdout.splitlines()) == 5
     assert "shot 4" in done.stderr

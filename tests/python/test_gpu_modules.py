@@ -178,6 +178,8 @@ class Operators:
 
 @pytest.fixture(scope="module")
 def with_python_operators(tmp_path_factory):
+    if not (BIN.parent / "tests" / "libcuda.so.1").exists():
+        pytest.skip("the tests were built without the CUDA Toolkit")
     tmp_path = tmp_path_factory.mktemp("operators")
 
     @guppy
