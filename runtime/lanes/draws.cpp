@@ -11,7 +11,9 @@ namespace hugrun::lanes {
 namespace {
 
 /// More faults than this in a tile are rarer than 2^-64.
-constexpr unsigned kMostHits = 40;
+constexpr unsigned kMostHits = 52;
+
+constexpr unsigned kUsualHits = 12;
 
 /// The first lane of the mask from `lane` on, or one past all of them.
 Word next_lane(const Mask& mask, Word lane) {
@@ -33,7 +35,7 @@ std::array<Word, 2> random_block(Word seed, Word position, Word tile) {
 
 Rate::Rate(double probability) {
     if (probability <= 0) return;
-    while (tile_bits_ < 32 && std::ldexp(probability, static_cast<int>(tile_bits_)) < 2) ++tile_bits_;
+    while (tile_bits_ < 32 && std::ldexp(probability, static_cast<int>(tile_bits_)) < 4) ++tile_bits_;
     const double shots = std::ldexp(1, static_cast<int>(tile_bits_));
     const auto most = static_cast<unsigned>(std::min<double>(shots, kMostHits));
     std::vector<double> chances(most + 1);
@@ -50,7 +52,7 @@ Rate::Rate(double probability) {
         tail += chances[k + 1];
         thresholds_[k] = tail >= 1 ? ~Word{0} : static_cast<Word>(std::ldexp(tail, 64));
     }
-    thresholds_.resize(std::max<std::size_t>(most, 8) + 1);
+    thresholds_.resize(std::max(most, kUsualHits) + 1);
 }
 
 Word Draws::below_in_tile(Word position, Word threshold, Word tile, Word undecided) const {
@@ -94,7 +96,7 @@ const std::vector<Draws::Hit>& Draws::hits(Word position, const Rate& rate) {
         const Word start = (first + lane) & ~within_tile;
         const auto [drawn, stream] = random_block(seed_, position, start >> rate.tile_bits_);
         unsigned count = 0;
-        for (unsigned k = 0; k < 8; ++k) count += drawn < thresholds[k] ? 1 : 0;
+        for (unsigned k = 0; k < kUsualHits; ++k) count += drawn < thresholds[k] ? 1 : 0;
         while (drawn < thresholds[count]) ++count;
 
         // Distinct shots, which SplitMix64 spins out of the block's other half.

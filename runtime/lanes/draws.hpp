@@ -21,7 +21,7 @@ class Rate {
   private:
     friend class Draws;
 
-    unsigned tile_bits_ = 0;        // A tile expects two to four faults.
+    unsigned tile_bits_ = 0;        // A tile expects four to eight faults.
     std::vector<Word> thresholds_;  // The binomial distribution of their number, summed and scaled to 2^64.
 };
 

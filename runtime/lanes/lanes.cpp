@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "runtime/lanes/kernels.hpp"
+
 namespace hugrun::lanes {
 namespace {
 
@@ -30,29 +32,9 @@ BitRow differing(const Cell& cell, Word zero, const Mask& any) {
             spread(low != zero)};
 }
 
-/// The values of 64 lanes, which are put in `room` if they are not already side by side.
-const Word* expanded(const Cell& cell, std::size_t index, Word* room) {
-    if (cell.is_full()) return cell.column.data() + 64 * index;
-    const auto [low, high] = values_of(cell);
-    std::fill_n(room, 64, low);
-    for (Word bits = cell.is_uniform() ? 0 : cell.column.data()[index]; bits != 0; bits &= bits - 1)
-        room[std::countr_zero(bits)] = high;
-    return room;
-}
-
-/// Whether visiting the lanes one by one is less work than doing all 64.
-bool is_sparse(Word bits) {
-    for (int i = 0; i < 6; ++i) bits &= bits - 1;
-    return bits == 0;
-}
-
 }  // namespace
 
-std::uint32_t Mask::count() const {
-    std::uint32_t count = 0;
-    for (std::uint32_t i = begin; i < end; ++i) count += std::popcount(data()[i]);
-    return count;
-}
+std::uint32_t Mask::count() const { return kernels::count(*this); }
 
 void Lanes::start(std::uint64_t first_shot, std::uint32_t size) {
     first_shot_ = first_shot;
@@ -64,9 +46,27 @@ void Lanes::start(std::uint64_t first_shot, std::uint32_t size) {
     is_alone = true;
 }
 
+void Lanes::look_at(const Mask& mask) const {
+    if (seen_.block == mask.block) return;
+    seen_ = mask;
+    seen_count_ = mask.count();
+    seen_lanes_.clear();
+}
+
+bool Lanes::is_sparse(const Mask& mask) const {
+    look_at(mask);
+    return seen_count_ < 12 * (mask.end - mask.begin);
+}
+
+std::span<const Lane> Lanes::listed(const Mask& mask) const {
+    look_at(mask);
+    if (seen_lanes_.empty()) mask.for_each_lane([&](Lane lane) { seen_lanes_.push_back(lane); });
+    return seen_lanes_;
+}
+
 Mask Lanes::where(const Mask& mask, BitRow bits) const {
     Mask result{new_bits(), mask.begin, mask.end};
-    mask.for_each_word([=, out = result.block.data()](std::size_t i, Word word) { out[i] = word & bits[i]; });
+    if (!mask.empty()) kernels::filter(mask, bits, result.block.data());
     result.trim();
     return result;
 }
@@ -78,38 +78,45 @@ Mask Lanes::joined(const Mask& a, const Mask& b) const {
     std::fill(out + result.begin, out + a.begin, 0);
     std::copy(a.data() + a.begin, a.data() + a.end, out + a.begin);
     std::fill(out + a.end, out + result.end, 0);
-    b.for_each_word([=](std::size_t i, Word word) { out[i] |= word; });
+    kernels::set(b, true, out);
     return result;
 }
 
 Mask Lanes::without(const Mask& mask, const Mask& part) const {
     if (part.empty()) return mask;
     Mask result{new_bits(), mask.begin, mask.end};
-    Word* const out = result.block.data();
-    std::copy(mask.data() + mask.begin, mask.data() + mask.end, out + mask.begin);
-    part.for_each_word([=](std::size_t i, Word word) { out[i] &= ~word; });
+    std::copy(mask.data() + mask.begin, mask.data() + mask.end, result.block.data() + mask.begin);
+    kernels::set(part, false, result.block.data());
     result.trim();
     return result;
 }
 
-std::optional<Word> Lanes::agreed(const Cell& cell, const Mask& mask) {
-    if (cell.is_uniform()) return cell.word;
+std::optional<Word> Lanes::agreed(const Cell& cell, const Mask& mask) const {
     const Word value = cell.at(mask.first());
     const Word* const data = cell.column.data();
-    const Word* const lanes = mask.data();
     if (cell.is_binary()) {
-        const Word expected = spread(value == cell.column->values[1]);
-        for (std::uint32_t i = mask.begin; i < mask.end; ++i) {
-            if (((data[i] ^ expected) & lanes[i]) != 0) return std::nullopt;
-        }
-        return value;
+        const BitRow other{data, ~Word{0}, spread(value == cell.column->values[1])};
+        return kernels::is_clear(mask, other) ? std::optional(value) : std::nullopt;
+    }
+    if (is_sparse(mask)) {
+        const bool agrees = std::ranges::all_of(listed(mask), [&](Lane lane) { return data[lane] == value; });
+        return agrees ? std::optional(value) : std::nullopt;
     }
     for (std::size_t i = mask.begin; i < mask.end; ++i) {
-        for (Word bits = lanes[i]; bits != 0; bits &= bits - 1) {
-            if (data[64 * i + std::countr_zero(bits)] != value) return std::nullopt;
-        }
+        if ((mask.data()[i] & ~kernels::equal(data + 64 * i, value)) != 0) return std::nullopt;
     }
     return value;
+}
+
+void Lanes::find(const Word* values, Word value, Word* bits) const {
+    if (!is_sparse(active)) {
+        for (std::size_t i = active.begin; i < active.end; ++i)
+            bits[i] = kernels::equal(values + 64 * i, value);
+        return;
+    }
+    std::fill(bits + active.begin, bits + active.end, 0);
+    for (const Lane lane : listed(active))
+        bits[lane / 64] |= static_cast<Word>(values[lane] == value) << lane % 64;
 }
 
 std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
@@ -119,9 +126,18 @@ std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
         return {{cell.column->values[0], where(active, ~bits)},
                 {cell.column->values[1], where(active, bits)}};
     }
+    // A pass for each of the first few values is quicker than sorting the lanes.
+    constexpr std::size_t kMostPasses = 8;
     std::vector<Class> found;
+    Mask rest = active;
+    for (const Block bits = new_bits(); !rest.empty() && found.size() < kMostPasses;) {
+        const Word value = cell.at(rest.first());
+        find(cell.column.data(), value, bits.data());
+        found.push_back({value, where(rest, {bits.data()})});
+        rest = without(rest, found.back().mask);
+    }
     std::unordered_map<Word, std::size_t> places;
-    active.for_each_lane([&](Lane lane) {
+    rest.for_each_lane([&](Lane lane) {
         const auto [place, is_new] = places.try_emplace(cell.at(lane), found.size());
         if (is_new) found.push_back({place->first, {new_bits(), lane / 64, lane / 64}});
         Mask& mask = found[place->second].mask;
@@ -132,9 +148,14 @@ std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
 }
 
 std::array<Mask, 2> Lanes::partition(const Cell& cell) const {
-    if (cell.is_full()) return partition(apply({[](Word a, Word) -> Word { return a != 0; }}, cell, {}));
-    const BitRow bits = differing(cell, 0, active);
-    return {where(active, ~bits), where(active, bits)};
+    std::array<Mask, 2> parts = {Mask{new_bits(), active.begin, active.end},
+                                 Mask{new_bits(), active.begin, active.end}};
+    Word* const zeros = parts[0].block.data();
+    if (cell.is_full()) find(cell.column.data(), 0, zeros);
+    kernels::divide(active, cell.is_full() ? ~BitRow{zeros} : differing(cell, 0, active), zeros,
+                    parts[1].block.data());
+    for (Mask& part : parts) part.trim();
+    return parts;
 }
 
 Cell Lanes::from_bits(Block bits, Word zero, Word one) const {
@@ -146,19 +167,23 @@ Cell Lanes::from_bits(Block bits, Word zero, Word one) const {
 Cell Lanes::from_words(Block words) const {
     words->is_binary = false;
     Block bits = new_bits();
-    const Word zero = words.data()[active.first()];
+    const Word* const values = words.data();
+    const Word zero = values[active.first()];
     Word one = zero;
-    for (std::size_t i = active.begin; i < active.end; ++i) {
-        const Word* const values = words.data() + 64 * i;
-        Word ones = 0;
-        for (Word rest = active.data()[i]; rest != 0; rest &= rest - 1) {
-            const Word value = values[std::countr_zero(rest)];
-            if (one == zero) one = value;
-            if (static_cast<int>(value != zero) + static_cast<int>(value != one) == 2)
-                return {0, std::move(words)};
-            ones |= rest & -rest & spread(value != zero);
+    if (is_sparse(active)) {
+        std::fill(bits.data() + active.begin, bits.data() + active.end, 0);
+        for (const Lane lane : listed(active)) {
+            one = one == zero ? values[lane] : one;
+            if (std::min(values[lane] ^ zero, values[lane] ^ one) != 0) return {0, std::move(words)};
+            bits.data()[lane / 64] |= static_cast<Word>(values[lane] != zero) << lane % 64;
         }
-        bits.data()[i] = ones;
+        return from_bits(std::move(bits), zero, one);
+    }
+    for (std::size_t i = active.begin; i < active.end; ++i) {
+        const Word others = bits.data()[i] = active.data()[i] & ~kernels::equal(values + 64 * i, zero);
+        if (others == 0) continue;
+        if (one == zero) one = values[64 * i + std::countr_zero(others)];
+        if ((others & ~kernels::equal(values + 64 * i, one)) != 0) return {0, std::move(words)};
     }
     return from_bits(std::move(bits), zero, one);
 }
@@ -172,32 +197,24 @@ Cell Lanes::apply(Operation operation, const Cell& a, const Cell& b) const {
         if (const std::optional<Pair> values = cover(low, high)) {
             const Word zero = low[0];
             if ((*values)[1] == zero) return {zero};
-            // The truth table as a polynomial over GF(2).
             const Word of_a = spread(high[0] != zero);
             const Word of_b = spread(low[1] != zero);
-            const Word of_both = spread(high[1] != zero) ^ of_a ^ of_b;
-            const Word* const x = (a.is_uniform() ? b : a).column.data();
-            const Word* const y = (b.is_uniform() ? a : b).column.data();
             Block bits = new_bits();
-            active.for_each_word([=, out = bits.data()](std::size_t i, Word) {
-                out[i] = (x[i] & (of_a ^ (y[i] & of_both))) ^ (y[i] & of_b);
-            });
+            kernels::combine(active, {of_a, of_b, spread(high[1] != zero) ^ of_a ^ of_b},
+                             (a.is_uniform() ? b : a).column.data(), (b.is_uniform() ? a : b).column.data(),
+                             bits.data());
             return from_bits(std::move(bits), zero, (*values)[1]);
         }
     }
+    if (operation.wide == nullptr || is_sparse(active))
+        return for_each_lane([&](Lane lane) { return operation.scalar(a.at(lane), b.at(lane)); });
     Block words = new_words();
     Word rooms[2][64];
-    for (std::uint32_t i = active.begin; i < active.end; ++i) {
-        Word bits = active.data()[i];
-        if (operation.wide != nullptr && !is_sparse(bits)) {
-            operation.wide(expanded(a, i, rooms[0]), expanded(b, i, rooms[1]),
-                           words.data() + std::size_t{64} * i);
-            continue;
-        }
-        for (; bits != 0; bits &= bits - 1) {
-            const Lane lane = 64 * i + std::countr_zero(bits);
-            words.data()[lane] = operation.scalar(a.at(lane), b.at(lane));
-        }
+    const Word* operands[2] = {};
+    for (std::size_t i = active.begin; i < active.end; ++i) {
+        if (i == active.begin || a.column) operands[0] = kernels::expand(a, i, rooms[0]);
+        if (i == active.begin || b.column) operands[1] = kernels::expand(b, i, rooms[1]);
+        operation.wide(operands[0], operands[1], words.data() + 64 * i);
     }
     return from_words(std::move(words));
 }
@@ -213,47 +230,44 @@ Cell Lanes::select(const Cell& condition, const Cell& yes, const Cell& no) const
 
 void Lanes::blend(Cell& target, const Cell& value, const Mask& written, const Mask& all) const {
     if (written.empty() || target.is_same(value)) return;
-    const bool is_own = target.column && target.column.is_unique();
     const std::optional<Pair> values =
         target.is_full() || value.is_full() ? std::nullopt : cover(values_of(target), values_of(value));
-    if (values) {
-        const Word zero = (*values)[0];
-        if (!is_own) {
-            Block bits = new_bits();
-            all.for_each_word([out = bits.data(), old = differing(target, zero, all)](std::size_t i, Word) {
-                out[i] = old[i];
-            });
-            bits->is_binary = true;
-            bits->values = *values;
-            target.column = std::move(bits);
-        }
-        written.for_each_word([out = target.column.data(), ones = differing(value, zero, written)](
-                                  std::size_t i, Word lanes) { out[i] ^= (out[i] ^ ones[i]) & lanes; });
-        if (const std::optional<Word> only = agreed(target, all)) target = {*only};
-        return;
+    if (!values) return blend_full(target, value, written, all);
+    const Word zero = (*values)[0];
+    if (!target.column || !target.column.is_unique()) {
+        Block bits = new_bits();
+        kernels::copy(all, differing(target, zero, all), bits.data());
+        bits->is_binary = true;
+        bits->values = *values;
+        target.column = std::move(bits);
     }
-    Word room[64];
-    if (!is_own || !target.is_full()) {
+    kernels::write(written, differing(value, zero, written), target.column.data());
+    if (const std::optional<Word> only = agreed(target, all)) target = {*only};
+}
+
+void Lanes::blend_full(Cell& target, const Cell& value, const Mask& written, const Mask& all) const {
+    if (!target.is_full() || !target.column.is_unique()) {
         Block words = new_words();
         words->is_binary = false;
-        for (std::size_t i = all.begin; i < all.end; ++i) {
-            Word* const out = words.data() + 64 * i;
-            if (all.data()[i] == 0) continue;
-            if (const Word* const old = expanded(target, i, out); old != out) std::copy_n(old, 64, out);
+        if (is_sparse(all)) {
+            for (const Lane lane : listed(all)) words.data()[lane] = target.at(lane);
+        } else {
+            for (std::size_t i = all.begin; i < all.end; ++i) {
+                Word* const out = words.data() + 64 * i;
+                if (const Word* const old = kernels::expand(target, i, out); old != out)
+                    std::copy_n(old, 64, out);
+            }
         }
         target.column = std::move(words);
     }
-    for (std::uint32_t i = written.begin; i < written.end; ++i) {
-        Word bits = written.data()[i];
-        Word* const out = target.column.data() + std::size_t{64} * i;
-        if (is_sparse(bits)) {
-            for (; bits != 0; bits &= bits - 1)
-                out[std::countr_zero(bits)] = value.at(64 * i + std::countr_zero(bits));
-        } else {
-            for (const Word* const from = expanded(value, i, room); bits != 0; bits &= bits - 1)
-                out[std::countr_zero(bits)] = from[std::countr_zero(bits)];
-        }
+    Word* const out = target.column.data();
+    if (is_sparse(written)) {
+        for (const Lane lane : listed(written)) out[lane] = value.at(lane);
+        return;
     }
+    Word room[64];
+    for (std::size_t i = written.begin; i < written.end; ++i)
+        kernels::write(written.data()[i], kernels::expand(value, i, room), out + 64 * i);
 }
 
 }  // namespace hugrun::lanes

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "runtime/lanes/cell.hpp"
 
@@ -16,7 +17,7 @@ struct Operation {
 /// Results are computed for the active lanes, and come out uniform or binary whenever they are so there.
 class Lanes {
   public:
-    static constexpr std::uint32_t kMost = 8192;
+    static constexpr std::uint32_t kMost = 32768;
 
     struct Class {
         Word value;
@@ -47,8 +48,13 @@ class Lanes {
     /// `part` is within `mask`.
     Mask without(const Mask& mask, const Mask& part) const;
 
+    /// The lanes of a mask, in order. Valid until the call for another mask.
+    std::span<const Lane> listed(const Mask& mask) const;
+
     /// The value, if all active lanes have the same.
-    std::optional<Word> agreed(const Cell& cell) const { return agreed(cell, active); }
+    std::optional<Word> agreed(const Cell& cell) const {
+        return cell.is_uniform() ? cell.word : agreed(cell, active);
+    }
     /// The active lanes, by value.
     std::vector<Class> classes(const Cell& cell) const;
     /// The active lanes where the cell is zero, and the others.
@@ -60,7 +66,7 @@ class Lanes {
     template <class Compute>
     Cell for_each_lane(const Compute& compute) const {
         Block words = new_words();
-        active.for_each_lane([&, out = words.data()](Lane lane) { out[lane] = compute(lane); });
+        for (const Lane lane : listed(active)) words.data()[lane] = compute(lane);
         return from_words(std::move(words));
     }
 
@@ -84,11 +90,23 @@ class Lanes {
     }
 
   private:
-    static std::optional<Word> agreed(const Cell& cell, const Mask& mask);
+    /// Of a column.
+    std::optional<Word> agreed(const Cell& cell, const Mask& mask) const;
+    /// Whether going through the mask's lanes one by one is less work than doing all the lanes of its words.
+    bool is_sparse(const Mask& mask) const;
+    void look_at(const Mask& mask) const;
+    /// Sets the bits of the active lanes in which a full column has the value.
+    void find(const Word* values, Word value, Word* bits) const;
+    void blend_full(Cell& target, const Cell& value, const Mask& written, const Mask& all) const;
 
     Pool* pool_;
     std::uint64_t first_shot_ = 0;
     std::uint32_t size_ = 0;
+
+    // What is known of the last mask that was looked at.
+    mutable Mask seen_;
+    mutable std::uint32_t seen_count_ = 0;
+    mutable std::vector<Lane> seen_lanes_;
 };
 
 }  // namespace hugrun::lanes

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/lanes/vectorised.hpp"
+
 namespace hugrun::lanes {
 namespace {
 
@@ -14,7 +16,7 @@ using Squares = Word[64][kSquares];
 
 /// Exchanges the off-diagonal quarters of every square of side 2 kSide.
 template <unsigned kSide>
-void turn(Squares& squares) {
+[[gnu::always_inline]] inline void turn(Squares& squares) {
     constexpr Word kLow = ~Word{0} / ((Word{1} << kSide) + 1);
     for (unsigned base = 0; base < 64; base += 2 * kSide) {
         Word* const upper = &squares[0][0] + base * kSquares;
@@ -29,33 +31,45 @@ void turn(Squares& squares) {
     if constexpr (kSide > 1) turn<kSide / 2>(squares);
 }
 
+/// Up to 64 rows, and the lanes of up to `kSquares` words from `word` on.
+HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t word, std::size_t lanes,
+                                      std::byte* out, std::size_t stride) {
+    alignas(64) Squares squares;
+    const std::size_t width = (lanes + 63) / 64;
+    if (rows.size() < 64 || width < kSquares) std::memset(squares, 0, sizeof squares);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const BitRow row = rows[i];
+        if (width == kSquares) {
+#pragma omp simd
+            for (std::size_t j = 0; j < kSquares; ++j) squares[i][j] = row[word + j];
+        } else {
+            for (std::size_t j = 0; j < width; ++j) squares[i][j] = row[word + j];
+        }
+    }
+    turn<32>(squares);
+    const std::size_t bytes = (rows.size() + 7) / 8;
+    for (std::size_t square = 0; square < width; ++square) {
+        const std::size_t count = std::min<std::size_t>(64, lanes - 64 * square);
+        std::byte* const records = out + 64 * square * stride;
+        if (bytes == 8) {
+#pragma GCC unroll 8
+            for (std::size_t i = 0; i < count; ++i) std::memcpy(records + i * stride, &squares[i][square], 8);
+            continue;
+        }
+        for (std::size_t byte = 0; byte < bytes; ++byte) {
+            for (std::size_t i = 0; i < count; ++i)
+                records[i * stride + byte] = static_cast<std::byte>(squares[i][square] >> 8 * byte);
+        }
+    }
+}
+
 }  // namespace
 
 void transpose(std::span<const BitRow> rows, std::uint32_t lanes, std::byte* out, std::size_t stride) {
-    const std::size_t words = (lanes + 63) / 64;
-    for (std::size_t word = 0; word < words; word += kSquares) {
-        const std::size_t width = std::min(kSquares, words - word);
-        const std::size_t count = std::min(64 * kSquares, lanes - 64 * word);
+    for (std::size_t lane = 0; lane < lanes; lane += 64 * kSquares) {
         for (std::size_t first = 0; first < rows.size(); first += 64) {
-            const std::size_t height = std::min<std::size_t>(64, rows.size() - first);
-            alignas(64) Squares squares;
-            if (height < 64 || width < kSquares) std::memset(squares, 0, sizeof squares);
-            for (std::size_t i = 0; i < height; ++i) {
-                const BitRow row = rows[first + i];
-#pragma omp simd
-                for (std::size_t j = 0; j < width; ++j) squares[i][j] = row[word + j];
-            }
-            turn<32>(squares);
-            std::byte* record = out + 64 * word * stride + first / 8;
-            const std::size_t bytes = (height + 7) / 8;
-            for (std::size_t lane = 0; lane < count; ++lane, record += stride) {
-                Word bits = squares[lane % 64][lane / 64];
-                if (bytes == 8) {
-                    std::memcpy(record, &bits, 8);
-                    continue;
-                }
-                for (std::size_t i = 0; i < bytes; ++i, bits >>= 8) record[i] = static_cast<std::byte>(bits);
-            }
+            transpose_tile(rows.subspan(first, std::min<std::size_t>(64, rows.size() - first)), lane / 64,
+                           std::min(64 * kSquares, lanes - lane), out + lane * stride + first / 8, stride);
         }
     }
 }

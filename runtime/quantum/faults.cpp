@@ -1,6 +1,7 @@
 #include "runtime/quantum/faults.hpp"
 
 #include "extension/fail.hpp"
+#include "runtime/lanes/kernels.hpp"
 #include "runtime/quantum/native_gates.hpp"
 
 namespace hugrun::quantum {
@@ -124,10 +125,9 @@ void Faults::after_reset(Qubit qubit, Word position) {
 
 void Faults::misread(Word* outcomes, const lanes::Mask& leaked, Word position) {
     if (!leaked.empty()) {
-        const lanes::Mask ones =
-            draws_.below(position + kLeakedReading, noise_.leak_measurement_bias, leaked);
-        leaked.for_each_word(
-            [&](std::size_t i, Word lanes) { outcomes[i] = (outcomes[i] & ~lanes) | ones.word(i); });
+        lanes::kernels::set(leaked, false, outcomes);
+        lanes::kernels::flip(draws_.below(position + kLeakedReading, noise_.leak_measurement_bias, leaked),
+                             outcomes);
     }
     if (!measurement_) return;
     for (const auto [lane, choice] : draws_.hits(position + kMisreading, measurement_))

@@ -1,7 +1,10 @@
 #include "runtime/quantum/frames.hpp"
 
+#include "runtime/lanes/kernels.hpp"
+
 namespace hugrun::quantum {
 
+namespace kernels = lanes::kernels;
 using lanes::spread;
 
 void Frames::start(bool with_leakage) {
@@ -11,45 +14,33 @@ void Frames::start(bool with_leakage) {
 
 void Frames::clear(Qubit qubit) {
     if (rows_.size() < (qubit + 1) * stride_) rows_.resize((qubit + 1) * stride_);
-    for (Word* row = x(qubit); row != x(qubit + 1); row += words_)
-        lanes_.active.for_each_word([=](std::size_t i, Word lanes) { row[i] &= ~lanes; });
+    for (Word* row = x(qubit); row != x(qubit + 1); row += words_) kernels::set(lanes_.active, false, row);
 }
 
 void Frames::flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask) {
     if (mask.empty()) return;
-    if (has_x(pauli)) mask.for_each_word([row = x(qubit)](std::size_t i, Word lanes) { row[i] ^= lanes; });
-    if (has_z(pauli)) mask.for_each_word([row = z(qubit)](std::size_t i, Word lanes) { row[i] ^= lanes; });
+    if (has_x(pauli)) kernels::flip(mask, x(qubit));
+    if (has_z(pauli)) kernels::flip(mask, z(qubit));
 }
 
 void Frames::flip(const PauliString& paulis, const lanes::Mask& mask) {
     for (const auto& [qubit, pauli] : paulis) flip(qubit, pauli, mask);
 }
 
-void Frames::add(Word* row, const Word* other) const {
-    if (lanes_.is_alone) return lanes_.active.for_each_word([=](std::size_t i, Word) { row[i] ^= other[i]; });
-    lanes_.active.for_each_word([=](std::size_t i, Word lanes) { row[i] ^= other[i] & lanes; });
-}
-
 void Frames::conjugate(const Clifford& gate, Qubit qubit) {
     if (gate.is_pauli()) return;
     // The new frame has an X part if the old one anticommutes with U* Z U, and likewise a Z part.
-    const Word x_by_x = spread(!has_z(gate.z));
-    const Word x_by_z = spread(has_x(gate.z));
-    const Word z_by_x = spread(has_z(gate.x));
-    const Word z_by_z = spread(!has_x(gate.x));
-    lanes_.active.for_each_word([=, xs = x(qubit), zs = z(qubit)](std::size_t i, Word lanes) {
-        const Word old_x = xs[i] & lanes;
-        const Word old_z = zs[i] & lanes;
-        xs[i] ^= (old_x & x_by_x) ^ (old_z & x_by_z);
-        zs[i] ^= (old_x & z_by_x) ^ (old_z & z_by_z);
-    });
+    kernels::mix(
+        lanes_.active,
+        {spread(!has_z(gate.z)), spread(has_x(gate.z)), spread(has_z(gate.x)), spread(!has_x(gate.x))},
+        x(qubit), z(qubit));
 }
 
 void Frames::conjugate(Pauli pauli, Qubit control, Qubit target) {
-    if (has_x(pauli)) add(z(control), z(target));
-    if (has_z(pauli)) add(z(control), x(target));
-    if (has_x(pauli)) add(x(target), x(control));
-    if (has_z(pauli)) add(z(target), x(control));
+    if (has_x(pauli)) kernels::add(lanes_.active, z(target), z(control));
+    if (has_z(pauli)) kernels::add(lanes_.active, x(target), z(control));
+    if (has_x(pauli)) kernels::add(lanes_.active, x(control), x(target));
+    if (has_z(pauli)) kernels::add(lanes_.active, x(control), z(target));
 }
 
 void Frames::spread_leakage(Qubit a, Qubit b) {

@@ -38,8 +38,6 @@ class Frames {
     void spread_leakage(Qubit a, Qubit b);
 
   private:
-    void add(Word* row, const Word* other) const;
-
     const lanes::Lanes& lanes_;
     std::size_t words_ = 0;
     std::size_t stride_ = 0;

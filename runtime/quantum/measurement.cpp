@@ -2,6 +2,7 @@
 // value it knows: the frames make up the difference.
 
 #include "extension/fail.hpp"
+#include "runtime/lanes/kernels.hpp"
 #include "runtime/quantum/processor.hpp"
 
 namespace hugrun::quantum {
@@ -72,8 +73,8 @@ void Processor::collapse(Qubit qubit, Word position, std::optional<bool> script)
 
     const Mask ones = draws_.below(position, script ? *script : 0.5, lanes_.active);
     const lanes::Block wrong = lanes_.new_bits();
-    lanes_.active.for_each_word(
-        [&, x = frames_.x(qubit)](std::size_t i, Word) { wrong.data()[i] = x[i] ^ ones.word(i); });
+    lanes::kernels::copy(lanes_.active, {frames_.x(qubit)}, wrong.data());
+    lanes::kernels::flip(ones, wrong.data());
     frames_.flip(std::get<Tableau>(own()).collapse(qubit), lanes_.where(lanes_.active, {wrong.data()}));
 }
 
@@ -109,11 +110,11 @@ lanes::Cell Processor::report(Qubit qubit, Readout readout, Word position, std::
     Word* const out = outcomes.data();
     if (options_.simulator == Simulator::Coinflip) {
         const Mask ones = draws_.below(position, script ? *script : options_.coin_bias, lanes_.active);
-        lanes_.active.for_each_word([&](std::size_t i, Word) { out[i] = ones.word(i); });
+        lanes::kernels::set(lanes_.active, false, out);
+        lanes::kernels::set(ones, true, out);
     } else {
-        const Word reference = lanes::spread(known_value(qubit) == true);
-        lanes_.active.for_each_word(
-            [=, x = frames_.x(qubit)](std::size_t i, Word) { out[i] = x[i] ^ reference; });
+        const lanes::BitRow flipped{frames_.x(qubit)};
+        lanes::kernels::copy(lanes_.active, known_value(qubit) == true ? ~flipped : flipped, out);
     }
     const Mask leaked = faults_.has_leakage() ? lanes_.where(lanes_.active, {frames_.leaked(qubit)}) : Mask();
     faults_.misread(out, leaked, position);

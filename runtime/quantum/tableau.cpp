@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "runtime/lanes/vectorised.hpp"
+
 namespace hugrun::quantum {
 namespace {
 
@@ -12,13 +14,24 @@ bool bit(const Word* words, std::size_t index) { return (words[index / 64] >> in
 
 bool overlap_is_odd(const Word* a, const Word* b, std::size_t begin, std::size_t end) {
     Word sum = 0;
-#pragma omp simd reduction(^ : sum)
     for (std::size_t i = begin; i < end; ++i) sum ^= a[i] & b[i];
     return __builtin_parityll(sum) != 0;
 }
 
 bool is_zero(const Word* words, std::size_t count) {
     return std::all_of(words, words + count, [](Word word) { return word == 0; });
+}
+
+/// Returns 1 if moving the factor's X past the product's Z changes the sign.
+HUGRUN_VECTORISED unsigned multiply_bits(Word* product, const Word* factor, std::size_t words) {
+    Word crossings = 0;
+#pragma omp simd reduction(^ : crossings)
+    for (std::size_t i = 0; i < words; ++i) {
+        crossings ^= product[words + i] & factor[i];
+        product[i] ^= factor[i];
+        product[words + i] ^= factor[words + i];
+    }
+    return __builtin_parityll(crossings);
 }
 
 /// i^phase X^x Z^z on the bits of a state vector's indices.
@@ -61,16 +74,7 @@ void Tableau::grow(std::size_t qubits) {
 }
 
 unsigned Tableau::multiply(Word* product, std::size_t by) const {
-    const Word* const factor = row(by);
-    const std::size_t words = words_;
-    Word crossings = 0;
-#pragma omp simd reduction(^ : crossings)
-    for (std::size_t i = 0; i < words; ++i) {
-        crossings ^= product[words + i] & factor[i];
-        product[i] ^= factor[i];
-        product[words + i] ^= factor[words + i];
-    }
-    return phases_[by] + 2 * __builtin_parityll(crossings);
+    return phases_[by] + 2 * multiply_bits(product, row(by), words_);
 }
 
 void Tableau::apply(const Clifford& gate, Qubit qubit) {
@@ -143,7 +147,9 @@ PauliString Tableau::collapse(Qubit qubit) {
     // first, and decides on S and X.
     bool with_s = false;
     bool with_x = false;
-    const auto update = [&](std::size_t which, bool decides) {
+    for (std::size_t count = 0; count < 2 * qubits_; ++count) {
+        const bool decides = count == 0;
+        const std::size_t which = decides ? 2 * qubit + 1 : count == 2 * qubit + 1 ? 0 : count;
         Word* const xs = row(which);
         Word* const zs = xs + words_;
         const bool x = (xs[at] & flag) != 0;
@@ -158,10 +164,6 @@ PauliString Tableau::collapse(Qubit qubit) {
         }
         xs[at] = (xs[at] & ~flag) | (z ? flag : 0);
         zs[at] = (zs[at] & ~flag) | (x ? flag : 0);
-    };
-    update(2 * qubit + 1, true);
-    for (std::size_t which = 0; which < 2 * qubits_; ++which) {
-        if (which != 2 * qubit + 1) update(which, false);
     }
     return anticommuting;
 }

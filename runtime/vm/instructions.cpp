@@ -42,10 +42,13 @@ void Group::access(const Instruction& instruction) {
     }
     const bool reads = info(opcode).results == 1;
     const Cell index = read_register(reads ? c : b);
-    if ((opcode == Opcode::Take || opcode == Opcode::Put) &&
-        !lanes_.apply(operation(Opcode::LtU), index, {d}).is_same({1}))
+    if (index.column && (opcode == Opcode::Take || opcode == Opcode::Put) &&
+        !lanes_.apply(operation(Opcode::LtU), index, {d}).is_same({1})) {
         throw Panic{kMisusePanic, kOutOfBounds};
-    const Cell flag = lanes_.apply(operation(Opcode::Add), read_register(reads ? b : a), index);
+    }
+    const Cell array = read_register(reads ? b : a);
+    const Cell flag = array.column || index.column ? lanes_.apply(operation(Opcode::Add), array, index)
+                                                   : Cell{array.word + index.word};
     if (opcode != Opcode::Load && opcode != Opcode::Store) {
         const bool puts = opcode == Opcode::Put;
         if (!heap_.gather(flag, 0).is_same({puts ? 1U : 0U}))

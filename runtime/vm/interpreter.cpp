@@ -55,6 +55,7 @@ bool Group::interpret() {
     Word* r = nullptr;
     lanes::Block* columns = nullptr;
     Word* heap = nullptr;
+    lanes::Block* heap_columns = nullptr;
     Address target = 0;
 
 #define HUGRUN_HERE static_cast<Address>(at - code)
@@ -72,6 +73,13 @@ bool Group::interpret() {
     // A method may part the side, whose copy must know where it is.
 #define HUGRUN_CALL(method) side_.next = HUGRUN_HERE; method(*at)
 #define HUGRUN_IF_COLUMN(first, second, label) if (kWide && (columns[at->first] || columns[at->second])) goto label
+#define HUGRUN_FIND_HEAP heap = heap_.words(); heap_columns = heap_.columns()
+    // An access stays in the loop if all that it touches is uniform and, should it write, no other side lives.
+#define HUGRUN_ACCESS(array, index, other, writes)                                                   \
+    if (kWide && (columns[at->array] || columns[at->index] || columns[at->other] ||                  \
+                  ((writes) && !lanes_.is_alone) || heap_columns[r[at->array] + r[at->index]] ||     \
+                  heap_columns[r[at->array] + r[at->index] + at->d]))                                \
+        goto access_cells
 #define HUGRUN_SET(value) r[at->a] = (value); if (kWide) columns[at->a].reset()
 
 #define HUGRUN_COMPUTE(name, result)                                                     \
@@ -95,7 +103,7 @@ resume:
     at = code + side_.next;
     r = side_.registers.words.data() + side_.base;
     if (kWide) columns = side_.registers.columns.data() + side_.base;
-    heap = heap_.words();
+    HUGRUN_FIND_HEAP;
     if (interrupt.load(std::memory_order_relaxed)) goto interrupted;
     if (std::exchange(side_.is_midway, false)) HUGRUN_EXECUTE;
     HUGRUN_DISPATCH;
@@ -133,18 +141,18 @@ LoadStatic:
     HUGRUN_NEXT;
 Alloc:
     HUGRUN_SET(heap_.allocate(at->d));
-    heap = heap_.words();
+    HUGRUN_FIND_HEAP;
     HUGRUN_NEXT;
 Free:
     HUGRUN_IF_COLUMN(a, a, access_cells);
     heap_.free(r[at->a], at->d);
     HUGRUN_NEXT;
 Load:
-    if (kWide) goto access_cells;
-    r[at->a] = heap[r[at->b] + r[at->c] + at->d];
+    HUGRUN_ACCESS(b, c, c, false);
+    HUGRUN_SET(heap[r[at->b] + r[at->c] + at->d]);
     HUGRUN_NEXT;
 Store:
-    if (kWide) goto access_cells;
+    HUGRUN_ACCESS(a, b, c, true);
     heap[r[at->a] + r[at->b] + at->d] = r[at->c];
     HUGRUN_NEXT;
 GuardedGet:
@@ -153,8 +161,8 @@ GuardedGet:
         goto Jump;
     ++at;
 Get:
-    if (kWide) goto access_cells;
-    r[at->a] = present(heap, r[at->b], r[at->c])[at->d];
+    HUGRUN_ACCESS(b, c, c, false);
+    HUGRUN_SET(present(heap, r[at->b], r[at->c])[at->d]);
     HUGRUN_NEXT;
 GuardedSet:
     if (kWide) goto JumpGeUImm;
@@ -162,20 +170,22 @@ GuardedSet:
         goto Jump;
     ++at;
 Set:
-    if (kWide) goto access_cells;
+    HUGRUN_ACCESS(a, b, c, true);
     present(heap, r[at->a], r[at->b])[at->d] = r[at->c];
     HUGRUN_NEXT;
 Take : {
-    if (kWide) goto access_cells;
+    HUGRUN_IF_COLUMN(c, c, access_cells);
     check_index(r[at->c], at->d);
+    HUGRUN_ACCESS(b, c, c, true);
     Word* const flag = present(heap, r[at->b], r[at->c]);
     *flag = 1;
-    r[at->a] = flag[at->d];
+    HUGRUN_SET(flag[at->d]);
     HUGRUN_NEXT;
 }
 Put : {
-    if (kWide) goto access_cells;
+    HUGRUN_IF_COLUMN(b, b, access_cells);
     check_index(r[at->b], at->d);
+    HUGRUN_ACCESS(a, b, c, true);
     Word* const flag = heap + r[at->a] + r[at->b];
     if (*flag == 0) [[unlikely]]
         misuse(kNotBorrowed);
@@ -199,7 +209,7 @@ Measure:
     HUGRUN_NEXT;
 Native:
     HUGRUN_CALL(call_native);
-    heap = heap_.words();
+    HUGRUN_FIND_HEAP;
     HUGRUN_NEXT;
 
 CallIndirect:

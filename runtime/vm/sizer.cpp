@@ -17,7 +17,7 @@ Clock::duration seconds(double count) {
 }  // namespace
 
 Sizer::Sizer(std::uint32_t most, bool is_fixed) : is_fixed_(is_fixed) {
-    for (const std::uint32_t size : {1, 16, 128, 1024}) {
+    for (const std::uint32_t size : {1, 16, 256, 4096}) {
         if (size < most) levels_.push_back({size});
     }
     levels_.push_back({most});
