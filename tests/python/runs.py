@@ -1,9 +1,12 @@
 """Running programs through the command, and judging what comes out."""
 
+import importlib.util
 import json
 import math
+import sys
 from collections import Counter
 
+import numpy as np
 from conftest import ROOT
 
 DATA = ROOT / "tests" / "data"
@@ -13,6 +16,21 @@ def shots_of(hugrun, file, *flags, shots=1, status=0):
     """Each shot as a list of (tag, value)."""
     done = hugrun("run", file, "--format", "jsonl", "--shots", shots, "--seed", 1, *flags, status=status)
     return [[tuple(entry) for entry in json.loads(line)] for line in done.stdout.splitlines()]
+
+
+def bits_of(hugrun, file, width, shots, *flags):
+    """A row of booleans per shot."""
+    packed = hugrun("run", file, "--format", "b8", "--shots", shots, "--seed", 1, *flags, text=False).stdout
+    rows = np.frombuffer(packed, np.uint8).reshape(shots, (width + 7) // 8)
+    return np.unpackbits(rows, axis=1, count=width, bitorder="little").astype(bool)
+
+
+def imported(source):
+    """Guppy reads a function's source, and finds its names in a module that is registered."""
+    spec = importlib.util.spec_from_file_location(source.stem, source)
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
+    return sys.modules[spec.name]
 
 
 def assert_distribution(outcomes, probabilities):

@@ -1,0 +1,41 @@
+"""T5 and T6: noisy surface-code memory as b8, against Selene on Stim and against Stim's own sampler."""
+
+import os
+import runpy
+
+import numpy as np
+from sampling import NOISE, WORKLOADS, P, check_means, hugrun, report, seconds_a_shot, selene
+
+
+def measure(distance: int, target: float) -> None:
+    program = WORKLOADS / f"surface_d{distance}.hugr"
+    sampler = runpy.run_path(str(WORKLOADS / "surface.py"))["stim_memory"](
+        distance, P
+    ).compile_detector_sampler()
+    flags = ["--format", "b8", *NOISE]
+
+    def stim(format: str, shots: int) -> None:
+        sampler.sample_write(shots - shots % 64, filepath=os.devnull, format=format, append_observables=True)
+
+    with selene(program, 2 * distance**2 - 1, noisy=True) as peer:
+        ours, theirs, *formats = seconds_a_shot(
+            lambda shots: hugrun(program, shots, *flags, keep=False),
+            peer,
+            lambda shots: stim("b8", shots),
+            lambda shots: stim("ptb64", shots),
+        )
+    fired = (
+        np.bitwise_count(np.frombuffer(hugrun(program, 20_000, *flags), np.uint8))
+        .reshape(20_000, -1)
+        .sum(axis=1)
+        .tolist()
+    )
+    check_means(fired, [sum(float(np.sum(value)) for _, value in shot) for shot in peer.shots])
+    check_means(fired, sampler.sample(20_000, append_observables=True).sum(axis=1).tolist())
+    report(f"T5 surface_d{distance}", ours, "Selene", theirs, target)
+    report(f"T6 surface_d{distance}", ours, "Stim", min(formats), 1)
+
+
+if __name__ == "__main__":
+    measure(5, 25_000)
+    measure(11, 50_000)

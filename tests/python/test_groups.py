@@ -1,0 +1,184 @@
+"""What keeps a group of shots together, and the formats that its results stream in."""
+
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import BIN
+from guppylang import guppy
+from guppylang.std.angles import angle
+from guppylang.std.builtins import array, comptime, exit, output, panic
+from guppylang.std.qsystem.utils import get_current_shot
+from guppylang.std.quantum import cx, h, measure, measure_array, qubit, rx, x, z
+from runs import DATA, bits_of, imported, shots_of
+
+NOISE = "--noise", "p_1q=0.01,p_2q=0.02,p_meas=0.02,p_init=0.02"
+
+
+@guppy
+def coin() -> bool:
+    q = qubit()
+    h(q)
+    return measure(q).read()
+
+
+@guppy
+def any_adjacent(bits: array[bool, 24]) -> bool:
+    for i in range(23):
+        if bits[i] and bits[i + 1] and i % 3 == 0:
+            return True
+    return False
+
+
+@guppy
+def idioms() -> None:
+    qs = array(qubit() for _ in range(8))
+    h(qs[0])
+    for i in range(7):
+        cx(qs[i], qs[i + 1])
+    bits = array(coin() for _ in range(24))
+    syndrome = 0
+    for i in range(3):
+        syndrome |= int(bits[i]) << i
+    if bits[3] and (bits[4] or not bits[5]):
+        output("sometimes", syndrome)
+    x(qs[comptime([5, 3, 1, 7, 0, 2, 6, 4])[syndrome]])
+    if any_adjacent(bits):
+        z(qs[syndrome])
+    rx(qs[1], angle(float(int(bits[6]))))
+    tally = array(0 for _ in range(8))
+    tally[syndrome] += 1
+    if bits[7]:
+        tally = array(2 for _ in range(8))
+    if bits[8] and bits[9] and bits[10]:
+        exit("early", 3)
+    output("tally", tally)
+    for outcome in measure_array(qs):
+        output("q", outcome.read())
+
+
+@guppy
+def until_heads() -> None:
+    tries = 1
+    while not coin():
+        tries += 1
+    output("tries", tries)
+    for _ in range(50):
+        output("later", coin())
+
+
+@guppy
+def uneven() -> None:
+    output("first", coin())
+    if get_current_shot() == 700:
+        output("extra", array(True, False))
+    output("count", 3)
+
+
+@guppy
+def either() -> None:
+    if coin():
+        output("heads", array(True, coin()))
+    else:
+        output("tails", False)
+        output("tails", coin())
+    if get_current_shot() == 900:
+        panic("late")
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    def compile(function):
+        (tmp_path / "p.hugr").write_bytes(function.with_minimal_opt().compile(debug_mode=True).to_bytes())
+        return tmp_path / "p.hugr"
+
+    return compile
+
+
+def divergence(hugrun, file, *flags):
+    """For one group: the rows of the report, and the totals of its four columns."""
+    command = "run", file, "--shots", 4096, "--group-size", 4096, "--seed", 1, "--divergence", *flags
+    rows = [line.split(None, 4) for line in hugrun(*command).stderr.split("where\n")[1].splitlines()]
+    return rows, np.array([row[:4] for row in rows], dtype=int).sum(axis=0)
+
+
+def test_classical_logic_and_paulis_never_split_a_group(hugrun, compiled):
+    file = compiled(idioms)
+    rows, (parted, split, merged, kept_apart) = divergence(hugrun, file, *NOISE)
+    assert 0 < parted < 100 and split == merged == kept_apart == 0
+    assert any("any_adjacent, at " in row[4] and "test_groups.py:" in row[4] for row in rows)
+    assert shots_of(hugrun, file, *NOISE, shots=500) == shots_of(
+        hugrun, file, *NOISE, "--group-size", 1, shots=500
+    )
+
+
+def test_shots_that_leave_a_loop_at_different_times_merge_after_it(hugrun, compiled):
+    _, (parted, split, merged, kept_apart) = divergence(hugrun, compiled(until_heads))
+    assert 8 < parted == split == merged < 20 and kept_apart == 0
+
+
+@pytest.mark.parametrize("name", ["lookup_memory", "repeated_memory"])
+def test_other_codes_keep_their_value_and_their_group(hugrun, compiled, name):
+    file = compiled(getattr(imported(DATA / "workloads" / "styles.py"), name))
+    assert hugrun("run", file, "--shots", 1000).stdout == '1000  [["failed", false]]\n'
+    _, (_, split, merged, kept_apart) = divergence(hugrun, file, *NOISE)
+    assert split == merged < 100 and kept_apart == 0 and (split == 0) == (name == "lookup_memory")
+
+
+def test_the_flag_code_is_the_same_with_any_threads_groups_and_offsets(hugrun):
+    file = DATA / "workloads" / "flag_memory.hugr"
+    whole = shots_of(hugrun, file, *NOISE, "--threads", 1, shots=3000)
+    assert len({str(shot) for shot in whole}) > 10
+    for flags in ("--threads", 2), ("--group-size", 1), ("--group-size", 100, "--threads", 2):
+        assert shots_of(hugrun, file, *NOISE, *flags, shots=3000) == whole
+    assert shots_of(hugrun, file, *NOISE, "--shot-offset", 1234, shots=999) == whole[1234:2233]
+
+
+@pytest.mark.parametrize("shots", [5, 1000])
+def test_b8_holds_the_bits_that_jsonl_lists(hugrun, shots):
+    file = DATA / "workloads" / "surface_d5.hugr"
+    listed = [np.hstack([value for _, value in shot]) for shot in shots_of(hugrun, file, *NOISE, shots=shots)]
+    assert (bits_of(hugrun, file, 145, shots, *NOISE) == listed).all()
+    assert (
+        bits_of(hugrun, file, 1, shots, *NOISE, "--tag", "observable")[:, 0] == np.array(listed)[:, -1]
+    ).all()
+
+
+def test_b8_takes_any_tags_of_one_length_and_stops_before_a_panic(hugrun, compiled):
+    file = compiled(either)
+    listed = [np.hstack([value for _, value in shot]) for shot in shots_of(hugrun, file, shots=900)]
+    done = hugrun("run", file, "--format", "b8", "--shots", 1000, "--seed", 1, status=1, text=False)
+    assert list(done.stdout) == [first + 2 * second for first, second in listed] and b"late" in done.stderr
+
+
+def test_b8_refuses_by_tag_and_keeps_earlier_shots(hugrun, compiled):
+    command = "run", compiled(uneven), "--format", "b8", "--shots", 1000
+    assert "something else as count" in hugrun(*command, status=1).stderr
+    done = hugrun(*command, "--tag", "first", "--tag", "extra", status=1)
+    assert len(done.stdout) == 700 and "shot 700 has 3 bits" in done.stderr and "at extra" in done.stderr
+    assert "its tags are: first, extra, count" in hugrun(*command, "--tag", "frist", status=1).stderr
+
+
+@pytest.mark.parametrize("format", ["b8", "counts"])
+def test_memory_does_not_grow_with_the_shots(format):
+    def peak(shots):
+        file = DATA / "workloads" / "surface_d5.hugr"
+        flags = (
+            "--shots",
+            shots,
+            "--format",
+            format,
+            "--tag",
+            "observable",
+            "--threads",
+            1,
+            "--group-size",
+            32768,
+        )
+        process = subprocess.Popen(
+            map(str, [BIN / "hugrun", "run", file, *NOISE, *flags]), stdout=subprocess.DEVNULL
+        )
+        return os.wait4(process.pid, 0)[2].ru_maxrss
+
+    assert peak(5_000_000) < peak(500_000) + 1000
