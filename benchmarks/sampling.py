@@ -80,7 +80,5 @@ def report(name: str, ours: float, peer: str, theirs: float, target: float | Non
     verdict = (
         "" if target is None else f"  target {target:g}x {'met' if theirs / ours >= target else 'MISSED'}"
     )
-    print(
-        f"{name}: hugrun {ours * 1e9:.1f} ns a shot, {peer} {theirs * 1e6:.3f} us, {theirs / ours:,.2f}x{verdict}",
-        flush=True,
-    )
+    times = f"hugrun {ours * 1e9:.1f} ns a shot, {peer} {theirs * 1e6:.3f} us"
+    print(f"{name}: {times}, {theirs / ours:,.2f}x{verdict}", flush=True)

@@ -1,4 +1,4 @@
-"""T7: noisy adaptive programs against Selene on Stim, and the worst case against hugrun's own single shots."""
+"""T7: noisy adaptive programs against Selene on Stim, and the worst case against single shots."""
 
 import importlib
 import sys

@@ -43,7 +43,7 @@ void Sizer::advance(std::uint64_t remaining) {
     ++level_;
     // A probe may take a little longer than the best known width would, and be in vain.
     is_probing_ = level_ < levels_.size() && !is_clear && levels_[level_].cost == 0 &&
-                  (has_improved || levels_[level_].size <= remaining / 4);
+                  (has_improved || levels_[level_].size <= remaining / 8);
     if (!is_probing_) level_ = best();
 }
 
@@ -118,6 +118,8 @@ void Sizer::record(const Task& task, const Outcome& outcome, Clock::duration too
         return;
     }
     level.cost += (time / task.size - level.cost) / 8;
+    // A probe may have been unlucky.
+    if (!is_fixed_ && level.cost > 1.25 * levels_[best()].cost) level_ = best();
     const bool is_clear = level_ == levels_.size() - 1 && level.cost * kClearWin < levels_[0].cost;
     if (!is_fixed_ && !is_clear && steady_time_ > std::max(0.05, 20 * round_time_)) start_round();
 }

@@ -25,7 +25,7 @@ def coin() -> bool:
 
 @guppy
 def any_adjacent(bits: array[bool, 24]) -> bool:
-    for i in range(23):
+    for i in range(23):  # noqa: SIM110
         if bits[i] and bits[i + 1] and i % 3 == 0:
             return True
     return False

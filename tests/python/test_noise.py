@@ -1,4 +1,4 @@
-"""Noise means what it means in Selene and in Stim. HUGRUN_PROGRAMS sets how many random programs are tried."""
+"""Noise means what it means in Selene and in Stim. HUGRUN_PROGRAMS sets how many random programs run."""
 
 import functools
 import os

@@ -1,4 +1,4 @@
-"""Error correction written otherwise than in surface.py and flag.py, and a program whose shots all diverge."""
+"""Error correction in another style than surface.py and flag.py, and a program whose shots all diverge."""
 
 from guppylang import guppy
 from guppylang.std.builtins import array, comptime, output, owned
