@@ -26,6 +26,7 @@ test: build-all
 
 # `make bench ONLY=t1` runs one target.
 bench: build-all
+	$(PYTHON) -m pip install --quiet -r benchmarks/requirements.txt
 	@for script in benchmarks/$(or $(ONLY),t*)_*.py; do $(PYTHON) $$script || exit; done
 
 gpu-bundle: $(BUILD)/build.ninja

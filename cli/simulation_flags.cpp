@@ -66,6 +66,8 @@ void SimulationFlags::add_to(Command& command) {
                                {std::begin(kSimulators), std::end(kSimulators)}});
     command.options.push_back(
         {"--noise", "NAME=P,...", "Depolarizing noise and leakage, as in p_2q=0.001,p_meas=0.01", &noise});
+    command.options.push_back(
+        {"--precision", "", "Of a state vector (default double)", &precision, {"double", "single"}});
     command.options.push_back({"--platform",
                                "",
                                "Whose native gates the noise acts on (default helios)",
@@ -76,6 +78,7 @@ void SimulationFlags::add_to(Command& command) {
 SimulationOptions SimulationFlags::options() const {
     SimulationOptions options;
     options.simulator = static_cast<Simulator>(std::ranges::find(kSimulators, simulator) - kSimulators);
+    options.precision = precision == "single" ? Precision::Single : Precision::Double;
     options.platform = platform == "sol" ? Platform::Sol : Platform::Helios;
     std::set<std::string_view> seen;
     for (const std::string_view list : noise) {

@@ -8,6 +8,7 @@ namespace hugrun::cli {
 /// The flags that choose the simulator and the noise.
 struct SimulationFlags {
     std::string simulator = "auto";
+    std::string precision = "double";
     std::string platform = "helios";
     std::vector<std::string> noise;
 

@@ -16,6 +16,9 @@ void bind_simulation(nb::module_& module) {
         .value("statevector", Simulator::StateVector)
         .value("stabilizer", Simulator::Stabilizer)
         .value("coinflip", Simulator::Coinflip);
+    nb::enum_<Precision>(module, "Precision")
+        .value("double", Precision::Double)
+        .value("single", Precision::Single);
     nb::enum_<Platform>(module, "Platform").value("helios", Platform::Helios).value("sol", Platform::Sol);
     nb::class_<Noise>(module, "Noise")
         .def_rw("p_1q", &Noise::p_1q)
@@ -27,6 +30,7 @@ void bind_simulation(nb::module_& module) {
         .def_rw("leak_measurement_bias", &Noise::leak_measurement_bias);
     nb::class_<SimulationOptions>(module, "Simulation")
         .def_rw("simulator", &SimulationOptions::simulator)
+        .def_rw("precision", &SimulationOptions::precision)
         .def_rw("platform", &SimulationOptions::platform)
         .def_rw("noise", &SimulationOptions::noise)
         .def_rw("coin_bias", &SimulationOptions::coin_bias)

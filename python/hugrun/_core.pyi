@@ -26,6 +26,10 @@ class Simulator(enum.Enum):
     stabilizer = 2
     coinflip = 3
 
+class Precision(enum.Enum):
+    double = 0
+    single = 1
+
 class Platform(enum.Enum):
     helios = 0
     sol = 1
@@ -41,6 +45,7 @@ class Noise:
 
 class Simulation:
     simulator: Simulator
+    precision: Precision
     platform: Platform
     noise: Noise
     coin_bias: float

@@ -25,6 +25,7 @@ from hugrun._source import Envelope, Source, StrPath, envelope_of
 
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 Simulator: TypeAlias = Literal["auto", "statevector", "stabilizer", "coinflip"]
+Precision: TypeAlias = Literal["double", "single"]
 Platform: TypeAlias = Literal["helios", "sol"]
 
 _NOISE = {name: name for name in vars(_core.Noise) if not name.startswith("_")}
@@ -47,6 +48,7 @@ class Program:
         simulator: Simulator = "auto",
         noise: Mapping[str, float] | None = None,
         platform: Platform = "helios",
+        precision: Precision = "double",
         tags: Iterable[str] | None = None,
         threads: int | None = None,
         group_size: int | None = None,
@@ -63,6 +65,7 @@ class Program:
             simulator: By default, the stabilizer simulator for as long as it will do, then a state vector.
             noise: Probabilities by name: p_1q, p_rz, p_2q, p_meas, p_init, p_leak, leak_measurement_bias.
             platform: Whose native gates the noise acts on.
+            precision: Of a state vector's amplitudes.
             tags: Keep only the outputs with these tags.
             threads: By default, one per processor. It never changes a result.
             group_size: How many shots run together, which never changes a result. By default it is tuned.
@@ -78,6 +81,7 @@ class Program:
         options.arguments = self._arguments(_checks.by_name("args", args))
         options.simulation.simulator = _checks.one_of("simulator", simulator, _core.Simulator.__members__)
         options.simulation.platform = _checks.one_of("platform", platform, _core.Platform.__members__)
+        options.simulation.precision = _checks.one_of("precision", precision, _core.Precision.__members__)
         for name, value in _checks.by_name("noise", noise).items():
             known = _checks.one_of("a name in noise", name, _NOISE)
             setattr(options.simulation.noise, known, _checks.probability(f"the noise {name}", value))
@@ -226,6 +230,7 @@ class Options(TypedDict, total=False):
     simulator: Simulator
     noise: Mapping[str, float] | None
     platform: Platform
+    precision: Precision
     tags: Iterable[str] | None
     threads: int | None
     group_size: int | None

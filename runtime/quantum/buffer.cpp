@@ -1,8 +1,11 @@
 #include "runtime/quantum/buffer.hpp"
 
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -10,25 +13,40 @@
 #include <new>
 
 namespace hugrun::quantum {
+namespace {
 
-Buffer::Buffer(const Buffer& other) {
-    resize(other.size_);
-    std::copy_n(other.data_, size_, data_);
+constexpr std::size_t kCounted = std::size_t{1} << 14;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+std::atomic<std::size_t> total_bytes = 0;
+
+}  // namespace
+
+std::size_t Buffer::total() { return total_bytes; }
+
+Buffer::~Buffer() {
+    if (capacity_ >= kCounted) total_bytes -= capacity_;
+    std::free(block_);
 }
-
-Buffer::~Buffer() { std::free(block_); }
 
 void Buffer::reallocate(std::size_t capacity) {
     constexpr std::size_t kLine = 64;
-    const std::size_t old_offset = reinterpret_cast<char*>(data_) - block_;
-    char* const block = static_cast<char*>(std::realloc(block_, capacity * sizeof(double) + kLine));
+    capacity = std::max(capacity, kLine);
+    const std::size_t old_offset = data_ - block_;
+    char* const block = static_cast<char*>(std::realloc(block_, capacity + kLine));
     if (block == nullptr) throw std::bad_alloc();
-    const std::size_t offset = -reinterpret_cast<std::uintptr_t>(block) % kLine;
-    if (offset != old_offset) {
-        std::memmove(block + offset, block + old_offset, std::min(size_, capacity) * sizeof(double));
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    if (capacity >= kHugePage) {
+        // Advice for a part of the mapping would split it, and then it could not be remapped.
+        const std::size_t before = address % sysconf(_SC_PAGESIZE);
+        madvise(block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
     }
+    const std::size_t offset = -address % kLine;
+    if (offset != old_offset) std::memmove(block + offset, block + old_offset, std::min(size_, capacity));
+    if (capacity_ >= kCounted) total_bytes -= capacity_;
+    if (capacity >= kCounted) total_bytes += capacity;
     block_ = block;
-    data_ = reinterpret_cast<double*>(block + offset);
+    data_ = block + offset;
     capacity_ = capacity;
 }
 

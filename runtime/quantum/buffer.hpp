@@ -4,17 +4,19 @@
 
 namespace hugrun::quantum {
 
-/// Doubles on a cache-line boundary. Large buffers grow by remapping their pages, not by copying, so a
-/// state never needs room for its old size and its new one at once.
+/// Bytes on a cache-line boundary. Large buffers grow by remapping their pages, not by copying, so a state
+/// never needs room for its old size and its new one at once.
 class Buffer {
   public:
     Buffer() = default;
-    Buffer(const Buffer& other);
+    Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
     ~Buffer();
 
-    double* data() const { return data_; }
-    std::size_t size() const { return size_; }
+    template <class Item>
+    Item* data() const {
+        return reinterpret_cast<Item*>(data_);
+    }
 
     /// Keeps the contents that fit; the rest is not initialised. Much spare room goes back to the system.
     void resize(std::size_t size) {
@@ -22,13 +24,16 @@ class Buffer {
         size_ = size;
     }
 
+    /// The bytes of all large buffers in the process.
+    static std::size_t total();
+
   private:
-    static constexpr std::size_t kKept = std::size_t{1} << 22;
+    static constexpr std::size_t kKept = std::size_t{1} << 25;
 
     void reallocate(std::size_t capacity);
 
     char* block_ = nullptr;
-    double* data_ = nullptr;
+    char* data_ = nullptr;
     std::size_t size_ = 0;
     std::size_t capacity_ = 0;
 };

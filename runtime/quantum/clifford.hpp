@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/quantum/kernels.hpp"
+#include "runtime/quantum/matrix.hpp"
 
 namespace hugrun::quantum {
 

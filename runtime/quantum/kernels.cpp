@@ -3,7 +3,6 @@
 #include "runtime/quantum/kernels.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -17,99 +16,156 @@ namespace hugrun::quantum::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Calls `body(d, real, imaginary, visit)` for each vector of amplitudes in the share.
-template <std::size_t kMostLanes, class Body>
-HWY_INLINE void for_each_vector(const Sweep& sweep, const Body& body) {
-    const hn::CappedTag<double, kMostLanes> d;
-    const std::uint64_t lanes = hn::Lanes(d);
-    const auto [real, imaginary, fixed, base, begin, end] = sweep;
-    std::uint64_t index = begin;
-    for (std::uint64_t bits = fixed; bits != 0 && index != 0; bits &= bits - 1) {
-        const std::uint64_t below = (bits & -bits) - 1;
-        index = (index & below) | (index & ~below) << 1;
+template <class Real>
+struct Loops {
+    using Table = TileKernels<Real>;
+    using Tag = hn::CappedTag<Real, Table::kMostLanes>;
+    using Vector = hn::Vec<Tag>;
+    static constexpr std::size_t kLanes = hn::MaxLanes(Tag());
+
+    struct Complex {
+        Vector real;
+        Vector imaginary;
+    };
+
+    static HWY_INLINE Complex load(const Real* at) {
+        return {hn::Load(Tag(), at), hn::Load(Tag(), at + kLanes)};
     }
-    for (std::uint64_t visit = begin; visit < end; visit += lanes) {
-        body(d, real + (index | base), imaginary + (index | base), visit);
-        index = ((index | fixed) + lanes) & ~fixed;
+    static HWY_INLINE Complex load(const typename Table::Coefficient& from) {
+        return {hn::Load(Tag(), from.real), hn::Load(Tag(), from.imaginary)};
     }
-}
+    static HWY_INLINE Complex spread(std::complex<Real> z) {
+        return {hn::Set(Tag(), z.real()), hn::Set(Tag(), z.imag())};
+    }
+    static HWY_INLINE void store(const Complex& z, Real* at) {
+        hn::Store(z.real, Tag(), at);
+        hn::Store(z.imaginary, Tag(), at + kLanes);
+    }
 
-/// Vectors are as wide as the runs between fixed bits allow.
-template <class Body>
-HWY_INLINE void for_each(const Sweep& sweep, const Body& body) {
-    const int run = std::countr_zero(sweep.fixed | sweep.begin | sweep.end);
-    if (run == 0) return for_each_vector<1>(sweep, body);
-    if (run == 1) return for_each_vector<2>(sweep, body);
-    if (run == 2) return for_each_vector<4>(sweep, body);
-    for_each_vector<8>(sweep, body);
-}
+    static HWY_INLINE Complex product(const Complex& a, const Complex& b) {
+        return {hn::NegMulAdd(a.imaginary, b.imaginary, hn::Mul(a.real, b.real)),
+                hn::MulAdd(a.imaginary, b.real, hn::Mul(a.real, b.imaginary))};
+    }
+    /// a b + c.
+    static HWY_INLINE Complex product(const Complex& a, const Complex& b, const Complex& c) {
+        return {hn::NegMulAdd(a.imaginary, b.imaginary, hn::MulAdd(a.real, b.real, c.real)),
+                hn::MulAdd(a.imaginary, b.real, hn::MulAdd(a.real, b.imaginary, c.imaginary))};
+    }
 
-// No kernel fuses a multiplication with an addition, so gates give the same bits on every processor.
-template <class D, class V>
-HWY_INLINE V real_of_product(D d, std::complex<double> factor, V real, V imaginary) {
-    return hn::Sub(hn::Mul(hn::Set(d, factor.real()), real), hn::Mul(hn::Set(d, factor.imag()), imaginary));
-}
+    static HWY_INLINE void butterfly(Complex& a, Complex& b, const Complex& twiddle, Vector slope) {
+        const Complex turned = product(twiddle, b);
+        b = {hn::MulAdd(slope, a.real, turned.real), hn::MulAdd(slope, a.imaginary, turned.imaginary)};
+        a = {hn::NegMulAdd(slope, turned.real, a.real), hn::NegMulAdd(slope, turned.imaginary, a.imaginary)};
+    }
 
-template <class D, class V>
-HWY_INLINE V imaginary_of_product(D d, std::complex<double> factor, V real, V imaginary) {
-    return hn::Add(hn::Mul(hn::Set(d, factor.real()), imaginary), hn::Mul(hn::Set(d, factor.imag()), real));
-}
-
-void transform(const Sweep& sweep, std::uint64_t stride, const Matrix& matrix) {
-    for_each(sweep, [stride, m = matrix](auto d, double* re, double* im, std::uint64_t) HWY_ATTR {
-        const auto re0 = hn::LoadU(d, re);
-        const auto im0 = hn::LoadU(d, im);
-        const auto re1 = hn::LoadU(d, re + stride);
-        const auto im1 = hn::LoadU(d, im + stride);
-        const auto row = [&](std::complex<double> a, std::complex<double> b, std::uint64_t at) HWY_ATTR {
-            hn::StoreU(hn::Add(real_of_product(d, a, re0, im0), real_of_product(d, b, re1, im1)), d, re + at);
-            hn::StoreU(hn::Add(imaginary_of_product(d, a, re0, im0), imaginary_of_product(d, b, re1, im1)), d,
-                       im + at);
-        };
-        row(m.m00, m.m01, 0);
-        row(m.m10, m.m11, stride);
-    });
-}
-
-void exchange(const Sweep& sweep, std::uint64_t stride) {
-    for_each(sweep, [stride](auto d, double* re, double* im, std::uint64_t) HWY_ATTR {
-        for (double* part : {re, im}) {
-            const auto low = hn::LoadU(d, part);
-            hn::StoreU(hn::LoadU(d, part + stride), d, part);
-            hn::StoreU(low, d, part + stride);
+    /// The runs are too short for the processor to see the next one coming.
+    static HWY_INLINE void prefetch(const typename Table::Place& place, std::size_t run) {
+        constexpr std::size_t kLine = 64 / sizeof(Real);
+        const std::size_t ahead = run + std::max<std::size_t>(1, 16 * kLine / place.run_length);
+        if (ahead >= place.runs.size()) return;
+        for (std::size_t i = 0; i < std::min(place.run_length, 16 * kLine); i += kLine) {
+            __builtin_prefetch(place.real + place.runs[ahead] + i);
+            __builtin_prefetch(place.imaginary + place.runs[ahead] + i);
         }
-    });
-}
+    }
 
-void scale(const Sweep& sweep, std::complex<double> factor) {
-    for_each(sweep, [factor](auto d, double* re, double* im, std::uint64_t) HWY_ATTR {
-        const auto real = hn::LoadU(d, re);
-        const auto imaginary = hn::LoadU(d, im);
-        hn::StoreU(real_of_product(d, factor, real, imaginary), d, re);
-        hn::StoreU(imaginary_of_product(d, factor, real, imaginary), d, im);
-    });
-}
+    static void fetch(const typename Table::Place& from, Real* tile) {
+        const typename Table::Place place = from;
+        for (std::size_t run = 0; run < place.runs.size(); ++run) {
+            prefetch(place, run);
+            for (std::size_t i = place.runs[run], end = i + place.run_length; i < end;
+                 i += kLanes, tile += 2 * kLanes)
+                store({hn::Load(Tag(), place.real + i), hn::Load(Tag(), place.imaginary + i)}, tile);
+        }
+    }
 
-double weight(const Sweep& sweep) {
-    // Visit i goes to sum i % 8 whatever the vector width, so the rounding is the same everywhere.
-    double sums[8] = {};
-    for_each(sweep, [&sums](auto d, double* re, double* im, std::uint64_t visit) HWY_ATTR {
-        const auto real = hn::LoadU(d, re);
-        const auto imaginary = hn::LoadU(d, im);
-        const auto squares = hn::Add(hn::Mul(real, real), hn::Mul(imaginary, imaginary));
-        hn::StoreU(hn::Add(hn::LoadU(d, sums + visit % 8), squares), d, sums + visit % 8);
-    });
-    return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
-}
+    static void put_back(const typename Table::Place& to, const Real* tile, Real scale) {
+        const typename Table::Place place = to;
+        const Vector factor = hn::Set(Tag(), scale);
+        for (std::size_t run = 0; run < place.runs.size(); ++run) {
+            prefetch(place, run);
+            for (std::size_t i = place.runs[run], end = i + place.run_length; i < end;
+                 i += kLanes, tile += 2 * kLanes) {
+                const Complex z = load(tile);
+                hn::Store(hn::Mul(z.real, factor), Tag(), place.real + i);
+                hn::Store(hn::Mul(z.imaginary, factor), Tag(), place.imaginary + i);
+            }
+        }
+    }
 
-void pack(const Sweep& sweep, double factor) {
-    for_each(sweep, [sweep, factor](auto d, double* re, double* im, std::uint64_t visit) HWY_ATTR {
-        hn::StoreU(hn::Mul(hn::LoadU(d, re), hn::Set(d, factor)), d, sweep.real + visit);
-        hn::StoreU(hn::Mul(hn::LoadU(d, im), hn::Set(d, factor)), d, sweep.imaginary + visit);
-    });
-}
+    static void butterflies(const typename Table::Butterflies& work, Real* tile) {
+        const std::size_t first = work.targets[0];
+        const std::size_t second = work.targets[1];
+        const std::size_t exchanged = work.exchanged;
+        const std::size_t inner = work.inner;
+        const Vector slopes[] = {hn::Set(Tag(), work.slopes[0]), hn::Set(Tag(), work.slopes[1])};
+        std::size_t outer = 0;
+        for (std::size_t entry = 0; entry == 0 || outer != 0;
+             ++entry, outer = next_within(outer, work.outer)) {
+            const auto twiddle = [&](int which, int other) HWY_ATTR {
+                return product(load(work.twiddles[which][other]), spread(work.tables[which][entry]));
+            };
+            const Complex twiddles[] = {twiddle(0, 0), twiddle(0, 1), twiddle(1, 0), twiddle(1, 1)};
+            std::size_t offset = 0;
+            do {
+                Real* const at = tile + outer + offset;
+                Complex z[] = {load(at), load(at + first), load(at + second), load(at + first + second)};
+                butterfly(z[0], z[1], twiddles[0], slopes[0]);
+                butterfly(z[2], z[3], twiddles[1], slopes[0]);
+                butterfly(z[0], z[2], twiddles[2], slopes[1]);
+                butterfly(z[1], z[3], twiddles[3], slopes[1]);
+                store(z[0], at + exchanged);
+                store(z[1], at + (exchanged ^ first));
+                store(z[2], at + (exchanged ^ second));
+                store(z[3], at + (exchanged ^ first ^ second));
+                offset = next_within(offset, inner);
+            } while (offset != 0);
+        }
+    }
 
-Kernels kernels(std::string_view name) { return {name, transform, exchange, scale, weight, pack}; }
+    static void within_vectors(const typename Table::WithinVectors& work, Real* tile) {
+        hwy::MakeSigned<Real> partners[kLanes];
+        for (unsigned lane = 0; lane < kLanes; ++lane) partners[lane] = static_cast<int>(lane ^ work.target);
+        const auto shuffle = hn::SetTableIndices(Tag(), partners);
+        const std::size_t inner = work.inner;
+        std::size_t outer = 0;
+        for (std::size_t entry = 0; entry == 0 || outer != 0;
+             ++entry, outer = next_within(outer, work.outer)) {
+            const Complex own = product(spread(work.table[entry]), load(work.own[1]), load(work.own[0]));
+            const Complex other =
+                product(spread(work.table[entry]), load(work.other[1]), load(work.other[0]));
+            Real* const start = tile + work.controls + outer;
+            std::size_t offset = 0;
+            do {
+                const Complex z = load(start + offset);
+                const Complex partner = {hn::TableLookupLanes(z.real, shuffle),
+                                         hn::TableLookupLanes(z.imaginary, shuffle)};
+                store(product(other, partner, product(own, z)), start + offset);
+                offset = next_within(offset, inner);
+            } while (offset != 0);
+        }
+    }
+
+    static void across_vectors(const typename Table::AcrossVectors& work, Real* tile) {
+        const Complex m[] = {load(work.matrix[0][0]), load(work.matrix[0][1]), load(work.matrix[1][0]),
+                             load(work.matrix[1][1])};
+        Real* const zeros = tile + work.controls;
+        Real* const ones = zeros + work.target;
+        const std::size_t inner = work.inner;
+        std::size_t offset = 0;
+        do {
+            const Complex a = load(zeros + offset);
+            const Complex b = load(ones + offset);
+            store(product(m[1], b, product(m[0], a)), zeros + offset);
+            store(product(m[3], b, product(m[2], a)), ones + offset);
+            offset = next_within(offset, inner);
+        } while (offset != 0);
+    }
+
+    static Table table() { return {kLanes, fetch, put_back, butterflies, within_vectors, across_vectors}; }
+};
+
+Kernels kernels(std::string_view name) { return {name, Loops<double>::table(), Loops<float>::table()}; }
 
 }  // namespace hugrun::quantum::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

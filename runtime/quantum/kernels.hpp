@@ -1,44 +1,78 @@
 #pragma once
 
-#include <complex>
-#include <cstdint>
 #include <span>
 #include <string_view>
 
+#include "runtime/quantum/matrix.hpp"
+
 namespace hugrun::quantum {
 
-/// A 2x2 matrix, by rows.
-struct Matrix {
-    std::complex<double> m00, m01, m10, m11;
+/// The loops over a tile, for one instruction set and one precision.
+///
+/// The lowest bits of an index pick the lane of a vector. A tile is a vector of real parts, then one of
+/// imaginary parts, and so on. Masks and offsets count its numbers. A loop's `outer` bits change its
+/// coefficients by the entries of a table, in order, and its `inner` bits do not.
+template <class Real>
+struct TileKernels {
+    static constexpr std::size_t kMostLanes = 16;
 
-    bool is_diagonal() const { return m01 == 0.0 && m10 == 0.0; }
-    bool is_antidiagonal() const { return m00 == 0.0 && m11 == 0.0; }
+    /// A complex number for each lane.
+    struct alignas(64) Coefficient {
+        Real real[kMostLanes];
+        Real imaginary[kMostLanes];
+    };
+
+    /// Where a tile lies in the state: runs that start at these offsets.
+    struct Place {
+        Real* real;
+        Real* imaginary;
+        std::span<const std::uint64_t> runs;
+        std::size_t run_length;
+    };
+
+    /// Two butterflies, one after the other, on bits that pick vectors.
+    struct Butterflies {
+        /// For each, by the other's bit.
+        Coefficient twiddles[2][2];
+        const std::complex<Real>* tables[2];
+        Real slopes[2];
+        std::size_t targets[2];
+        std::size_t exchanged;
+        std::size_t outer;
+        std::size_t inner;
+    };
+
+    /// Each amplitude becomes (own[0] + t own[1]) times itself, plus (other[0] + t other[1]) times the one in
+    /// the lane that differs by `target`, for the entry t of the table.
+    struct WithinVectors {
+        Coefficient own[2];
+        Coefficient other[2];
+        const std::complex<Real>* table;
+        unsigned target;
+        std::size_t controls;
+        std::size_t outer;
+        std::size_t inner;
+    };
+
+    struct AcrossVectors {
+        Coefficient matrix[2][2];
+        std::size_t target;
+        std::size_t controls;
+        std::size_t inner;
+    };
+
+    unsigned lanes;
+    void (*fetch)(const Place& place, Real* tile);
+    void (*put_back)(const Place& place, const Real* tile, Real scale);
+    void (*butterflies)(const Butterflies& work, Real* tile);
+    void (*within_vectors)(const WithinVectors& work, Real* tile);
+    void (*across_vectors)(const AcrossVectors& work, Real* tile);
 };
 
-/// One thread's share of a sweep over the amplitudes. Real and imaginary parts are apart, so no kernel
-/// shuffles lanes. The sweep visits, in order, each index whose bits in `fixed` equal those of `base`; this
-/// share is visits `begin` up to `end`, which are multiples of the vector width or span the whole sweep.
-struct Sweep {
-    double* real;
-    double* imaginary;
-    std::uint64_t fixed;
-    std::uint64_t base;
-    std::uint64_t begin;
-    std::uint64_t end;
-};
-
-/// The loops over amplitudes, compiled for one instruction set.
 struct Kernels {
     std::string_view name;
-    /// Multiplies each pair of amplitudes at (index, index + stride).
-    void (*transform)(const Sweep& sweep, std::uint64_t stride, const Matrix& matrix);
-    /// Exchanges each such pair.
-    void (*exchange)(const Sweep& sweep, std::uint64_t stride);
-    void (*scale)(const Sweep& sweep, std::complex<double> factor);
-    /// The sum of the squared magnitudes.
-    double (*weight)(const Sweep& sweep);
-    /// Moves the amplitude of visit i to index i, times `factor`.
-    void (*pack)(const Sweep& sweep, double factor);
+    TileKernels<double> for_double;
+    TileKernels<float> for_float;
 };
 
 /// Those that this processor can run, the fastest first.

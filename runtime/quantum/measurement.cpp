@@ -79,7 +79,7 @@ void Processor::collapse(Qubit qubit, Word position, std::optional<bool> script)
 }
 
 void Processor::collapse_vector(Qubit qubit, Word position, std::optional<bool> script) {
-    const auto& vector = std::get<StateVector>(*track_.reference);
+    auto& vector = std::get<StateVector>(*track_.reference);
     const std::array<double, 2> weights = vector.weights(qubit);
     const bool is_last = vector.amplitude_count() == 2;
 
@@ -102,7 +102,7 @@ void Processor::collapse_vector(Qubit qubit, Word position, std::optional<bool> 
     } else if (!others.empty()) {
         host_.set_aside(std::move(others));
     }
-    std::get<StateVector>(own()).collapse(qubit, value, weights[value ? 1 : 0]);
+    std::get<StateVector>(own()).collapse(qubit, value);
 }
 
 lanes::Cell Processor::report(Qubit qubit, Readout readout, Word position, std::optional<bool> script) {

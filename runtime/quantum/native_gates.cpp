@@ -87,7 +87,8 @@ constexpr Row kRows[] = {
 
 /// What the operations make of |000>.
 std::array<std::complex<double>, 8> first_column(std::span<const Operation> operations) {
-    StateVector state;
+    const Engine engine;
+    StateVector state(engine);
     state.grow(3);
     Factors factors;
     for (const Operation& operation : operations) {

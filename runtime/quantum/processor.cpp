@@ -54,6 +54,7 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
       is_literal_(options.output_state &&
                   (options.simulator == Simulator::Auto || options.simulator == Simulator::StateVector)),
       fixed_(gates().size()) {
+    engine.precision = options.precision;
     for (const Gate& gate : gates()) {
         if (gate.angles > 0) continue;
         const Matrix matrix = gate.matrix(nullptr);
@@ -64,7 +65,8 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
 void Processor::start() {
     frames_.start(faults_.has_leakage());
     track_.reference = std::make_shared<Reference>();
-    if (options_.simulator == Simulator::StateVector || is_literal_) track_.reference->emplace<StateVector>();
+    if (options_.simulator == Simulator::StateVector || is_literal_)
+        track_.reference->emplace<StateVector>(engine);
     track_.qubits.clear();
     track_.modifiers = {};
     track_.steps_done = 0;
@@ -79,23 +81,22 @@ void Processor::trace(const NativeOp& op) const {
 Reference& Processor::own() {
     std::shared_ptr<Reference>& reference = track_.reference;
     if (reference.use_count() > 1) {
-        const auto* vector = std::get_if<StateVector>(reference.get());
-        host_.before_copy(vector != nullptr ? vector->amplitude_count() * sizeof(std::complex<double>)
-                                            : std::get<Tableau>(*reference).bytes());
+        // A vector shares its amplitudes for as long as it can, and keeps count of them itself.
+        auto* const vector = std::get_if<StateVector>(reference.get());
+        if (vector != nullptr) vector->flush();
+        host_.before_copy(vector != nullptr ? 0 : std::get<Tableau>(*reference).bytes());
         reference = std::make_shared<Reference>(*reference);
     }
     if (auto* vector = std::get_if<StateVector>(reference.get())) {
         vector->grow(qubit_count_);
-        vector->set_threads(threads);
         most_amplitudes = std::max(most_amplitudes, vector->amplitude_count());
     }
     return *reference;
 }
 
 StateVector Processor::new_vector(const Tableau& tableau) const {
-    StateVector vector;
+    StateVector vector(engine);
     vector.grow(qubit_count_);
-    vector.set_threads(threads);
     tableau.write(vector);
     return vector;
 }
@@ -270,6 +271,7 @@ void Processor::inspect(std::span<const Qubit> qubits, const std::function<void(
     }
     const auto show = [&](StateVector& vector) {
         for (const auto& [qubit, pauli] : frame) vector.apply(matrix_of(pauli), qubit);
+        vector.settle();
         look(vector);
     };
     if (track_.has_vector()) {

@@ -29,7 +29,7 @@ class Host {
   public:
     /// Takes these lanes out of the active ones for good. They run the current instruction again later.
     virtual void set_aside(lanes::Mask leaving) = 0;
-    /// The active lanes are about to get a reference of their own, of this size.
+    /// The active lanes are about to get a reference of their own, which copies so many bytes.
     virtual void before_copy(std::size_t bytes) = 0;
 
   protected:
@@ -49,8 +49,7 @@ class Processor {
     /// `track` is always that of the active lanes.
     Processor(const SimulationOptions& options, Word seed, lanes::Lanes& lanes, Track& track, Host& host);
 
-    /// How many may work on one large state.
-    unsigned threads = 1;
+    Engine engine;
     /// These two count since construction.
     std::size_t most_amplitudes = 0;
     bool has_used_qubits = false;

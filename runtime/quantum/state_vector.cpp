@@ -1,33 +1,80 @@
 #include "runtime/quantum/state_vector.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include "extension/fail.hpp"
+#include "runtime/lanes/block.hpp"
 
 namespace hugrun::quantum {
 namespace {
 
-/// The visits in one thread's share. It is fixed, so sums round alike with any number of threads.
-constexpr std::uint64_t kShare = std::uint64_t{1} << 13;
-
-void require_room(std::size_t qubits) {
-    const double bytes =
-        std::ldexp(2 * sizeof(double), static_cast<int>(std::min<std::size_t>(qubits, 1000)));
-    if (qubits > 16 && bytes > static_cast<double>(memory_limit())) {
-        fail(Code::OutOfMemory, "{} qubits in superposition need {:.3g} GiB, but there are only {:.1f} GiB",
-             qubits, std::ldexp(bytes, -30), std::ldexp(memory_limit(), -30));
-    }
-}
+constexpr std::size_t kMostWaiting = 2048;
+/// After so many measurements the part in use is small enough to copy, and too scattered to read well.
+constexpr int kMostFixed = 4;
 
 }  // namespace
 
-StateVector::StateVector(const Kernels& kernels) : kernels_(&kernels) {
-    real_.resize(1);
-    imaginary_.resize(1);
+StateVector::StateVector(const Engine& engine)
+    : engine_(&engine), amplitudes_(std::make_shared<Amplitudes>(engine, 1)) {
     store(0, 1);
+}
+
+void StateVector::require_room(std::size_t qubits) const {
+    const double bytes =
+        std::ldexp(engine_->bytes_per_amplitude(), static_cast<int>(std::min<std::size_t>(qubits, 1000)));
+    if (qubits <= 16 || bytes <= static_cast<double>(memory_limit())) return;
+    const bool could_halve =
+        engine_->precision == Precision::Double && bytes / 2 <= static_cast<double>(memory_limit());
+    fail(Code::OutOfMemory,
+         "{} qubits in superposition need {:.3g} GiB, but there are only {:.1f} GiB; {}measure or free "
+         "qubits sooner, or "
+         "use only Clifford gates, which the stabilizer simulator runs",
+         qubits, std::ldexp(bytes, -30), std::ldexp(memory_limit(), -30),
+         could_halve ? "use single precision, " : "");
+}
+
+/// Afterwards no copy shares the amplitudes, and all of them are in use.
+void StateVector::own() {
+    const bool is_shared = amplitudes_.use_count() > 1;
+    if (!is_shared && in_use_.fixed == 0) return;
+    const std::shared_ptr<Amplitudes> source = amplitudes_;
+    if (is_shared) {
+        const std::size_t total = Buffer::total() + amplitude_count() * engine_->bytes_per_amplitude();
+        if (total > lanes::Pool::kMostBytes && total > memory_limit() / 8 * 7) throw lanes::TooWide();
+        amplitudes_ = std::make_shared<Amplitudes>(*engine_, 0);
+    }
+    amplitudes_->pack(*source, in_use_, 1 / std::sqrt(weight_));
+    for (const Qubit qubit : in_vector_) wires_[qubit].bit = compress(wires_[qubit].bit, ~in_use_.fixed);
+    waiting_.remove(in_use_.fixed);
+    in_use_ = {};
+    weight_ = 1;
+    weighed_ = kNoQubit;
+}
+
+void StateVector::flush() {
+    if (!waiting_.has_steps()) return;
+    own();
+    amplitudes_->run(waiting_.take(false, global_phase));
+}
+
+void StateVector::settle() {
+    own();
+    const std::vector<Step> steps = waiting_.take(true, global_phase);
+    if (amplitudes_->size() >= Amplitudes::kLeastForSteps) return amplitudes_->run(steps);
+    // Only phases outlast the measurements that made the state so small.
+    for (const Step& step : steps) {
+        for (const auto& [bit, factor] : step.twiddles)
+            amplitudes_->apply({1, 0, 0, factor}, step.target, bit);
+    }
+}
+
+void StateVector::add_to_vector(Qubit qubit) {
+    require_room(in_vector_.size() + 1);
+    flush();
+    wires_[qubit].bit = amplitudes_->size();
+    amplitudes_->add_bit(wires_[qubit].value);
+    in_vector_.push_back(qubit);
 }
 
 void StateVector::open(std::span<const Qubit> qubits) {
@@ -36,106 +83,50 @@ void StateVector::open(std::span<const Qubit> qubits) {
     store(0, 0);
 }
 
-Sweep StateVector::sweep(std::uint64_t fixed, std::uint64_t base) const {
-    std::uint64_t visits = real_.size();
-    for (std::uint64_t bits = fixed; bits != 0; bits &= bits - 1) visits /= 2;
-    return {real_.data(), imaginary_.data(), fixed, base, 0, visits};
-}
-
-template <class Kernel>
-void StateVector::share(const Sweep& whole, Kernel kernel) const {
-    if (whole.end - whole.begin <= kShare) return kernel(whole);
-#pragma omp parallel for num_threads(threads_) schedule(static) if (threads_ > 1)
-    for (std::uint64_t begin = whole.begin; begin < whole.end; begin += kShare) {
-        Sweep part = whole;
-        part.begin = begin;
-        part.end = begin + kShare;
-        kernel(part);
+void StateVector::submit(const Matrix& matrix, std::uint64_t target, std::uint64_t controls) {
+    weighed_ = kNoQubit;
+    if (amplitudes_->size() >= Amplitudes::kLeastForSteps) {
+        waiting_.add(matrix, target, controls, global_phase);
+        if (waiting_.size() >= kMostWaiting) flush();
+        return;
     }
-}
-
-void StateVector::add_to_vector(Qubit qubit) {
-    const std::size_t half = real_.size();
-    require_room(by_bit_.size() + 1);
-    Wire& wire = wires_[qubit];
-    for (Buffer* part : {&real_, &imaginary_}) {
-        part->resize(2 * half);
-        double* const data = part->data();
-        share({.begin = 0, .end = half}, [&](const Sweep& range) {
-            if (wire.value) std::copy(data + range.begin, data + range.end, data + half + range.begin);
-            std::fill_n(data + (wire.value ? 0 : half) + range.begin, range.end - range.begin, 0.0);
-        });
-    }
-    wire.bit = half;
-    by_bit_.push_back(qubit);
-}
-
-void StateVector::collapse(Qubit qubit, bool value, double weight) {
-    const std::uint64_t bit = wires_[qubit].bit;
-    Sweep wave = sweep(bit, value ? bit : 0);
-    const std::uint64_t size = wave.end;
-    const double factor = 1 / std::sqrt(weight);
-    // In place: the amplitudes for [n, 2n) come from [2n, 4n), so each wave overwrites only what is done
-    // with.
-    for (wave.end = std::min(size, std::max(bit, kShare)); wave.begin < size; wave.end *= 2) {
-        share(wave, [&](const Sweep& part) { kernels_->pack(part, factor); });
-        wave.begin = wave.end;
-    }
-    real_.resize(size);
-    imaginary_.resize(size);
-    const auto above = by_bit_.erase(by_bit_.begin() + std::countr_zero(bit));
-    std::for_each(above, by_bit_.end(), [&](Qubit other) { wires_[other].bit /= 2; });
-    wires_[qubit].bit = 0;
-    wires_[qubit].value = value;
+    if (waiting_.has_phases()) settle();
+    amplitudes_->apply(matrix, target, controls);
 }
 
 void StateVector::apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls) {
-    std::uint64_t mask = 0;
-    for (const Qubit control : controls) {
-        if (known_value(control) == false) return;
-        mask |= wires_[control].bit;
-    }
-    const auto scale = [&](std::uint64_t fixed, std::uint64_t base, std::complex<double> factor) {
-        if (factor == 1.0) return;
-        share(sweep(fixed, base), [&](const Sweep& part) { kernels_->scale(part, factor); });
-    };
-
+    if (std::ranges::any_of(controls, [&](Qubit control) { return known_value(control) == false; })) return;
     Wire& wire = wires_[target];
-    if (wire.bit == 0) {
-        if (matrix.is_diagonal()) {
-            const std::complex<double> factor = wire.value ? matrix.m11 : matrix.m00;
-            if (mask != 0) return scale(mask, mask, factor);
-            global_phase *= factor;
-            return;
-        }
-        if (mask == 0 && matrix.is_antidiagonal()) {
-            global_phase *= wire.value ? matrix.m01 : matrix.m10;
-            wire.value = !wire.value;
-            return;
-        }
-        add_to_vector(target);
+    const bool is_certain =
+        std::ranges::all_of(controls, [&](Qubit control) { return known_value(control) == true; });
+    if (is_certain && wire.bit == 0 && (matrix.is_diagonal() || matrix.is_antidiagonal())) {
+        global_phase *= wire.value ? matrix.m01 + matrix.m11 : matrix.m00 + matrix.m10;
+        wire.value ^= matrix.is_antidiagonal();
+        return;
     }
-    const std::uint64_t bit = wire.bit;
-    if (matrix.is_diagonal()) {
-        scale(mask | bit, mask, matrix.m00);
-        scale(mask | bit, mask | bit, matrix.m11);
-    } else if (matrix.is_antidiagonal() && matrix.m01 == 1.0 && matrix.m10 == 1.0) {
-        share(sweep(mask | bit, mask), [&](const Sweep& part) { kernels_->exchange(part, bit); });
-    } else {
-        share(sweep(mask | bit, mask), [&](const Sweep& part) { kernels_->transform(part, bit, matrix); });
-    }
+    own();
+    std::uint64_t mask = 0;
+    for (const Qubit control : controls) mask |= wires_[control].bit;
+    if (wire.bit == 0 && matrix.is_diagonal())
+        return submit({1, 0, 0, wire.value ? matrix.m11 : matrix.m00}, mask & -mask, mask & (mask - 1));
+    if (wire.bit == 0) add_to_vector(target);
+    submit(matrix, wire.bit, mask);
 }
 
-double StateVector::weight(std::uint64_t bit, bool value) const {
-    const Sweep whole = sweep(bit, value ? bit : 0);
-    if (whole.end <= kShare) return kernels_->weight(whole);
-    std::vector<double> sums(whole.end / kShare);
-    share(whole, [&](const Sweep& part) { sums[part.begin / kShare] = kernels_->weight(part); });
-    return std::accumulate(sums.begin(), sums.end(), 0.0);
+std::array<double, 2> StateVector::weights(Qubit qubit) {
+    flush();
+    if (std::exchange(weighed_, qubit) != qubit) weights_ = amplitudes_->weights(in_use_, wires_[qubit].bit);
+    return weights_;
 }
 
-std::array<double, 2> StateVector::weights(Qubit qubit) const {
-    return {weight(wires_[qubit].bit, false), weight(wires_[qubit].bit, true)};
+void StateVector::collapse(Qubit qubit, bool value) {
+    weight_ = weights(qubit)[value ? 1 : 0];
+    weighed_ = kNoQubit;
+    const std::uint64_t bit = std::exchange(wires_[qubit], {0, value}).bit;
+    std::erase(in_vector_, qubit);
+    in_use_ = {in_use_.fixed | bit, in_use_.base | (value ? bit : 0)};
+    waiting_.fix(bit, value, global_phase);
+    if (std::popcount(in_use_.fixed) == kMostFixed) own();
 }
 
 std::complex<double> StateVector::amplitude(std::uint64_t basis_state) const {

@@ -21,6 +21,7 @@ Group::Group(const Environment& environment, lanes::Pool& pool)
       lanes_(pool),
       heap_(environment.executable.array_sizes, lanes_),
       processor_(environment.simulation, environment.seed, lanes_, side_.track, *this) {
+    processor_.engine.stop = &environment.interrupt;
     for (const auto& make : executable().resources) resources_.push_back(make(environment.interrupt));
 }
 
@@ -60,6 +61,8 @@ Outcome Group::run(const Task& task, Results& results) {
     try {
         start(task, results);
         outcome.kind = (task.size > 1 ? interpret<true>() : interpret<false>()) ? Finished : Interrupted;
+    } catch (const quantum::Stopped&) {
+        outcome.kind = Interrupted;
     } catch (const OutOfPatience&) {
         outcome.kind = TooSlow;
     } catch (const lanes::TooWide&) {
@@ -86,6 +89,8 @@ Outcome Group::fail(Shot panic) {
     if (task_.size > 1) {
         // A call that hangs fails only once the run is stopped, and cannot be made again.
         if (!environment_.interrupt || panic.code != kGpuPanic) return {Outcome::Kind::Panicked, lane};
+        panic.message += fmt::format(" (in one of the shots {} to {}, which ran together)", task_.first_shot,
+                                     task_.first_shot + task_.size - 1);
         lanes_.start(task_.first_shot, 1);
         results_->start(lanes_);
     }

@@ -67,7 +67,7 @@ class Group final : quantum::Host {
     /// Says how many groups run at once, and how many threads this one may use for a large state.
     void share(unsigned groups, unsigned threads) {
         groups_ = groups;
-        processor_.threads = threads;
+        processor_.engine.threads = threads;
     }
     /// The results are whole only if the outcome is `Finished`.
     Outcome run(const Task& task, Results& results);

@@ -135,6 +135,15 @@ def test_the_flag_code_is_the_same_with_any_threads_groups_and_offsets(hugrun):
     assert shots_of(hugrun, file, *NOISE, "--shot-offset", 1234, shots=999) == whole[1234:2233]
 
 
+def test_a_dense_circuit_samples_alike_together_one_by_one_and_in_single_precision(hugrun, tmp_path):
+    dense = imported(DATA / "workloads" / "dense.py")
+    (tmp_path / "p.hugr").write_bytes(dense.program(10, dense.qft(10)).compile().to_bytes())
+    together = bits_of(hugrun, tmp_path / "p.hugr", 10, 400, *NOISE)
+    assert len(np.unique(together, axis=0)) > 200
+    for flags in ("--group-size", 1), ("--precision", "single"):
+        assert (bits_of(hugrun, tmp_path / "p.hugr", 10, 400, *NOISE, *flags) == together).all()
+
+
 @pytest.mark.parametrize("shots", [5, 1000])
 def test_b8_holds_the_bits_that_jsonl_lists(hugrun, shots):
     file = DATA / "workloads" / "surface_d5.hugr"

@@ -108,7 +108,8 @@ struct DenseState {
         return outcome;
     }
 
-    double distance_up_to_phase(const quantum::StateVector& state) const {
+    double distance_up_to_phase(quantum::StateVector& state) const {
+        state.settle();
         Complex overlap = 0;
         for (std::size_t i = 0; i < amplitudes.size(); ++i)
             overlap += std::conj(amplitudes[i]) * state.amplitude(i);

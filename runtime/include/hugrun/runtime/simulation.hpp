@@ -20,6 +20,10 @@ enum class Simulator : std::uint8_t {
     Coinflip,
 };
 
+/// Of a state vector's amplitudes. `Single` takes half the memory and about half the time, and is good to
+/// 10^-6 or so.
+enum class Precision : std::uint8_t { Double, Single };
+
 /// Whose native gates noise acts on and traces list.
 enum class Platform : std::uint8_t { Helios, Sol };
 
@@ -38,7 +42,7 @@ struct Noise {
     /// That a qubit leaks, at each native gate on it. Two-qubit gates spread leakage, and a reset ends it.
     double p_leak = 0;
     /// That a leaked qubit reads 1.
-    double leak_measurement_bias = 0.5;
+    double leak_measurement_bias = 0;
 };
 
 /// The outcomes that each shot's measurements must have, in order. Resets and frees take none. A shot panics
@@ -65,6 +69,7 @@ struct NativeOp {
 
 struct SimulationOptions {
     Simulator simulator = Simulator::Auto;
+    Precision precision = Precision::Double;
     Platform platform = Platform::Helios;
     Noise noise;
     /// For `Coinflip`: the probability of 1.

@@ -1,0 +1,77 @@
+"""T8: dense circuits on 24 qubits and one thread, against qsim, which has only single precision."""
+
+import importlib
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sampling import RUNS, WORKLOADS, hugrun
+
+QUBITS = 24
+
+
+def on_qsim(gates: list[tuple[str, tuple[int, ...], tuple[float, ...]]], fused: int) -> Callable[[], Any]:
+    cirq, qsimcirq = map(importlib.import_module, ("cirq", "qsimcirq"))
+    qubits = cirq.LineQubit.range(QUBITS)
+    circuit = cirq.Circuit()
+    for name, targets, turns in gates:
+        on = [qubits[q] for q in targets]
+        if name == "crz":
+            circuit.append([cirq.CZ(*on) ** turns[0], cirq.Z(on[0]) ** (-turns[0] / 2)])
+        else:
+            circuit.append(
+                (getattr(cirq, name)(np.pi * turns[0]) if turns else getattr(cirq, name.upper()))(*on)
+            )
+    simulator = qsimcirq.QSimSimulator(qsimcirq.QSimOptions(max_fused_gate_size=fused, cpu_threads=1))
+    return lambda: simulator.simulate_into_1d_array(circuit)[1]
+
+
+def timed(run: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    run()
+    return time.perf_counter() - start
+
+
+def check(printed: bytes, amplitudes: Any) -> None:
+    """hugrun's samples must be as likely, by qsim's amplitudes, as that state's own samples are."""
+    chances = np.abs(amplitudes.view(np.complex64)).astype(float) ** 2
+    samples = [
+        int("".join(str(int(bit)) for bit in json.loads(line)[0][1]), 2) for line in printed.splitlines()
+    ]
+    found = chances[samples]
+    assert abs(found.mean() - chances @ chances) < 5 * found.std() / len(found) ** 0.5
+
+
+def measure(name: str, gates: Any, program: Path) -> None:
+    peer = min((on_qsim(gates, fused) for fused in (3, 4)), key=timed)
+    ours = [partial(hugrun, program, 1, "--precision", precision) for precision in ("double", "single")]
+    amplitudes = peer()
+    for precision in "double", "single":
+        check(hugrun(program, 300, "--format", "jsonl", "--precision", precision), amplitudes)
+    rounds = [[timed(run) for run in (peer, *ours)] for _ in range(RUNS)]
+    theirs, double, single = map(statistics.median, zip(*rounds, strict=True))
+    print(f"T8 {name}: qsim {theirs:.2f} s")
+    for label, seconds, target in ("double", double, 1), ("single", single, 2):
+        verdict = "met" if theirs / seconds >= target else "MISSED"
+        print(f"  {label} {seconds:.2f} s  {theirs / seconds:.2f}x  target {target}x {verdict}", flush=True)
+
+
+def main() -> None:
+    sys.path.append(str(WORKLOADS))
+    dense = importlib.import_module("dense")
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder) / "program.hugr"
+        for name, gates in ("qft_24", dense.qft(QUBITS)), ("random_24", dense.random_circuit(QUBITS)):
+            program.write_bytes(dense.program(QUBITS, gates).with_minimal_opt().compile().to_bytes())
+            measure(name, gates, program)
+
+
+if __name__ == "__main__":
+    main()
