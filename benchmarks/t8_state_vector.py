@@ -51,7 +51,9 @@ def check(printed: bytes, amplitudes: Any) -> None:
 
 def measure(name: str, gates: Any, program: Path) -> None:
     peer = min((on_qsim(gates, fused) for fused in (3, 4)), key=timed)
-    ours = [partial(hugrun, program, 1, "--precision", precision) for precision in ("double", "single")]
+    ours: list[Callable[[], object]] = [
+        partial(hugrun, program, 1, "--precision", precision) for precision in ("double", "single")
+    ]
     amplitudes = peer()
     for precision in "double", "single":
         check(hugrun(program, 300, "--format", "jsonl", "--precision", precision), amplitudes)
