@@ -40,6 +40,8 @@ HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t 
     for (std::size_t i = 0; i < rows.size(); ++i) {
         const BitRow row = rows[i];
         if (width == kSquares) {
+            // There are too many rows for the processor to follow them by itself.
+            __builtin_prefetch(row.data + word + kSquares, 0, 2);
 #pragma omp simd
             for (std::size_t j = 0; j < kSquares; ++j) squares[i][j] = row[word + j];
         } else {
