@@ -2,15 +2,13 @@
 
 import hashlib
 import importlib.metadata
-import importlib.util
 import json
 import os
-import sys
 
 import pytest
 import selene_sim
 from guppy_programs import Generator
-from runs import shots_of
+from runs import imported, shots_of
 
 UPSTREAM = [importlib.metadata.version(name) for name in ("guppylang", "tket", "selene-sim")]
 
@@ -18,10 +16,7 @@ UPSTREAM = [importlib.metadata.version(name) for name in ("guppylang", "tket", "
 def compiled(text, optimise, folder):
     source = folder / f"{folder.name}.py"
     source.write_text(text)
-    spec = importlib.util.spec_from_file_location(source.stem, source)
-    module = importlib.util.module_from_spec(spec)
-    sys.modules[spec.name] = module
-    spec.loader.exec_module(module)
+    module = imported(source)
     return (module.main if optimise else module.main.with_minimal_opt()).compile().to_bytes()
 
 
