@@ -28,6 +28,7 @@ void CompileFlags::add_to(Command& command) {
             {"--entry", "NAME", "The function to run, if not the file's entry point", &entry_},
             {"--module", "NAME=PATH", "The file for a GPU module that the program names", &modules_},
             {"--module-path", "DIR", "A folder of GPU modules, beside the program's own", &module_paths_},
+{"--config", "NAME=PATH", "The configuration file for a GPU module", &configs_},
             {"--resident", "", "Keep GPU kernels running between calls, for the least latency", &resident_},
         });
 }
@@ -36,7 +37,8 @@ CompileOptions CompileFlags::options_for(const std::string& file) const {
     CompileOptions options{.entry = entry_};
     ModuleOptions& modules = options.modules;
     modules.files = bindings("--module", "NAME=PATH", modules_);
-    modules.folders = module_paths_;
+    modules.configs = bindings("--config", "NAME=PATH", configs_);
+modules.folders = module_paths_;
     modules.resident = resident_;
     if (file != "-") {
         const std::filesystem::path folder = std::filesystem::path(file).parent_path();

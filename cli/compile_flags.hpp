@@ -16,6 +16,7 @@ class CompileFlags {
     std::string entry_;
     std::vector<std::string> modules_;
     std::vector<std::string> module_paths_;
+std::vector<std::string> configs_;
     bool resident_ = false;
 };
 

@@ -28,12 +28,14 @@ struct Flags {
     bool divergence = false;
 };
 
+Device device_of(const Flags& flags) {
+    return flags.device == "cpu" ? Device::Cpu : flags.device == "cuda" ? Device::Cuda : Device::Auto;
+}
+
 Program compile(const Flags& flags) {
     CompileOptions options = flags.compile.options_for(flags.file);
-    options.modules.device = flags.device == "cpu"    ? Device::Cpu
-                             : flags.device == "cuda" ? Device::Cuda
-                                                      : Device::Auto;
-    ReadOptions read = flags.input.read_options();
+    options.modules.device = device_of(flags);
+ReadOptions read = flags.input.read_options();
     read.skip_built_in_definitions = true;
     const Package package = load_package(flags.file, read);
     if (package.modules.size() == 1) return Program(package.modules[0], options);
@@ -45,6 +47,7 @@ RunOptions run_options(const Flags& flags) {
     options.threads = static_cast<unsigned>(std::min<std::uint64_t>(flags.threads, UINT32_MAX));
     options.group_size = static_cast<std::uint32_t>(std::min<std::uint64_t>(flags.group_size, UINT32_MAX));
     options.simulation = flags.simulation.options();
+options.simulation.device = device_of(flags);
     options.arguments = bindings("--arg", "NAME=JSON", flags.arguments);
     return options;
 }
@@ -110,7 +113,7 @@ Command run_command() {
              {"counts", "jsonl", "b8"}},
             {"--tag", "TAG", "Keep only the outputs with this tag", &flags->run.tags},
             {"--threads", "N", "Default: one per processor", &flags->threads},
-            {"--device", "", "Where GPU modules run (default auto)", &flags->device, {"auto", "cpu", "cuda"}},
+            {"--device", "", "Where GPU modules, decoders and state vectors run (default auto)", &flags->device, {"auto", "cpu", "cuda"}},
             {"--group-size", "N", "How many shots run together (default: what is fastest)",
              &flags->group_size},
             {"--divergence", "", "Say where groups of shots parted and merged", &flags->divergence},

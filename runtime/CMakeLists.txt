@@ -7,14 +7,15 @@ file(GLOB prelude CONFIGURE_DEPENDS gpu/prelude/*.cuh)
 hugrun_embed(embedded_prelude FILES ${prelude})
 hugrun_library(runtime ${embedded_prelude})
 target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RANDOM123_INCLUDE} ${XXHASH_INCLUDE})
-target_link_libraries(hugrun_runtime PUBLIC hugrun::graph PRIVATE Boost::context OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hugrun_runtime PUBLIC hugrun::graph
+    PRIVATE Boost::context PkgConfig::yaml OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 # This source belongs to the shared library alone.
 set_source_files_properties(gpu/exported/abi.cpp PROPERTIES HEADER_FILE_ONLY ON)
 add_subdirectory(gpu/exported)
 
 # Highway's assertions would need its library. Targets that are never chosen would only slow the build.
-set_source_files_properties(quantum/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(quantum/kernels.cpp decoders/sweep.cpp PROPERTIES COMPILE_DEFINITIONS
     "HWY_IS_DEBUG_BUILD=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
 # GCC would otherwise merge the handlers' jumps into one, which the processor predicts less well.
 set_source_files_properties(vm/interpreter.cpp PROPERTIES COMPILE_OPTIONS

@@ -31,7 +31,8 @@ void bind_simulation(nb::module_& module) {
     nb::class_<SimulationOptions>(module, "Simulation")
         .def_rw("simulator", &SimulationOptions::simulator)
         .def_rw("precision", &SimulationOptions::precision)
-        .def_rw("platform", &SimulationOptions::platform)
+        .def_rw("device", &SimulationOptions::device)
+.def_rw("platform", &SimulationOptions::platform)
         .def_rw("noise", &SimulationOptions::noise)
         .def_rw("coin_bias", &SimulationOptions::coin_bias)
         .def_rw("angle_tolerance", &SimulationOptions::angle_tolerance)
@@ -51,7 +52,8 @@ void bind_options(nb::module_& module) {
         .value("cuda", Device::Cuda);
     nb::class_<ModuleOptions>(module, "ModuleOptions")
         .def_rw("files", &ModuleOptions::files)
-        .def_rw("folders", &ModuleOptions::folders)
+        .def_rw("configs", &ModuleOptions::configs)
+.def_rw("folders", &ModuleOptions::folders)
         .def_rw("resident", &ModuleOptions::resident)
         .def_rw("device", &ModuleOptions::device);
     nb::class_<CompileOptions>(module, "CompileOptions")
@@ -66,7 +68,8 @@ void bind_options(nb::module_& module) {
         .def_rw("threads", &RunOptions::threads)
         .def_rw("arguments", &RunOptions::arguments)
         .def_rw("group_size", &RunOptions::group_size)
-        .def_rw("tags", &RunOptions::tags)
+        .def_rw("logged_shots", &RunOptions::logged_shots)
+.def_rw("tags", &RunOptions::tags)
         .def_rw("simulation", &RunOptions::simulation);
 }
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from hugrun import _core
 from hugrun._errors import Diagnostic, Error, Interrupted, Panic, RunError, Timeout
-from hugrun._program import Program, load, run, validate
+from hugrun._load import load, run, validate
+from hugrun._program import Program
 from hugrun._result import Result
 
 __version__: str = _core.version

@@ -12,6 +12,7 @@ class Device(enum.Enum):
 
 class ModuleOptions:
     files: dict[str, str]
+    configs: dict[str, str]
     folders: list[str]
     device: Device
     resident: bool
@@ -46,6 +47,7 @@ class Noise:
 class Simulation:
     simulator: Simulator
     precision: Precision
+    device: Device
     platform: Platform
     noise: Noise
     coin_bias: float
@@ -64,6 +66,7 @@ class RunOptions:
     threads: int
     arguments: dict[str, str]
     group_size: int
+    logged_shots: list[int]
     tags: list[str]
     simulation: Simulation
 

@@ -29,7 +29,8 @@ void Contexts::call(Word context, Word module, Word lookup, Lanes lanes, std::sp
     try {
         std::unique_ptr<Session>& session = caller.sessions[module];
         if (!session) session = entry.module->open(stop_);
-        session->call(std::get<std::size_t>(entry.functions[lookup]), lanes, arguments);
+        session->keep_journal(journal_);
+session->call(std::get<std::size_t>(entry.functions[lookup]), lanes, arguments);
     } catch (const Error& error) {
         fail_in(callee, lanes, error.what());
     }

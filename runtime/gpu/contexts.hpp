@@ -23,7 +23,8 @@ class Contexts : public vm::Resources {
     /// Each lane has an unread call on this handle. They need not be the same call.
     void wait(Word context, Lanes lanes, std::span<Word> results);
     void dispose(Word context, Lanes lanes) noexcept;
-    /// Disposes of every lane of every handle.
+    void start_shot(vm::Journal& journal) override { journal_ = &journal; }
+/// Disposes of every lane of every handle.
     void end_shot() noexcept override;
 
   private:
@@ -44,6 +45,7 @@ class Contexts : public vm::Resources {
 
     std::shared_ptr<const Linked> linked_;
     const StopFlag& stop_;
+vm::Journal* journal_ = nullptr;
     std::vector<Context> contexts_;
 };
 

@@ -3,10 +3,26 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "runtime/decoders/cudaq_qec.hpp"
 #include "runtime/gpu/data_type.hpp"
 #include "runtime/gpu/loader.hpp"
 
 namespace hugrun::gpu {
+namespace {
+
+using Load = std::function<std::unique_ptr<const Module>(std::span<const Lookup>)>;
+
+Load find_module(const std::string& name, const std::set<std::string>& configs, const ModuleOptions& options, Loader& loader) {
+    if (const auto supplied = options.supplied.find(name); supplied != options.supplied.end()) return supplied->second;
+    if (name == decoders::kModuleName && !options.files.contains(name)) {
+        return [config = resolve_config(name, configs, options), &options](std::span<const Lookup> lookups) {
+            return decoders::load_cudaq_qec(config, lookups, options);
+        };
+    }
+    return [file = resolve_module(name, options), &loader](std::span<const Lookup> lookups) { return loader.load(file, lookups); };
+}
+
+}  // namespace
 
 std::size_t Linked::most_lanes() const {
     std::size_t most = kMostLanes;
@@ -47,18 +63,20 @@ std::vector<GpuModuleNeed> Linker::needs() const {
 }
 
 Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& notes) const {
+    for (const auto& [name, file] : options.configs) {
+    if (name != decoders::kModuleName) fail(Code::InvalidOption, "a configuration is given for {}, but only the module {} takes one", printable(name), decoders::kModuleName);
+}
+Loader loader(options, notes);
     // Files are found first: that is quick, and starting CUDA is not.
-    std::vector<std::optional<std::string>> files;
+    std::vector<Load> loads;
     for (const Wanted& wanted : modules_) {
-        files.emplace_back();
-        if (!wanted.lookups.empty() || !in_any_module_.empty())
-            files.back().emplace(resolve_module(wanted.name, options));
+        const bool is_called = !wanted.lookups.empty() || !in_any_module_.empty();
+        loads.push_back(is_called ? find_module(wanted.name, wanted.configs, options, loader) : Load());
     }
     Linked linked{.lookups = lookups_};
-    Loader loader(options, notes);
-    for (std::size_t i = 0; i < modules_.size(); ++i) {
+for (std::size_t i = 0; i < modules_.size(); ++i) {
         Linked::Entry& entry = linked.modules.emplace_back(Linked::Entry{.name = modules_[i].name});
-        if (!files[i]) continue;
+        if (!loads[i]) continue;
         entry.functions.resize(lookups_.size());
         std::vector<Lookup> functions;
         for (std::size_t lookup = 0; lookup < lookups_.size(); ++lookup) {
@@ -66,7 +84,7 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
                 if (!in_any_module_.contains(lookup)) continue;
                 // Among several modules, one that lacks the function is at fault only if it is asked for it.
                 try {
-                    if (modules_.size() > 1) loader.load(*files[i], {&lookups_[lookup], 1});
+                    if (modules_.size() > 1) loads[i]({&lookups_[lookup], 1});
                 } catch (const Error& error) {
                     if (error.code() != Code::WrongPrototype && error.code() != Code::UndefinedFunction)
                         throw;
@@ -77,7 +95,7 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
             entry.functions[lookup] = functions.size();
             functions.push_back(lookups_[lookup]);
         }
-        entry.module = loader.load(*files[i], functions);
+        entry.module = loads[i](functions);
     }
     return linked;
 }

@@ -54,5 +54,7 @@ class Linker {
 /// The file that a module's name stands for. Throws `Error` if there is none, or if it lies outside the
 /// folders that `options` allows.
 std::string resolve_module(const std::string& name, const ModuleOptions& options);
+/// Likewise for its configuration: the one that `options` gives, or else the one of `named`, or else none.
+std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named, const ModuleOptions& options);
 
 }  // namespace hugrun::gpu

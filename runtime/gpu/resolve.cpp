@@ -22,6 +22,22 @@ std::optional<fs::path> within(const fs::path& folder, const fs::path& file) {
     return found;
 }
 
+std::optional<fs::path> in_folders(const fs::path& path, const ModuleOptions& options) {
+    for (const fs::path& candidate : {path, path.is_absolute() ? path.filename() : path}) {
+        for (const std::string& folder : options.folders) {
+            if (std::optional<fs::path> found = within(folder, candidate)) return found;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string list_folders(const ModuleOptions& options) {
+    std::string folders;
+    for (const std::string& folder : options.folders)
+        folders += (folders.empty() ? " under " : " or ") + printable(folder);
+    return folders.empty() ? " supplied" : folders;
+}
+
 std::string find_file(const std::string& name, const ModuleOptions& options) {
     const fs::path path(name);
     for (const std::string& key : {name, path.filename().string()}) {
@@ -33,18 +49,12 @@ std::string find_file(const std::string& name, const ModuleOptions& options) {
         }
         return given->second;
     }
-    for (const fs::path& candidate : {path, path.is_absolute() ? path.filename() : path}) {
-        for (const std::string& folder : options.folders) {
-            if (const std::optional<fs::path> found = within(folder, candidate)) return *found;
-        }
-    }
-    std::string folders;
-    for (const std::string& folder : options.folders)
-        folders += (folders.empty() ? " under " : " or ") + printable(folder);
-    fail(Code::ModuleNotFound,
+    if (const std::optional<fs::path> found = in_folders(path, options)) return *found;
+
+fail(Code::ModuleNotFound,
          "the program calls the GPU module {0}, which is not{1}; supply it with --module {0}=FILE or "
          "--module-path",
-         printable(name), folders.empty() ? " supplied" : folders);
+         printable(name), list_folders(options));
 }
 
 }  // namespace
@@ -56,7 +66,18 @@ std::string resolve_module(const std::string& name, const ModuleOptions& options
              "the GPU module {} is not a .cu, .json or .so file; supply one with --module {}=FILE",
              printable(file), printable(name));
     }
-    return file;
+    return file; }
+
+std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named, const ModuleOptions& options) {
+    if (const auto given = options.configs.find(name); given != options.configs.end()) return given->second;
+    if (named.empty()) return std::nullopt;
+    if (named.size() > 1) {
+        fail(Code::InvalidConfig, "the program names both {1} and {2} as the configuration of {0}; choose with --config {0}=FILE",
+             printable(name), printable(*named.begin()), printable(*named.rbegin()));
+    }
+    if (const std::optional<fs::path> found = in_folders(*named.begin(), options)) return *found;
+    fail(Code::InvalidConfig, "the program configures {0} with {1}, which is not{2}; supply it with --config {0}=FILE or --module-path",
+         printable(name), printable(*named.begin()), list_folders(options));
 }
 
 }  // namespace hugrun::gpu

@@ -18,7 +18,7 @@ Unit::Kind kind_of(const std::string& path) {
     if (path.ends_with(".cpp")) return Unit::Kind::Cpu;
     if (path.ends_with(".ptx")) return Unit::Kind::Ptx;
     if (path.ends_with(".ltoir")) return Unit::Kind::LtoIr;
-    fail(Code::InvalidDefinition, "the name of a unit ends in .cu, .cpp, .ptx or .ltoir");
+    fail(Code::InvalidManifest, "the name of a unit ends in .cu, .cpp, .ptx or .ltoir");
 }
 
 /// Finds more than the preprocessor would, since it ignores conditions. That only makes the cache cautious.

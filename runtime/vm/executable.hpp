@@ -16,6 +16,7 @@
 namespace hugrun::vm {
 
 class Group;
+struct Journal;
 using Register = std::uint32_t;
 /// An index of `Executable::code`.
 using Address = std::uint32_t;
@@ -104,7 +105,9 @@ struct Native {
 class Resources {
   public:
     virtual ~Resources() = default;
-    /// Releases what the shots of a group still hold, however they ended.
+    /// The journal lasts until `end_shot` has returned.
+virtual void start_shot(Journal&) {}
+/// Releases what the shots of a group still hold, however they ended.
     virtual void end_shot() noexcept = 0;
 };
 

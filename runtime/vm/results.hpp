@@ -2,6 +2,7 @@
 
 #include "runtime/lanes/lanes.hpp"
 #include "runtime/vm/executable.hpp"
+#include "runtime/vm/journal.hpp"
 
 namespace hugrun::vm {
 
@@ -26,6 +27,7 @@ class Results {
     /// Shots with no index and no outputs, and which of them each lane ended like.
     std::vector<Shot> endings;
     lanes::Cell ending;
+Journal journal;
 
     void start(const lanes::Lanes& lanes);
     /// Gives the columns back to their pool.

@@ -76,7 +76,7 @@ class Schedule {
                        options.seed ? *options.seed : fresh_seed(),
                        parse_arguments(executable.parameters, options.arguments),
                        kept_sites(executable, options.tags),
-                       interrupted_} {}
+                       interrupted_, options.logged_shots} { std::ranges::sort(environment_.logged_shots); }
 
     RunSummary run() {
         // The first shots run alone. That shows how large the state gets, and a short run starts no threads.
@@ -148,7 +148,7 @@ class Schedule {
             const Outcome outcome = worker.group.run(task, results);
             const Clock::time_point start = std::exchange(now, Clock::now());
             if (outcome.kind == Outcome::Kind::Interrupted) break;
-            worker.sizer.record(task, outcome, now - start);
+            worker.sizer.record(task, outcome, now - start - results.journal.time_decoding);
             if (outcome.kind != Outcome::Kind::Finished) {
                 if (workers > 1) continue;
                 // Other threads may yet start, and should have their share of narrower groups.
@@ -184,7 +184,8 @@ class Schedule {
         bool has_panicked = false;
         for (std::size_t i = 0; i < worker.ready; ++i) {
             deliver_(Batch(worker.results[i]));
-            count += worker.results[i].size;
+            add_up(worker.results[i].journal, summary_.decoders, summary_.decoder_log);
+count += worker.results[i].size;
             has_panicked |= worker.results[i].panicked();
             worker.results[i].clear();
         }

@@ -150,7 +150,7 @@ class Binder : public BoundStep {
         const bool is_suited = type.kind == DataType::Kind::Bool    ? is_bool
                                : type.kind == DataType::Kind::Float ? !is_bool && !binding.is_null()
                                                                     : type.is_integer() && is_whole;
-        const JsonDocument value(text, Code::InvalidDefinition, binding.place());
+        const JsonDocument value(text, Code::InvalidManifest, binding.place());
         if (!is_suited || (!is_bool && !fits(value.root(), type)))
             reject(binding,
                    fmt::format("is {} here, which cannot hold {}", to_string(type), printable(text)));

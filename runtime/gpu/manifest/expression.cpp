@@ -9,7 +9,7 @@
 namespace hugrun::gpu {
 namespace {
 
-constexpr Code kCode = Code::InvalidDefinition;
+constexpr Code kCode = Code::InvalidManifest;
 
 class Parser {
   public:

@@ -122,7 +122,7 @@ class Reader {
         if (const std::optional<JsonView> operators = root_.find("operators")) {
             for (const auto& [name, place] : operators->members()) read_operator(name, place);
         }
-        static const JsonDocument built_in(kBuiltInKernels, Code::InvalidDefinition, "hugrun's kernels");
+        static const JsonDocument built_in(kBuiltInKernels, Code::InvalidManifest, "hugrun's kernels");
         for (const auto& [name, place] : built_in.root().members()) read_function(name, place);
         for (const auto& [name, place] : root_["functions"].members()) {
             check_name(place, name);
@@ -290,7 +290,7 @@ Manifest::Manifest(const std::string& path) : path(path) {
         units.emplace_back(path, path);
         return;
     }
-    document.emplace(read_file(path, std::uint64_t{1} << 20), Code::InvalidDefinition, printable(path));
+    document.emplace(read_file(path, std::uint64_t{1} << 20), Code::InvalidManifest, printable(path));
     Reader(*this).read();
 }
 

@@ -54,7 +54,13 @@
     ROW(WrongPrototype, "wrong-prototype")               \
     ROW(DeviceUnavailable, "device-unavailable")         \
     ROW(DeviceFailure, "device-failure")                 \
-    ROW(OutOfMemory, "out-of-memory")
+    ROW(OutOfMemory, "out-of-memory")                    \
+    ROW(InvalidConfig, "invalid-config")                 \
+    ROW(InvalidManifest, "invalid-manifest")             \
+    ROW(Conflict, "conflict")                            \
+    ROW(InvalidPlugin, "invalid-plugin")                 \
+    ROW(OpFailed, "op-failed")                           \
+    ROW(NotExpressible, "not-expressible")
 
 namespace hugrun {
 

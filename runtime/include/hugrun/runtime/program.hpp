@@ -6,33 +6,14 @@
 
 #include "hugrun/graph/diagnostic.hpp"
 #include "hugrun/runtime/batch.hpp"
-#include "hugrun/runtime/simulation.hpp"
+#include "hugrun/runtime/decoding.hpp"
+#include "hugrun/runtime/modules.hpp"
 
 namespace hugrun {
 
 namespace vm {
 struct Executable;
 }
-
-enum class Device : std::uint8_t {
-    /// CUDA if there is a GPU, else the host back end.
-    Auto,
-    Cpu,
-    /// Never falls back.
-    Cuda,
-};
-
-/// Where a program's GPU modules are, and what runs them. Modules are native code, so a name in a graph
-/// resolves nowhere else.
-struct ModuleOptions {
-    /// The file to use for a module's name.
-    std::map<std::string, std::string> files;
-    /// Where to look for the others; usually first the program's own folder.
-    std::vector<std::string> folders;
-    Device device = Device::Auto;
-    /// Keeps a kernel running for each context, which answers a call sooner than a launch can.
-    bool resident = false;
-};
 
 struct CompileOptions {
     /// The function to run. If empty, the graph's entry point or, if none is marked, `main`.
@@ -62,9 +43,11 @@ struct RunOptions {
     SimulationOptions simulation;
     /// If there are any, only the outputs with these tags are kept.
     std::vector<std::string> tags;
-    /// How many shots run together, up to 8192. With 0, the run finds the fastest number as it goes. Results
+    /// How many shots run together, up to 32,768. With 0, the run finds the fastest number as it goes. Results
     /// are the same for all.
     std::uint32_t group_size = 0;
+    /// The indices of the shots whose calls of decoders go into the summary.
+    std::vector<std::uint64_t> logged_shots;
 };
 
 /// What happened to groups of shots at one place in the program.
@@ -87,6 +70,10 @@ struct RunSummary {
     std::uint32_t largest_group = 0;
     /// In the order of the code.
     std::vector<Divergence> divergences;
+    /// Of the decoders that were called, in order of id.
+    std::vector<DecoderCounts> decoders;
+    /// In order of shot.
+    std::vector<DecoderCall> decoder_log;
 };
 
 /// For people: a line per place, with its function and its source line or node.

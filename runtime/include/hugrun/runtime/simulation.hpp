@@ -11,8 +11,7 @@ namespace hugrun {
 
 enum class Simulator : std::uint8_t {
     /// The stabilizer simulator until a gate that is not Clifford, and the state vector from there on. Seed
-    /// for
-    /// seed, it gives what either of them gives.
+    /// for seed, it gives what either of them gives.
     Auto,
     StateVector,
     Stabilizer,
@@ -23,6 +22,14 @@ enum class Simulator : std::uint8_t {
 /// Of a state vector's amplitudes. `Single` takes half the memory and about half the time, and is good to
 /// 10^-6 or so.
 enum class Precision : std::uint8_t { Double, Single };
+
+enum class Device : std::uint8_t {
+    /// CUDA where there is a GPU and it helps.
+    Auto,
+    Cpu,
+    /// Never falls back.
+    Cuda,
+};
 
 /// Whose native gates noise acts on and traces list.
 enum class Platform : std::uint8_t { Helios, Sol };
@@ -70,6 +77,8 @@ struct NativeOp {
 struct SimulationOptions {
     Simulator simulator = Simulator::Auto;
     Precision precision = Precision::Double;
+    /// Where state vectors are kept.
+    Device device = Device::Auto;
     Platform platform = Platform::Helios;
     Noise noise;
     /// For `Coinflip`: the probability of 1.

@@ -1,0 +1,137 @@
+"""Validating and loading."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from hugrun import _checks, _core, _decoders
+from hugrun._errors import Diagnostic, diagnostics_of, error_of
+from hugrun._program import Device, Platform, Precision, Program, Simulator
+from hugrun._result import Result
+from hugrun._source import Envelope, Source, StrPath, envelope_of
+
+
+def _definitions(paths: Iterable[StrPath]) -> dict[str, str]:
+    return {str(path): Path(path).read_text("utf-8-sig") for path in _checks.several("extensions", paths)}
+
+
+def validate(program: Source, /, *, extensions: Iterable[StrPath] = ()) -> list[Diagnostic]:
+    """Raises `Error`, with every independent fault, unless the program is valid. Returns its warnings.
+
+    Args:
+        program: A Guppy function, a package, the bytes of an envelope, or a path.
+        extensions: JSON files of extension definitions that the program does not carry.
+    """
+    rows = _core.validate(envelope_of(program).data, _definitions(extensions))
+    diagnostics = diagnostics_of(rows)
+    if any(diagnostic.severity == "error" for diagnostic in diagnostics):
+        raise error_of(rows)
+    return diagnostics
+
+
+def compile_envelope(
+    envelope: Envelope,
+    *,
+    entry: str | None = None,
+    modules: Mapping[str, StrPath] | None = None,
+    module_paths: Iterable[StrPath] = (),
+    configs: Mapping[str, _decoders.Config] | None = None,
+    decoders: Mapping[str, _decoders.SinterDecoder] | None = None,
+    device: Device = "auto",
+    resident: bool = False,
+    extensions: Iterable[StrPath] = (),
+) -> _core.Program:
+    options = _core.CompileOptions()
+    options.entry = "" if entry is None else _checks.text("entry", entry)
+    options.modules.files = {
+        _checks.text("a module's name", name): _checks.path(f"the module {name}", file)
+        for name, file in _checks.by_name("modules", modules).items()
+    }
+    folders = [*filter(None, [envelope.folder]), *_checks.several("module_paths", module_paths)]
+    options.modules.folders = [_checks.path("a module path", folder) for folder in folders]
+    options.modules.device = _checks.one_of("device", device, _core.Device.__members__)
+    options.modules.resident = resident
+    _decoders.configure(options.modules, configs, decoders)
+    compiled = _core.compile(envelope.data, _definitions(extensions), options)
+    for note in compiled.notes:
+        logging.getLogger("hugrun").warning("hugrun: %s", note)
+    return compiled
+
+
+def load(
+    program: Source,
+    /,
+    *,
+    entry: str | None = None,
+    modules: Mapping[str, StrPath] | None = None,
+    module_paths: Iterable[StrPath] = (),
+    configs: Mapping[str, _decoders.Config] | None = None,
+    decoders: Mapping[str, _decoders.SinterDecoder] | None = None,
+    device: Device = "auto",
+    resident: bool = False,
+    extensions: Iterable[StrPath] = (),
+) -> Program:
+    """Validates and compiles a program, to be run any number of times. Raises `Error` if it cannot run.
+
+    Args:
+        program: A Guppy function, a package, the bytes of an envelope, or a path.
+        entry: The function to run, if not the program's entry point.
+        modules: The file for each GPU module, by the name that the program gives it.
+        module_paths: Folders of GPU modules, beside the program's own.
+        configs: For "cudaq-qec", a configuration file or `DecoderConfig`s, in place of the program's own.
+        decoders: Sinter decoders, each by the `type` that a configuration gives it.
+        device: Where GPU modules, decoders and state vectors run.
+        resident: Whether to keep their kernels running between calls, for the least latency.
+        extensions: JSON files of extension definitions that the program does not carry.
+    """
+    envelope = envelope_of(program)
+    compiled = compile_envelope(
+        envelope,
+        entry=entry,
+        modules=modules,
+        module_paths=module_paths,
+        configs=configs,
+        decoders=decoders,
+        device=device,
+        resident=resident,
+        extensions=extensions,
+    )
+    return Program(compiled, envelope.parameters if entry is None else (), device)
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `load`, then those of `Program.run`."""
+
+    entry: str | None
+    modules: Mapping[str, StrPath] | None
+    module_paths: Iterable[StrPath]
+    configs: Mapping[str, _decoders.Config] | None
+    decoders: Mapping[str, _decoders.SinterDecoder] | None
+    device: Device
+    resident: bool
+    extensions: Iterable[StrPath]
+
+    shots: int
+    seed: int | None
+    shot_offset: int
+    args: Mapping[str, Any] | None
+    simulator: Simulator
+    noise: Mapping[str, float] | None
+    platform: Platform
+    precision: Precision
+    tags: Iterable[str] | None
+    threads: int | None
+    group_size: int | None
+    logged_shots: Iterable[int]
+    timeout: float | None
+    progress: bool | None
+
+
+def run(program: Source, /, **options: Unpack[Options]) -> Result:
+    """`load` and `Program.run` in one, with the keywords of both."""
+    given: dict[str, Any] = dict(options)
+    if unknown := given.keys() - Options.__annotations__:
+        raise TypeError(f"run() has no option {min(unknown)!r}; it has {', '.join(Options.__annotations__)}")
+    to_load = {name: given.pop(name) for name in load.__kwdefaults__ or () if name in given}
+    return load(program, **to_load).run(**given)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <span>
+
+#include "hugrun/runtime/decoding.hpp"
+
+namespace hugrun::vm {
+
+/// What decoders note while a group runs. It goes with the group's results, so a group that is given up and
+/// run again counts once.
+struct Journal {
+    std::uint64_t first_shot = 0;
+    /// The shots whose calls are wanted, in ascending order.
+    std::span<const std::uint64_t> logged_shots;
+
+    std::vector<DecoderCounts> counts;
+    std::vector<DecoderCall> calls;
+    /// Narrower groups would not shorten this, so it is left out when their size is chosen.
+    std::chrono::steady_clock::duration time_decoding = {};
+};
+
+/// Adds a journal's counts, in order of id, and its calls, in order of shot, to those of earlier shots.
+void add_up(const Journal& journal, std::vector<DecoderCounts>& counts, std::vector<DecoderCall>& calls);
+/// The entry for this id, which is added in its place if there is none.
+DecoderCounts& counts_of(std::uint64_t id, std::vector<DecoderCounts>& counts);
+
+}  // namespace hugrun::vm
