@@ -55,10 +55,11 @@ $(BUILD)/with-python: $(BUILD)/build.ninja $(VENV)/installed
 	@touch $@
 
 # The oldest Guppy that the package supports goes beside the current one, whose dependencies it shares.
-$(VENV)/installed: tests/requirements.txt
+$(VENV)/installed: tests/requirements.txt tests/cudaq-qec.txt
 	scripts/install-packages.sh test
 	scripts/make-venv.sh $(VENV)
 	$(PYTHON) -m pip install --quiet -r $<
 	$(PYTHON) -m pip install --quiet --no-deps --upgrade --target $(VENV)/oldest-guppy \
 	    guppylang==1.0.1 guppylang-internals==1.0.1
+	$(PYTHON) -m pip install --quiet --no-deps --upgrade --target $(VENV)/cudaq-qec -r tests/cudaq-qec.txt
 	@touch $@

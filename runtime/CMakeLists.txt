@@ -5,7 +5,9 @@ find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
 file(GLOB prelude CONFIGURE_DEPENDS gpu/prelude/*.cuh)
 hugrun_embed(embedded_prelude FILES ${prelude})
-hugrun_library(runtime ${embedded_prelude})
+file(GLOB decoder_code CONFIGURE_DEPENDS decoders/device/*.cuh)
+hugrun_embed(embedded_decoders FILES ${decoder_code})
+hugrun_library(runtime ${embedded_prelude} ${embedded_decoders})
 target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RANDOM123_INCLUDE} ${XXHASH_INCLUDE})
 target_link_libraries(hugrun_runtime PUBLIC hugrun::graph
     PRIVATE Boost::context PkgConfig::yaml OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})

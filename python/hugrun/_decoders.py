@@ -10,5 +10,12 @@ Config: TypeAlias = StrPath
 SinterDecoder: TypeAlias = Any
 
 
-def configure(options: _core.ModuleOptions, configs: Mapping[str, Config] | None, decoders: Mapping[str, SinterDecoder] | None) -> None:
-    options.configs = {name: _checks.path(f"the configuration of {name}", file) for name, file in _checks.by_name("configs", configs).items()}
+def configure(
+    options: _core.ModuleOptions,
+    configs: Mapping[str, Config] | None,
+    decoders: Mapping[str, SinterDecoder] | None,
+) -> None:
+    options.configs = {
+        name: _checks.path(f"the configuration of {name}", file)
+        for name, file in _checks.by_name("configs", configs).items()
+    }

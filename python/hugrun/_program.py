@@ -68,7 +68,9 @@ class Program:
         options.shot_offset = _checks.whole("shot_offset", shot_offset)
         options.threads = 0 if threads is None else _checks.whole("threads", threads, 1, 2**32 - 1)
         options.group_size = 0 if group_size is None else _checks.whole("group_size", group_size, 1, 8192)
-        options.logged_shots = [_checks.whole("a logged shot", shot) for shot in _checks.several("logged_shots", logged_shots)]
+        options.logged_shots = [
+            _checks.whole("a logged shot", shot) for shot in _checks.several("logged_shots", logged_shots)
+        ]
         options.arguments = self._arguments(_checks.by_name("args", args))
         options.simulation.simulator = _checks.one_of("simulator", simulator, _core.Simulator.__members__)
         options.simulation.platform = _checks.one_of("platform", platform, _core.Platform.__members__)

@@ -12,14 +12,19 @@ namespace {
 
 using Load = std::function<std::unique_ptr<const Module>(std::span<const Lookup>)>;
 
-Load find_module(const std::string& name, const std::set<std::string>& configs, const ModuleOptions& options, Loader& loader) {
-    if (const auto supplied = options.supplied.find(name); supplied != options.supplied.end()) return supplied->second;
+Load find_module(const std::string& name, const std::set<std::string>& configs, const ModuleOptions& options,
+                 Loader& loader, std::vector<std::string>& notes) {
+    if (const auto supplied = options.supplied.find(name); supplied != options.supplied.end())
+        return supplied->second;
     if (name == decoders::kModuleName && !options.files.contains(name)) {
-        return [config = resolve_config(name, configs, options), &options](std::span<const Lookup> lookups) {
-            return decoders::load_cudaq_qec(config, lookups, options);
+        return [config = resolve_config(name, configs, options), &options,
+                &notes](std::span<const Lookup> lookups) {
+            return decoders::load_cudaq_qec(config, lookups, options, notes);
         };
     }
-    return [file = resolve_module(name, options), &loader](std::span<const Lookup> lookups) { return loader.load(file, lookups); };
+    return [file = resolve_module(name, options), &loader](std::span<const Lookup> lookups) {
+        return loader.load(file, lookups);
+    };
 }
 
 }  // namespace
@@ -64,17 +69,20 @@ std::vector<GpuModuleNeed> Linker::needs() const {
 
 Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& notes) const {
     for (const auto& [name, file] : options.configs) {
-    if (name != decoders::kModuleName) fail(Code::InvalidOption, "a configuration is given for {}, but only the module {} takes one", printable(name), decoders::kModuleName);
-}
-Loader loader(options, notes);
+        if (name != decoders::kModuleName)
+            fail(Code::InvalidOption, "a configuration is given for {}, but only the module {} takes one",
+                 printable(name), decoders::kModuleName);
+    }
+    Loader loader(options, notes);
     // Files are found first: that is quick, and starting CUDA is not.
     std::vector<Load> loads;
     for (const Wanted& wanted : modules_) {
         const bool is_called = !wanted.lookups.empty() || !in_any_module_.empty();
-        loads.push_back(is_called ? find_module(wanted.name, wanted.configs, options, loader) : Load());
+        loads.push_back(is_called ? find_module(wanted.name, wanted.configs, options, loader, notes)
+                                  : Load());
     }
     Linked linked{.lookups = lookups_};
-for (std::size_t i = 0; i < modules_.size(); ++i) {
+    for (std::size_t i = 0; i < modules_.size(); ++i) {
         Linked::Entry& entry = linked.modules.emplace_back(Linked::Entry{.name = modules_[i].name});
         if (!loads[i]) continue;
         entry.functions.resize(lookups_.size());
