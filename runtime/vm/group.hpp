@@ -92,6 +92,10 @@ class Group final : quantum::Host {
     Resources& resources(std::size_t index) const { return *resources_[index]; }
     bool keeps(std::uint32_t site) const { return environment_.is_kept[site]; }
     void output(std::uint32_t site, Datum prepared);
+    void output_scalar(std::uint32_t site, const Cell& value) {
+        results_->output(lanes_, side_.next_record, site, {&value, 1});
+    }
+    std::uint64_t seed() const { return environment_.seed; }
 
     /// The value of the active shots. Those that have another are parted from them, and run the instruction
     /// again, so this must come before the instruction's effects.

@@ -46,6 +46,8 @@ struct OpDef {
     std::optional<Scheme> scheme;
     /// Whether upstream computes or checks the signature with code (`"binary": true`).
     bool needs_hook = false;
+    /// The graphs that may take its place (`lower_funcs`), each an envelope as the JSON has it.
+    std::vector<std::string> lowerings;
 };
 
 /// One version of an extension's definitions. Immutable.

@@ -6,6 +6,11 @@
 
 namespace hugrun {
 
+class Plugin;
+namespace plugins {
+struct Table;
+}
+
 /// An op of an extension, applied to its type arguments.
 struct ExtensionOp {
     std::string qualified_name;
@@ -28,6 +33,15 @@ class Registry {
     /// Replaces an earlier addition of the same name and version.
     void add(std::shared_ptr<const Extension> extension);
     void set_signature_hook(std::string qualified_name, SignatureHook hook);
+
+    /// Adds a definition from its JSON. `origin`, such as a file's name, is for messages. These three throw
+    /// `Error`, and add nothing, for any fault or for a conflict with what one of them added before.
+    void define(std::string_view json, const std::string& origin);
+    /// Adds the definitions and implementations that `set_up` registers: see `plugin.hpp`. A graph that is
+    /// read or built with this registry runs with them.
+    void add_plugin(const std::string& origin, const std::function<void(Plugin&)>& set_up);
+    /// The same from a shared library with a `HUGRUN_PLUGIN`. It is native code, and stays loaded.
+    void load_plugin(const std::string& path);
 
     std::span<const std::shared_ptr<const Extension>> added() const { return added_; }
     /// Every built-in version of every built-in extension.
@@ -63,6 +77,8 @@ class Registry {
     Term substitute(const Term& term, std::span<const Term> arguments) const;
 
   private:
+    friend plugins::Table;
+
     template <class Found, class InAdded, class InBuiltIn>
     const Found* choose(std::string_view name, std::optional<Version> version, InAdded in_added,
                         InBuiltIn in_built_in) const;
@@ -72,6 +88,7 @@ class Registry {
     std::vector<std::shared_ptr<const Extension>> added_;
     std::multimap<std::string_view, const Extension*> added_by_name_;
     std::map<std::string, SignatureHook, std::less<>> hooks_;
+    std::shared_ptr<const plugins::Table> plugins_;
 };
 
 }  // namespace hugrun

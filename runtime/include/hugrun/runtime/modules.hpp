@@ -34,6 +34,8 @@ struct ModuleOptions {
     /// By name, ahead of files and built-in modules.
     std::map<std::string, std::function<std::unique_ptr<const gpu::Module>(std::span<const gpu::Lookup>)>>
         supplied;
+    std::function<std::unique_ptr<const gpu::Module>(const std::string& path, std::span<const gpu::Lookup>)>
+        load_wasm;
     std::shared_ptr<const decoders::Guests> guests;
 };
 
