@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "extension/fail.hpp"
+#include "hugrun/graph/link.hpp"
 
 namespace hugrun::cli {
 
@@ -21,6 +22,14 @@ std::map<std::string, std::string> bindings(std::string_view flag, std::string_v
     return values;
 }
 
+Program load_program(const std::string& file, const InputFlags& input, const CompileOptions& options) {
+    ReadOptions read = input.read_options();
+    read.skip_built_in_definitions = true;
+    const Package package = load_package(file, read);
+    if (package.modules.size() == 1) return Program(package.modules[0], options);
+    return Program(link(package, {.keep_entry_point = options.entry.empty()}), options);
+}
+
 void CompileFlags::add_to(Command& command) {
     command.options.insert(
         command.options.end(),
@@ -28,7 +37,7 @@ void CompileFlags::add_to(Command& command) {
             {"--entry", "NAME", "The function to run, if not the file's entry point", &entry_},
             {"--module", "NAME=PATH", "The file for a GPU module that the program names", &modules_},
             {"--module-path", "DIR", "A folder of GPU modules, beside the program's own", &module_paths_},
-{"--config", "NAME=PATH", "The configuration file for a GPU module", &configs_},
+            {"--config", "NAME=PATH", "The configuration file for a GPU module", &configs_},
             {"--resident", "", "Keep GPU kernels running between calls, for the least latency", &resident_},
         });
 }
@@ -38,7 +47,7 @@ CompileOptions CompileFlags::options_for(const std::string& file) const {
     ModuleOptions& modules = options.modules;
     modules.files = bindings("--module", "NAME=PATH", modules_);
     modules.configs = bindings("--config", "NAME=PATH", configs_);
-modules.folders = module_paths_;
+    modules.folders = module_paths_;
     modules.resident = resident_;
     if (file != "-") {
         const std::filesystem::path folder = std::filesystem::path(file).parent_path();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "cli/input.hpp"
 #include "hugrun/runtime/program.hpp"
 
 namespace hugrun::cli {
@@ -16,9 +16,12 @@ class CompileFlags {
     std::string entry_;
     std::vector<std::string> modules_;
     std::vector<std::string> module_paths_;
-std::vector<std::string> configs_;
+    std::vector<std::string> configs_;
     bool resident_ = false;
 };
+
+/// Reads, links and compiles the file. Throws `Error`.
+Program load_program(const std::string& file, const InputFlags& input, const CompileOptions& options);
 
 /// The values of a flag that is repeated as `NAME=VALUE`. Throws `WrongUsage`.
 std::map<std::string, std::string> bindings(std::string_view flag, std::string_view form,

@@ -7,7 +7,6 @@
 #include "cli/simulation_flags.hpp"
 #include "cli/stop.hpp"
 #include "extension/fail.hpp"
-#include "hugrun/graph/link.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -35,11 +34,7 @@ Device device_of(const Flags& flags) {
 Program compile(const Flags& flags) {
     CompileOptions options = flags.compile.options_for(flags.file);
     options.modules.device = device_of(flags);
-ReadOptions read = flags.input.read_options();
-    read.skip_built_in_definitions = true;
-    const Package package = load_package(flags.file, read);
-    if (package.modules.size() == 1) return Program(package.modules[0], options);
-    return Program(link(package, {.keep_entry_point = options.entry.empty()}), options);
+    return load_program(flags.file, flags.input, options);
 }
 
 RunOptions run_options(const Flags& flags) {
@@ -47,7 +42,7 @@ RunOptions run_options(const Flags& flags) {
     options.threads = static_cast<unsigned>(std::min<std::uint64_t>(flags.threads, UINT32_MAX));
     options.group_size = static_cast<std::uint32_t>(std::min<std::uint64_t>(flags.group_size, UINT32_MAX));
     options.simulation = flags.simulation.options();
-options.simulation.device = device_of(flags);
+    options.simulation.device = device_of(flags);
     options.arguments = bindings("--arg", "NAME=JSON", flags.arguments);
     return options;
 }
@@ -113,7 +108,11 @@ Command run_command() {
              {"counts", "jsonl", "b8"}},
             {"--tag", "TAG", "Keep only the outputs with this tag", &flags->run.tags},
             {"--threads", "N", "Default: one per processor", &flags->threads},
-            {"--device", "", "Where GPU modules, decoders and state vectors run (default auto)", &flags->device, {"auto", "cpu", "cuda"}},
+            {"--device",
+             "",
+             "Where GPU modules, decoders and state vectors run (default auto)",
+             &flags->device,
+             {"auto", "cpu", "cuda"}},
             {"--group-size", "N", "How many shots run together (default: what is fastest)",
              &flags->group_size},
             {"--divergence", "", "Say where groups of shots parted and merged", &flags->divergence},

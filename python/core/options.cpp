@@ -32,7 +32,7 @@ void bind_simulation(nb::module_& module) {
         .def_rw("simulator", &SimulationOptions::simulator)
         .def_rw("precision", &SimulationOptions::precision)
         .def_rw("device", &SimulationOptions::device)
-.def_rw("platform", &SimulationOptions::platform)
+        .def_rw("platform", &SimulationOptions::platform)
         .def_rw("noise", &SimulationOptions::noise)
         .def_rw("coin_bias", &SimulationOptions::coin_bias)
         .def_rw("angle_tolerance", &SimulationOptions::angle_tolerance)
@@ -53,7 +53,8 @@ void bind_options(nb::module_& module) {
     nb::class_<ModuleOptions>(module, "ModuleOptions")
         .def_rw("files", &ModuleOptions::files)
         .def_rw("configs", &ModuleOptions::configs)
-.def_rw("folders", &ModuleOptions::folders)
+        .def_rw("folders", &ModuleOptions::folders)
+        .def_rw("are_loaded", &ModuleOptions::are_loaded)
         .def_rw("resident", &ModuleOptions::resident)
         .def_rw("device", &ModuleOptions::device);
     nb::class_<CompileOptions>(module, "CompileOptions")
@@ -69,7 +70,7 @@ void bind_options(nb::module_& module) {
         .def_rw("arguments", &RunOptions::arguments)
         .def_rw("group_size", &RunOptions::group_size)
         .def_rw("logged_shots", &RunOptions::logged_shots)
-.def_rw("tags", &RunOptions::tags)
+        .def_rw("tags", &RunOptions::tags)
         .def_rw("simulation", &RunOptions::simulation);
 }
 

@@ -16,6 +16,7 @@ class ModuleOptions:
     folders: list[str]
     device: Device
     resident: bool
+    are_loaded: bool
 
 class CompileOptions:
     entry: str

@@ -41,6 +41,7 @@ def compile_envelope(
     device: Device = "auto",
     resident: bool = False,
     extensions: Iterable[StrPath] = (),
+    loads_modules: bool = True,
 ) -> _core.Program:
     options = _core.CompileOptions()
     options.entry = "" if entry is None else _checks.text("entry", entry)
@@ -52,6 +53,7 @@ def compile_envelope(
     options.modules.folders = [_checks.path("a module path", folder) for folder in folders]
     options.modules.device = _checks.one_of("device", device, _core.Device.__members__)
     options.modules.resident = resident
+    options.modules.are_loaded = loads_modules
     _decoders.configure(options.modules, configs, decoders)
     compiled = _core.compile(envelope.data, _definitions(extensions), options)
     for note in compiled.notes:

@@ -19,12 +19,14 @@ class Contexts : public vm::Resources {
     Contexts(std::shared_ptr<const Linked> linked, const StopFlag& stop)
         : linked_(std::move(linked)), stop_(stop) {}
 
+    const Linked& linked() const { return *linked_; }
+
     void call(Word context, Word module, Word lookup, Lanes lanes, std::span<const Word> arguments);
     /// Each lane has an unread call on this handle. They need not be the same call.
     void wait(Word context, Lanes lanes, std::span<Word> results);
     void dispose(Word context, Lanes lanes) noexcept;
     void start_shot(vm::Journal& journal) override { journal_ = &journal; }
-/// Disposes of every lane of every handle.
+    /// Disposes of every lane of every handle.
     void end_shot() noexcept override;
 
   private:
@@ -45,7 +47,7 @@ class Contexts : public vm::Resources {
 
     std::shared_ptr<const Linked> linked_;
     const StopFlag& stop_;
-vm::Journal* journal_ = nullptr;
+    vm::Journal* journal_ = nullptr;
     std::vector<Context> contexts_;
 };
 

@@ -78,14 +78,15 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
     std::vector<Load> loads;
     for (const Wanted& wanted : modules_) {
         const bool is_called = !wanted.lookups.empty() || !in_any_module_.empty();
-        loads.push_back(is_called ? find_module(wanted.name, wanted.configs, options, loader, notes)
-                                  : Load());
+        loads.push_back(is_called && options.are_loaded
+                            ? find_module(wanted.name, wanted.configs, options, loader, notes)
+                            : Load());
     }
     Linked linked{.lookups = lookups_};
     for (std::size_t i = 0; i < modules_.size(); ++i) {
         Linked::Entry& entry = linked.modules.emplace_back(Linked::Entry{.name = modules_[i].name});
+        entry.functions.resize(lookups_.size(), "the module was not loaded");
         if (!loads[i]) continue;
-        entry.functions.resize(lookups_.size());
         std::vector<Lookup> functions;
         for (std::size_t lookup = 0; lookup < lookups_.size(); ++lookup) {
             if (!modules_[i].lookups.contains(lookup)) {

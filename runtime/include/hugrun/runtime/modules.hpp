@@ -28,6 +28,8 @@ struct ModuleOptions {
     Device device = Device::Auto;
     /// Keeps a kernel running for each context, which answers a call sooner than a launch can.
     bool resident = false;
+    /// If false, no module is looked for, and a call fails. `trace_circuit` needs none.
+    bool are_loaded = true;
 
     // The rest is internal: it is how the Python package adds what it alone can run.
 

@@ -43,8 +43,8 @@ struct RunOptions {
     SimulationOptions simulation;
     /// If there are any, only the outputs with these tags are kept.
     std::vector<std::string> tags;
-    /// How many shots run together, up to 32,768. With 0, the run finds the fastest number as it goes. Results
-    /// are the same for all.
+    /// How many shots run together, up to 32,768. With 0, the run finds the fastest number as it goes.
+    /// Results are the same for all.
     std::uint32_t group_size = 0;
     /// The indices of the shots whose calls of decoders go into the summary.
     std::vector<std::uint64_t> logged_shots;
@@ -98,6 +98,8 @@ class Program {
     std::span<const std::string> notes() const;
     /// The bytecode, for people. Its form may change.
     std::string disassemble() const;
+    /// Internal.
+    const vm::Executable& executable() const { return *executable_; }
 
   private:
     std::shared_ptr<const vm::Executable> executable_;
