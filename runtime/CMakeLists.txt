@@ -7,7 +7,9 @@ file(GLOB prelude CONFIGURE_DEPENDS gpu/prelude/*.cuh)
 hugrun_embed(embedded_prelude FILES ${prelude})
 file(GLOB decoder_code CONFIGURE_DEPENDS decoders/device/*.cuh)
 hugrun_embed(embedded_decoders FILES ${decoder_code})
-hugrun_library(runtime ${embedded_prelude} ${embedded_decoders})
+hugrun_embed(embedded_state_kernels FILES ${CMAKE_CURRENT_SOURCE_DIR}/quantum/cuda/layout.cuh
+    ${CMAKE_CURRENT_SOURCE_DIR}/quantum/cuda/kernels.cuh)
+hugrun_library(runtime ${embedded_prelude} ${embedded_state_kernels} ${embedded_decoders})
 target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RANDOM123_INCLUDE} ${XXHASH_INCLUDE})
 target_link_libraries(hugrun_runtime PUBLIC hugrun::graph
     PRIVATE Boost::context PkgConfig::yaml OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
