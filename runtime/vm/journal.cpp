@@ -16,6 +16,7 @@ void add_up(const Journal& journal, std::vector<DecoderCounts>& counts, std::vec
         total.unconverged += more.unconverged;
         total.early_reads += more.early_reads;
         total.leftovers += more.leftovers;
+        total.excess_bits += more.excess_bits;
     }
     const auto added = calls.insert(calls.end(), journal.calls.begin(), journal.calls.end());
     std::ranges::stable_sort(added, calls.end(), {}, &DecoderCall::shot);

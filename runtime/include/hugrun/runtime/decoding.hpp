@@ -17,6 +17,8 @@ struct DecoderCounts {
     std::uint64_t early_reads = 0;
     /// How often such bits were never decoded, because the decoder was reset or its context ended.
     std::uint64_t leftovers = 0;
+    /// Enqueues that had bits set beyond their size.
+    std::uint64_t excess_bits = 0;
 };
 
 /// What a decode saw and found, as indices in ascending order.
