@@ -48,6 +48,8 @@ class BackEnd {
 
     /// Whether a launch runs on after it has been made. Only then can a kernel be resident.
     virtual bool is_asynchronous() const = 0;
+    /// The most dynamic shared memory that a block can have.
+    virtual std::size_t most_shared_bytes() const = 0;
     /// Loads the launches that are not on the CPU. The result may outlive the back end and the plan.
     virtual std::unique_ptr<const Kernels> load(const Plan& plan) const = 0;
 };

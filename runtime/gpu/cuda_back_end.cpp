@@ -78,6 +78,9 @@ class CudaBackEnd : public BackEnd {
     CudaBackEnd() { cuda::nvrtc_version(); }
 
     bool is_asynchronous() const override { return true; }
+    std::size_t most_shared_bytes() const override {
+        return device_->attribute(cuda::kMostSharedBytesByOptingIn);
+    }
     std::unique_ptr<const Kernels> load(const Plan& plan) const override {
         return std::make_unique<CudaKernels>(device_, plan);
     }

@@ -180,6 +180,14 @@ Plan::Plan(const Manifest& manifest, std::span<const Lookup> lookups, bool is_re
     planner.finish();
 }
 
+Plan::Plan(const std::string& name, std::string code, std::vector<Launch> launches)
+    : device(name, {Unit::of_text(name, std::move(code))}),
+      cpu(name, {}),
+      launches(std::move(launches)),
+      is_resident(false) {
+    device.define("HUGRUN_EXPORT const hugrun::Word hugrun_state_size = 0;");
+}
+
 std::string Plan::kernel_name(std::size_t launch) { return fmt::format("hugrun_kernel_{}", launch); }
 std::string Plan::address_name(std::size_t site) { return fmt::format("hugrun_address_{}", site); }
 

@@ -45,6 +45,9 @@ struct Plan {
     /// Throws `Error` for a function that is missing or does not fit, as far as shows without compiling.
     Plan(const Manifest& manifest, std::span<const Lookup> lookups, bool is_resident);
 
+    /// For hugrun's own device code, which defines each launch's kernel with `HUGRUN_ENTRY`.
+    Plan(const std::string& name, std::string code, std::vector<Launch> launches);
+
     /// The generated kernel of a launch, and what gives the address of the function that a site calls.
     static std::string kernel_name(std::size_t launch);
     static std::string address_name(std::size_t site);

@@ -47,6 +47,14 @@ void gather_includes(const fs::path& folder, std::string_view text, std::set<fs:
 
 }  // namespace
 
+Unit Unit::of_text(const std::string& name, std::string text) {
+    Unit unit;
+    unit.name = unit.path = name;
+    unit.folder = "/hugrun";
+    unit.contents = std::move(text);
+    return unit;
+}
+
 Unit::Unit(std::string name, const std::string& path)
     : name(std::move(name)),
       path(path),

@@ -12,6 +12,9 @@ struct Unit {
     /// The file's ending tells its kind. Throws `Error` if it has none that does, or cannot be read.
     Unit(std::string name, const std::string& path);
 
+    /// CUDA source that is in no file, and includes none.
+    static Unit of_text(const std::string& name, std::string text);
+
     bool is_source() const { return kind == Kind::Cuda || kind == Kind::Cpu; }
     /// Whether the word is in the text or in a file that it includes.
     bool mentions(std::string_view word) const;
@@ -20,12 +23,15 @@ struct Unit {
     std::string name;
     std::string path;
     std::string folder;
-    Kind kind;
+    Kind kind = Kind::Cuda;
     std::string contents;
     /// The text of every file beside it that it may include, directly or not.
     std::string includes;
     /// False if a macro names an included file, or a quoted one is elsewhere, so that `includes` may lack it.
     bool includes_are_known = true;
+
+  private:
+    Unit() = default;
 };
 
 /// Where `word` is next in the text, as a whole word.

@@ -140,6 +140,7 @@ class HostKernels : public Kernels {
 class HostBackEnd : public BackEnd {
   public:
     bool is_asynchronous() const override { return false; }
+    std::size_t most_shared_bytes() const override { return kHostSharedBytes; }
     std::unique_ptr<const Kernels> load(const Plan& plan) const override {
         return std::make_unique<HostKernels>(plan, false);
     }
