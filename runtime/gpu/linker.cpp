@@ -86,6 +86,7 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
     for (std::size_t i = 0; i < modules_.size(); ++i) {
         Linked::Entry& entry = linked.modules.emplace_back(Linked::Entry{.name = modules_[i].name});
         entry.functions.resize(lookups_.size(), "the module was not loaded");
+        entry.configs = modules_[i].configs;
         if (!loads[i]) continue;
         std::vector<Lookup> functions;
         for (std::size_t lookup = 0; lookup < lookups_.size(); ++lookup) {

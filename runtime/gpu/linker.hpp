@@ -12,6 +12,8 @@ namespace hugrun::gpu {
 struct Linked {
     struct Entry {
         std::string name;
+        /// The configurations that the program names with it.
+        std::set<std::string> configs;
         /// Null if the program calls nothing in it.
         std::unique_ptr<const Module> module;
         /// By the program's lookup: the module's function, or why there is none.
