@@ -45,10 +45,10 @@ find_path(CUDA_INCLUDE cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES 
 find_file(CUDA_STUB libcuda.so HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES lib64/stubs lib/stubs NO_DEFAULT_PATH)
 if(CUDA_INCLUDE AND CUDA_STUB)
     # With the driver's own name, this is what dlopen finds in a program that links it.
-    add_library(driver_stand_in SHARED cuda/stand_in/stand_in.cpp)
+    add_library(driver_stand_in SHARED cuda/stand_in/stand_in.cpp cuda/stand_in/state_kernels.cpp)
     set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
     target_include_directories(driver_stand_in SYSTEM PUBLIC ${CUDA_INCLUDE})
-    target_link_libraries(driver_stand_in PRIVATE hugrun_internal Threads::Threads)
+    target_link_libraries(driver_stand_in PRIVATE hugrun_internal Boost::context Threads::Threads)
 
     hugrun_gpu_test(cuda driver_stand_in)
     target_compile_definitions(test_cuda PRIVATE HUGRUN_CUDA_STUB="${CUDA_STUB}")

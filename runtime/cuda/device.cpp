@@ -81,6 +81,14 @@ int Device::attribute(int attribute) const {
     return value;
 }
 
+std::size_t Device::free_bytes() const {
+    bind();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(driver_.cuMemGetInfo_v2(&free, &total), "cuMemGetInfo");
+    return free;
+}
+
 void Device::bind() const {
     check(driver_.cuCtxSetCurrent(context_), "cuCtxSetCurrent");
     Damage::of_process().refuse(driver_);
@@ -184,6 +192,25 @@ void Stream::launch(const Kernel& kernel, Extent grid, Extent block, unsigned sh
                                         block[2], shared_bytes, stream_, &parameter, nullptr),
         "cuLaunchKernel", latest_);
     latest_ = &kernel.label;
+}
+
+void Stream::upload(Address to, const void* from, std::size_t size) {
+    device_.check(device_.driver().cuMemcpyHtoDAsync_v2(to, from, size, stream_), "cuMemcpyHtoDAsync",
+                  latest_);
+}
+
+void Stream::download(void* to, Address from, std::size_t size) {
+    device_.check(device_.driver().cuMemcpyDtoHAsync_v2(to, from, size, stream_), "cuMemcpyDtoHAsync",
+                  latest_);
+    finish();
+}
+
+void Stream::clear(Address address, std::size_t size) {
+    device_.check(device_.driver().cuMemsetD8Async(address, 0, size, stream_), "cuMemsetD8Async", latest_);
+}
+
+void Stream::finish() {
+    device_.check(device_.driver().cuStreamSynchronize(stream_), "cuStreamSynchronize", latest_);
 }
 
 bool Stream::is_idle() const {

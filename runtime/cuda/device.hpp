@@ -37,6 +37,7 @@ class Device {
     /// 90 for sm_90.
     int architecture() const { return architecture_; }
     int attribute(int attribute) const;
+    std::size_t free_bytes() const;
     /// Makes the context current on this thread. Throws if CUDA is spoilt.
     void bind() const;
 
@@ -116,7 +117,13 @@ class Stream {
 
     /// The kernel has one parameter, and must outlive the stream. The device must be bound.
     void launch(const Kernel& kernel, Extent grid, Extent block, unsigned shared_bytes, void* parameter);
-    /// Throws if a kernel has faulted.
+    /// These three are in order with the launches. The host's memory must not be page-locked; then the driver
+    /// has read or written it by the time that they return.
+    void upload(Address to, const void* from, std::size_t size);
+    void download(void* to, Address from, std::size_t size);
+    void clear(Address address, std::size_t size);
+    /// These two throw if a kernel has faulted.
+    void finish();
     bool is_idle() const;
     /// Gives up on a kernel that hangs, which nothing but the end of the process can stop.
     void abandon() const;

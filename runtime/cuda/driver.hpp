@@ -20,6 +20,10 @@
     ROW(cuFuncSetAttribute, (void* function, int attribute, int value))                                \
     ROW(cuModuleGetGlobal_v2, (Address * address, std::size_t * size, void* module, const char* name)) \
     ROW(cuMemcpyDtoH_v2, (void* to, Address from, std::size_t size))                                   \
+    ROW(cuMemcpyDtoHAsync_v2, (void* to, Address from, std::size_t size, void* stream))                \
+    ROW(cuMemcpyHtoDAsync_v2, (Address to, const void* from, std::size_t size, void* stream))          \
+    ROW(cuMemsetD8Async, (Address to, unsigned char value, std::size_t size, void* stream))            \
+    ROW(cuMemGetInfo_v2, (std::size_t * free, std::size_t * total))                                    \
     ROW(cuMemAlloc_v2, (Address * address, std::size_t size))                                          \
     ROW(cuMemFree_v2, (Address address))                                                               \
     ROW(cuMemHostAlloc, (void** memory, std::size_t size, unsigned flags))                             \

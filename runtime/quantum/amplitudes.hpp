@@ -2,26 +2,34 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 
 #include "hugrun/runtime/simulation.hpp"
 #include "runtime/quantum/buffer.hpp"
 #include "runtime/quantum/fusion.hpp"
-#include "runtime/quantum/kernels.hpp"
 
 namespace hugrun::quantum {
 
-/// What works on a state vector.
+struct Kernels;
+class Placement;
+
+/// What works on state vectors. One thread uses it at a time.
 struct Engine {
     Precision precision = Precision::Double;
-    const Kernels* kernels = available_kernels().data();
-    /// Results never depend on this.
+    Device device = Device::Cpu;
+    /// Null for the fastest that the processor has.
+    const Kernels* kernels = nullptr;
+    /// The processor's results never depend on this.
     unsigned threads = 1;
     /// Once this is set, long work throws `Stopped`.
     const std::atomic<bool>* stop = nullptr;
     /// A tile has so many bytes, which should fill half of a core's own cache.
     std::size_t tile_bytes = std::size_t{1} << 18;
+    /// Made by `Placement::of`.
+    mutable std::shared_ptr<Placement> placement = nullptr;
 
     std::size_t bytes_per_amplitude() const { return precision == Precision::Single ? 8 : 16; }
+    bool is_stopped() const { return stop != nullptr && stop->load(std::memory_order_relaxed); }
 };
 
 struct Stopped {};
@@ -32,44 +40,36 @@ struct Subspace {
     std::uint64_t base = 0;
 };
 
-/// A power of two of complex numbers in the host's memory, with the real and imaginary parts apart.
+/// A power of two of complex numbers, on the host or on a GPU. Their engine must outlive them. Where memory
+/// is short, methods throw `std::bad_alloc`.
 class Amplitudes {
   public:
-    /// `run` needs at least so many.
-    static constexpr std::size_t kLeastForSteps = 256;
-
-    /// They are not initialised. The engine must outlive them.
-    Amplitudes(const Engine& engine, std::size_t size) : engine_(engine) { resize(size); }
+    Amplitudes(const Amplitudes&) = delete;
+    Amplitudes& operator=(const Amplitudes&) = delete;
+    virtual ~Amplitudes() = default;
 
     std::size_t size() const { return size_; }
-    std::complex<double> at(std::uint64_t index) const;
-    void store(std::uint64_t index, std::complex<double> amplitude);
+    bool is_on_gpu() const { return is_on_gpu_; }
 
-    /// Adds a highest bit, which has this value.
-    void add_bit(bool value);
-    void apply(const Matrix& matrix, std::uint64_t target, std::uint64_t controls);
-    void run(std::span<const Step> steps);
-
+    /// Adds a highest bit, which is 0.
+    virtual void add_bit() = 0;
+    /// The steps may read higher bits than the indices have, which count as 0.
+    virtual void run(std::vector<Step> steps) = 0;
     /// The sums of the squared magnitudes in a subspace, for each value of one more bit.
-    std::array<double, 2> weights(Subspace subspace, std::uint64_t bit) const;
-    /// Becomes a subspace of `source`, which may be itself, times a factor.
-    void pack(const Amplitudes& source, Subspace subspace, double factor);
+    virtual std::array<double, 2> weights(Subspace subspace, std::uint64_t bit) const = 0;
+    /// Keeps only a subspace, times a factor.
+    virtual void pack(Subspace subspace, double factor) = 0;
+    /// The same, as a copy in the same place.
+    virtual std::shared_ptr<Amplitudes> packed(Subspace subspace, double factor) const = 0;
 
-  private:
-    void resize(std::size_t size);
-    /// Calls `work(real, imaginary)` with pointers of the engine's precision.
-    template <class Work>
-    auto with_parts(const Work& work) const;
-    /// Calls `work(begin, end)` on shares of a range, on several threads if it is long.
-    template <class Work>
-    void share(std::uint64_t begin, std::uint64_t end, const Work& work) const;
-    template <class Real>
-    void run(std::span<const Step> steps, const TileKernels<Real>& kernels);
+  protected:
+    Amplitudes(const Engine& engine, bool is_on_gpu) : engine_(engine), is_on_gpu_(is_on_gpu) {}
 
     const Engine& engine_;
     std::size_t size_ = 0;
-    Buffer real_;
-    Buffer imaginary_;
+
+  private:
+    bool is_on_gpu_;
 };
 
 }  // namespace hugrun::quantum

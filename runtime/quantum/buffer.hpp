@@ -19,6 +19,7 @@ class Buffer {
     }
 
     /// Keeps the contents that fit; the rest is not initialised. Much spare room goes back to the system.
+    /// Throws `std::bad_alloc` if the large buffers together would pass `memory_limit`.
     void resize(std::size_t size) {
         if (size > capacity_ || (capacity_ > kKept && size <= capacity_ / 8)) reallocate(size);
         size_ = size;
@@ -30,9 +31,10 @@ class Buffer {
   private:
     static constexpr std::size_t kKept = std::size_t{1} << 25;
 
-    void reallocate(std::size_t capacity);
+    void reallocate(std::size_t size);
+    void release();
 
-    char* block_ = nullptr;
+    char* block_ = nullptr;  // Null unless the bytes are on the heap.
     char* data_ = nullptr;
     std::size_t size_ = 0;
     std::size_t capacity_ = 0;

@@ -3,6 +3,7 @@
 #include "runtime/quantum/kernels.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -10,6 +11,11 @@
 #include <hwy/foreach_target.h>
 // This one must come after.
 #include <hwy/highway.h>
+
+#include "runtime/lanes/instruction_sets.hpp"
+
+// Only then do arrays of vectors stay in registers.
+#define HUGRUN_UNROLLED _Pragma("GCC unroll 8")
 
 HWY_BEFORE_NAMESPACE();
 namespace hugrun::quantum::HWY_NAMESPACE {
@@ -52,21 +58,33 @@ struct Loops {
                 hn::MulAdd(a.imaginary, b.real, hn::MulAdd(a.real, b.imaginary, c.imaginary))};
     }
 
-    static HWY_INLINE void butterfly(Complex& a, Complex& b, const Complex& twiddle, Vector slope) {
-        const Complex turned = product(twiddle, b);
-        b = {hn::MulAdd(slope, a.real, turned.real), hn::MulAdd(slope, a.imaginary, turned.imaginary)};
-        a = {hn::NegMulAdd(slope, turned.real, a.real), hn::NegMulAdd(slope, turned.imaginary, a.imaginary)};
+    /// What takes each lane to the one that differs by `target`.
+    static HWY_INLINE auto partners(unsigned target) {
+        const hn::RebindToSigned<Tag> integers;
+        return hn::IndicesFromVec(Tag(), hn::Xor(hn::Iota(integers, 0), hn::Set(integers, target)));
+    }
+    /// The same for a target that is a constant. AVX2's general shuffle is four times slower than these.
+    static HWY_INLINE Vector swapped(Vector vector, unsigned target) {
+#if HWY_TARGET == HWY_AVX2
+        if (target == 1) return hn::Reverse2(Tag(), vector);
+        if (target == kLanes / 2) return hn::SwapAdjacentBlocks(vector);
+        return hn::BitCast(Tag(), hn::Shuffle01(hn::BitCast(hn::Repartition<double, Tag>(), vector)));
+#else
+        return hn::TableLookupLanes(vector, partners(target));
+#endif
+    }
+    static HWY_INLINE auto lanes_with(unsigned target) {
+        const hn::RebindToSigned<Tag> integers;
+        return hn::RebindMask(Tag(), hn::TestBit(hn::Iota(integers, 0), hn::Set(integers, target)));
     }
 
     /// The runs are too short for the processor to see the next one coming.
     static HWY_INLINE void prefetch(const typename Table::Place& place, std::size_t run) {
         constexpr std::size_t kLine = 64 / sizeof(Real);
-        const std::size_t ahead = run + std::max<std::size_t>(1, 16 * kLine / place.run_length);
+        const std::size_t ahead = run + std::max<std::size_t>(1, 32 * kLine / place.run_length);
         if (ahead >= place.runs.size()) return;
-        for (std::size_t i = 0; i < std::min(place.run_length, 16 * kLine); i += kLine) {
-            __builtin_prefetch(place.real + place.runs[ahead] + i);
-            __builtin_prefetch(place.imaginary + place.runs[ahead] + i);
-        }
+        for (std::size_t i = 0; i < std::min(place.run_length, 32 * kLine); i += kLine)
+            __builtin_prefetch(place.first + place.runs[ahead] + i);
     }
 
     static void fetch(const typename Table::Place& from, Real* tile) {
@@ -74,8 +92,11 @@ struct Loops {
         for (std::size_t run = 0; run < place.runs.size(); ++run) {
             prefetch(place, run);
             for (std::size_t i = place.runs[run], end = i + place.run_length; i < end;
-                 i += kLanes, tile += 2 * kLanes)
-                store({hn::Load(Tag(), place.real + i), hn::Load(Tag(), place.imaginary + i)}, tile);
+                 i += 2 * kLanes, tile += 2 * kLanes) {
+                Complex z;
+                hn::LoadInterleaved2(Tag(), place.first + i, z.real, z.imaginary);
+                store(z, tile);
+            }
         }
     }
 
@@ -85,65 +106,137 @@ struct Loops {
         for (std::size_t run = 0; run < place.runs.size(); ++run) {
             prefetch(place, run);
             for (std::size_t i = place.runs[run], end = i + place.run_length; i < end;
-                 i += kLanes, tile += 2 * kLanes) {
+                 i += 2 * kLanes, tile += 2 * kLanes) {
                 const Complex z = load(tile);
-                hn::Store(hn::Mul(z.real, factor), Tag(), place.real + i);
-                hn::Store(hn::Mul(z.imaginary, factor), Tag(), place.imaginary + i);
+                hn::StoreInterleaved2(hn::Mul(z.real, factor), hn::Mul(z.imaginary, factor), Tag(),
+                                      place.first + i);
             }
         }
     }
 
-    static void butterflies(const typename Table::Butterflies& work, Real* tile) {
-        const std::size_t first = work.targets[0];
-        const std::size_t second = work.targets[1];
-        const std::size_t exchanged = work.exchanged;
-        const std::size_t inner = work.inner;
-        const Vector slopes[] = {hn::Set(Tag(), work.slopes[0]), hn::Set(Tag(), work.slopes[1])};
-        std::size_t outer = 0;
-        for (std::size_t entry = 0; entry == 0 || outer != 0;
-             ++entry, outer = next_within(outer, work.outer)) {
-            const auto twiddle = [&](int which, int other) HWY_ATTR {
-                return product(load(work.twiddles[which][other]), spread(work.tables[which][entry]));
-            };
-            const Complex twiddles[] = {twiddle(0, 0), twiddle(0, 1), twiddle(1, 0), twiddle(1, 1)};
-            std::size_t offset = 0;
-            do {
-                Real* const at = tile + outer + offset;
-                Complex z[] = {load(at), load(at + first), load(at + second), load(at + first + second)};
-                butterfly(z[0], z[1], twiddles[0], slopes[0]);
-                butterfly(z[2], z[3], twiddles[1], slopes[0]);
-                butterfly(z[0], z[2], twiddles[2], slopes[1]);
-                butterfly(z[1], z[3], twiddles[3], slopes[1]);
-                store(z[0], at + exchanged);
-                store(z[1], at + (exchanged ^ first));
-                store(z[2], at + (exchanged ^ second));
-                store(z[3], at + (exchanged ^ first ^ second));
-                offset = next_within(offset, inner);
-            } while (offset != 0);
+    /// The loop of a layer with so many targets that pick vectors.
+    template <std::size_t kAcross, bool kHasWithin>
+    class Sweep {
+      public:
+        static void run(const typename Table::Layer& work, const std::complex<Real>* factors, Real* tile) {
+            Sweep sweep(work);
+            const std::size_t inner = work.inner;
+            std::size_t outer = 0;
+            for (std::size_t entry = 0; entry == 0 || outer != 0;
+                 ++entry, outer = next_within(outer, work.outer)) {
+                sweep.find_twiddles(factors, entry);
+                std::size_t offset = 0;
+                do {
+                    sweep.apply(tile + outer + offset);
+                    offset = next_within(offset, inner);
+                } while (offset != 0);
+            }
         }
+
+      private:
+        static constexpr std::size_t kCorners = std::size_t{1} << kAcross;
+
+        static constexpr unsigned kLaneBits = std::countr_zero(kLanes);
+
+        HWY_INLINE explicit Sweep(const typename Table::Layer& work)
+            : work_(work), count_(work.butterflies.size() - kAcross) {
+            for (std::size_t i = 0; i < kAcross; ++i) slopes_[i] = hn::Set(Tag(), work.butterflies[i].slope);
+            for (std::size_t i = 0; i < count_; ++i) {
+                const auto& [slope, target, exchanges, table] = work.butterflies[kAcross + i];
+                const Vector of_ones = hn::Set(Tag(), exchanges ? -slope : slope);
+                lane_slopes_[std::countr_zero(target)] =
+                    hn::IfThenElse(lanes_with(target), of_ones, hn::Neg(of_ones));
+                (exchanges ? exchanging_ : turning_) |= target;
+            }
+        }
+
+        HWY_INLINE void find_twiddles(const std::complex<Real>* factors, std::size_t entry) {
+            const auto factor = [&](std::size_t i) HWY_ATTR {
+                return spread(times(factors[i], work_.butterflies[i].table[entry]));
+            };
+            Complex products[kCorners];
+            products[0] = spread(1);
+            for (std::size_t i = kAcross; kHasWithin && i < kAcross + count_; ++i) {
+                const auto has_bit = lanes_with(work_.butterflies[i].target);
+                const Complex turned = product(products[0], factor(i));
+                products[0] = {hn::IfThenElse(has_bit, turned.real, products[0].real),
+                               hn::IfThenElse(has_bit, turned.imaginary, products[0].imaginary)};
+            }
+            HUGRUN_UNROLLED for (std::size_t i = 0; i < kAcross; ++i) {
+                const Complex turn = factor(i);
+                HUGRUN_UNROLLED for (std::size_t c = 0; c < 1U << i; ++c) products[c | 1U << i] =
+                    c == 0 && !kHasWithin ? turn : product(products[c], turn);
+            }
+            HUGRUN_UNROLLED for (std::size_t c = kHasWithin ? 0 : 1; c < kCorners; ++c) twiddles_[c] =
+                product(products[c], load(work_.twiddles[c]));
+        }
+
+        HWY_INLINE void rotate(Vector (&parts)[kCorners], Real* at) const {
+            HUGRUN_UNROLLED for (unsigned i = 0; i != (kHasWithin ? kLaneBits : 0); ++i) {
+                if ((exchanging_ >> i & 1) != 0) {
+                    HUGRUN_UNROLLED for (Vector& part : parts) part =
+                        hn::MulAdd(lane_slopes_[i], part, swapped(part, 1U << i));
+                } else if ((turning_ >> i & 1) != 0) {
+                    HUGRUN_UNROLLED for (Vector& part : parts) part =
+                        hn::MulAdd(lane_slopes_[i], swapped(part, 1U << i), part);
+                }
+            }
+            HUGRUN_UNROLLED for (std::size_t i = 0; i < kAcross; ++i) {
+                HUGRUN_UNROLLED for (std::size_t c = 0; c < kCorners; ++c) {
+                    if ((c >> i & 1) != 0) continue;
+                    const Vector a = parts[c];
+                    parts[c] = hn::NegMulAdd(slopes_[i], parts[c | 1U << i], a);
+                    parts[c | 1U << i] = hn::MulAdd(slopes_[i], a, parts[c | 1U << i]);
+                }
+            }
+            HUGRUN_UNROLLED for (std::size_t c = 0; c < kCorners; ++c)
+                hn::Store(parts[c], Tag(), at + work_.to[c]);
+        }
+
+        HWY_INLINE void apply(Real* at) const {
+            Vector real[kCorners];
+            Vector imaginary[kCorners];
+            HUGRUN_UNROLLED for (std::size_t c = 0; c < kCorners; ++c) {
+                Complex z = load(at + work_.from[c]);
+                if (c > 0 || kHasWithin) z = product(z, twiddles_[c]);
+                real[c] = z.real;
+                imaginary[c] = z.imaginary;
+            }
+            rotate(real, at);
+            rotate(imaginary, at + kLanes);
+        }
+
+        const typename Table::Layer& work_;
+        std::size_t count_;
+        Vector slopes_[Table::kMostAcross];
+        Vector lane_slopes_[Table::kMostWithin] = {};
+        unsigned turning_ = 0;
+        unsigned exchanging_ = 0;
+        Complex twiddles_[kCorners];
+    };
+
+    static void layer(const typename Table::Layer& work, const std::complex<Real>* factors, Real* tile) {
+        static constexpr decltype(Table::layer) kSweeps[][2] = {{nullptr, Sweep<0, true>::run},
+                                                                {Sweep<1, false>::run, Sweep<1, true>::run},
+                                                                {Sweep<2, false>::run, Sweep<2, true>::run},
+                                                                {Sweep<3, false>::run, Sweep<3, true>::run}};
+        kSweeps[work.across][work.butterflies.size() > work.across ? 1 : 0](work, factors, tile);
     }
 
     static void within_vectors(const typename Table::WithinVectors& work, Real* tile) {
-        hwy::MakeSigned<Real> partners[kLanes];
-        for (unsigned lane = 0; lane < kLanes; ++lane) partners[lane] = static_cast<int>(lane ^ work.target);
-        const auto shuffle = hn::SetTableIndices(Tag(), partners);
+        const auto shuffle = partners(work.target);
+        const Complex own = load(work.own);
+        const Complex other = load(work.other);
+        Real* const start = tile + work.controls;
         const std::size_t inner = work.inner;
-        std::size_t outer = 0;
-        for (std::size_t entry = 0; entry == 0 || outer != 0;
-             ++entry, outer = next_within(outer, work.outer)) {
-            const Complex own = product(spread(work.table[entry]), load(work.own[1]), load(work.own[0]));
-            const Complex other =
-                product(spread(work.table[entry]), load(work.other[1]), load(work.other[0]));
-            Real* const start = tile + work.controls + outer;
-            std::size_t offset = 0;
-            do {
-                const Complex z = load(start + offset);
-                const Complex partner = {hn::TableLookupLanes(z.real, shuffle),
-                                         hn::TableLookupLanes(z.imaginary, shuffle)};
-                store(product(other, partner, product(own, z)), start + offset);
-                offset = next_within(offset, inner);
-            } while (offset != 0);
-        }
+        std::size_t offset = 0;
+        do {
+            const Complex z = load(start + offset);
+            const Complex partner = {hn::TableLookupLanes(z.real, shuffle),
+                                     hn::TableLookupLanes(z.imaginary, shuffle)};
+            store(product(other, partner, product(own, z)), start + offset);
+            offset = next_within(offset, inner);
+        } while (offset != 0);
     }
 
     static void across_vectors(const typename Table::AcrossVectors& work, Real* tile) {
@@ -162,7 +255,34 @@ struct Loops {
         } while (offset != 0);
     }
 
-    static Table table() { return {kLanes, fetch, put_back, butterflies, within_vectors, across_vectors}; }
+    static void flip(const typename Table::Flip& work, Real* tile) {
+        const hn::RebindToSigned<Tag> integers;
+        const auto lanes = hn::Iota(integers, 0);
+        const auto controls = hn::Set(integers, work.lane_controls);
+        const auto has_controls = hn::Eq(hn::And(lanes, controls), controls);
+        const auto shuffle = hn::IndicesFromVec(
+            Tag(), hn::Xor(lanes, hn::IfThenElseZero(has_controls, hn::Set(integers, work.lane_target))));
+        const auto moves = hn::RebindMask(Tag(), has_controls);
+        Real* const zeros = tile + work.controls;
+        Real* const ones = zeros + work.target;
+        const std::size_t inner = work.inner;
+        std::size_t offset = 0;
+        do {
+            HUGRUN_UNROLLED for (const std::size_t at : {offset, offset + kLanes}) {
+                const Vector a = hn::Load(Tag(), zeros + at);
+                if (ones == zeros) {
+                    hn::Store(hn::TableLookupLanes(a, shuffle), Tag(), zeros + at);
+                    continue;
+                }
+                const Vector b = hn::Load(Tag(), ones + at);
+                hn::Store(hn::IfThenElse(moves, b, a), Tag(), zeros + at);
+                hn::Store(hn::IfThenElse(moves, a, b), Tag(), ones + at);
+            }
+            offset = next_within(offset, inner);
+        } while (offset != 0);
+    }
+
+    static Table table() { return {kLanes, fetch, put_back, layer, within_vectors, across_vectors, flip}; }
 };
 
 Kernels kernels(std::string_view name) { return {name, Loops<double>::table(), Loops<float>::table()}; }
@@ -173,25 +293,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace hugrun::quantum {
 
-// Highway's own dispatch lives in its shared library, which spends 5 ms timing the clock as it loads: more
-// than a whole small run. So only its headers are used, and the choice is made here.
 std::span<const Kernels> available_kernels() {
-    static const std::vector<Kernels> available = [] {
-        std::vector<Kernels> found;
-#if HWY_TARGETS & HWY_AVX2
-        const bool avx2 =
-            __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
-#if HWY_TARGETS & HWY_AVX3
-        if (avx2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-            __builtin_cpu_supports("avx512bw")) {
-            found.push_back(N_AVX3::kernels("AVX-512"));
-        }
-#endif
-        if (avx2) found.push_back(N_AVX2::kernels("AVX2"));
-#endif
-        found.push_back(HWY_STATIC_DISPATCH(kernels)("baseline"));
-        return found;
-    }();
+    static const std::vector<Kernels> available = HUGRUN_FOR_EACH_INSTRUCTION_SET(kernels);
     return available;
 }
 

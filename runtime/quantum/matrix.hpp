@@ -11,6 +11,7 @@ struct Matrix {
 
     bool is_diagonal() const { return m01 == 0.0 && m10 == 0.0; }
     bool is_antidiagonal() const { return m00 == 0.0 && m11 == 0.0; }
+    bool is_x() const { return is_antidiagonal() && m01 == 1.0 && m10 == 1.0; }
 };
 
 /// The product, without the checks for infinities that the operator makes.

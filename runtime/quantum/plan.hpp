@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <functional>
 
 #include "runtime/quantum/fusion.hpp"
 
@@ -10,7 +10,7 @@ namespace hugrun::quantum {
 /// fetched once, and gets all the steps, whose targets are local, while it is in fast memory.
 struct Pass {
     std::uint64_t local;
-    std::vector<const Step*> steps;
+    std::vector<Step> steps;
 };
 
 struct TileShape {
@@ -20,25 +20,19 @@ struct TileShape {
     unsigned run_bits;
 };
 
-/// Tells the steps that can go before some others, which are held back, from those that cannot.
-class Precedence {
-  public:
-    bool allows(const Step& step, std::uint64_t reads) const {
-        return ((step.target & (written_ | read_)) | (reads & written_)) == 0;
-    }
-    void hold_back(const Step& step, std::uint64_t reads) {
-        written_ |= step.target;
-        read_ |= reads;
-    }
-    bool allows_none(std::uint64_t targets) const { return (targets & ~(written_ | read_)) == 0; }
+/// This keeps the product of a pass's scales above 2^-64.
+inline constexpr std::size_t kMostStepsInPass = 128;
 
-  private:
-    std::uint64_t written_ = 0;
-    std::uint64_t read_ = 0;
-};
+/// Takes out steps that can come before the rest. `wants` is asked about each that could, in order, with the
+/// bits that it would read. A butterfly that overtakes another takes over the twiddles that the two have in
+/// common.
+std::vector<Step> take_first(std::vector<Step>& steps,
+                             const std::function<bool(const Step& step, std::uint64_t reads)>& wants);
 
-/// Few passes that do the steps, for indices of so many bits. The product of a pass's scales stays above
-/// 2^-64.
-std::vector<Pass> plan_passes(std::span<const Step> steps, unsigned bits, TileShape shape);
+/// Takes out the steps that can be done before a state of this size grows.
+std::vector<Step> take_before_growth(std::vector<Step>& steps, std::uint64_t size);
+
+/// Few passes that do the steps, for indices of so many bits.
+std::vector<Pass> plan_passes(std::vector<Step> steps, unsigned bits, TileShape shape);
 
 }  // namespace hugrun::quantum

@@ -55,6 +55,7 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
                   (options.simulator == Simulator::Auto || options.simulator == Simulator::StateVector)),
       fixed_(gates().size()) {
     engine.precision = options.precision;
+    engine.device = options.device;
     for (const Gate& gate : gates()) {
         if (gate.angles > 0) continue;
         const Matrix matrix = gate.matrix(nullptr);

@@ -3,95 +3,110 @@
 #include <cmath>
 #include <utility>
 
-#include "extension/fail.hpp"
 #include "runtime/lanes/block.hpp"
+#include "runtime/quantum/host_amplitudes.hpp"
+#include "runtime/quantum/placement.hpp"
+#include "runtime/quantum/plan.hpp"
 
 namespace hugrun::quantum {
 namespace {
 
-constexpr std::size_t kMostWaiting = 2048;
+constexpr std::size_t kMostWaiting = 8192;
 /// After so many measurements the part in use is small enough to copy, and too scattered to read well.
 constexpr int kMostFixed = 4;
 
 }  // namespace
 
 StateVector::StateVector(const Engine& engine)
-    : engine_(&engine), amplitudes_(std::make_shared<Amplitudes>(engine, 1)) {
-    store(0, 1);
+    : engine_(&engine), amplitudes_(std::make_shared<HostAmplitudes>(engine, 1)) {
+    on_host().store(0, 1);
+    if (engine.device == Device::Cuda) Placement::of(engine);
 }
 
+HostAmplitudes& StateVector::on_host() const { return static_cast<HostAmplitudes&>(*amplitudes_); }
+
+std::complex<double> StateVector::stored(std::uint64_t index) const { return on_host().at(index); }
+
 void StateVector::require_room(std::size_t qubits) const {
-    const double bytes =
-        std::ldexp(engine_->bytes_per_amplitude(), static_cast<int>(std::min<std::size_t>(qubits, 1000)));
-    if (qubits <= 16 || bytes <= static_cast<double>(memory_limit())) return;
-    const bool could_halve =
-        engine_->precision == Precision::Double && bytes / 2 <= static_cast<double>(memory_limit());
-    fail(Code::OutOfMemory,
-         "{} qubits in superposition need {:.3g} GiB, but there are only {:.1f} GiB; {}measure or free "
-         "qubits sooner, or "
-         "use only Clifford gates, which the stabilizer simulator runs",
-         qubits, std::ldexp(bytes, -30), std::ldexp(memory_limit(), -30),
-         could_halve ? "use single precision, " : "");
+    if (qubits > Placement::kSmallQubits) Placement::of(*engine_).require_room(qubits);
 }
 
 /// Afterwards no copy shares the amplitudes, and all of them are in use.
 void StateVector::own() {
     const bool is_shared = amplitudes_.use_count() > 1;
     if (!is_shared && in_use_.fixed == 0) return;
-    const std::shared_ptr<Amplitudes> source = amplitudes_;
     if (is_shared) {
         const std::size_t total = Buffer::total() + amplitude_count() * engine_->bytes_per_amplitude();
-        if (total > lanes::Pool::kMostBytes && total > memory_limit() / 8 * 7) throw lanes::TooWide();
-        amplitudes_ = std::make_shared<Amplitudes>(*engine_, 0);
+        if (!amplitudes_->is_on_gpu() && total > lanes::Pool::kMostBytes && total > memory_limit() / 8 * 7)
+            throw lanes::TooWide();
+        amplitudes_ = amplitudes_->packed(in_use_, 1 / std::sqrt(weight_));
+    } else {
+        amplitudes_->pack(in_use_, 1 / std::sqrt(weight_));
     }
-    amplitudes_->pack(*source, in_use_, 1 / std::sqrt(weight_));
+    size_ = amplitude_count();
     for (const Qubit qubit : in_vector_) wires_[qubit].bit = compress(wires_[qubit].bit, ~in_use_.fixed);
     waiting_.remove(in_use_.fixed);
     in_use_ = {};
     weight_ = 1;
     weighed_ = kNoQubit;
+    if (amplitudes_->is_on_gpu() && Placement::of(*engine_).is_too_small(amplitudes_->size()))
+        amplitudes_ = Placement::of(*engine_).on_host(amplitudes_);
+}
+
+void StateVector::run(std::vector<Step> steps) {
+    if (steps.empty() && amplitudes_->size() == size_) return;
+    Placement& placement = Placement::of(*engine_);
+    const bool uses_gpu = placement.prefers_gpu(*amplitudes_, size_, steps.size());
+    if (!uses_gpu) amplitudes_ = placement.on_host(amplitudes_);
+    for (;; amplitudes_->add_bit()) {
+        if (uses_gpu && !placement.is_too_small(amplitudes_->size()))
+            amplitudes_ = placement.on_gpu(amplitudes_);
+        if (amplitudes_->size() == size_) break;
+        amplitudes_->run(take_before_growth(steps, amplitudes_->size()));
+    }
+    amplitudes_->run(std::move(steps));
 }
 
 void StateVector::flush() {
-    if (!waiting_.has_steps()) return;
+    if (waiting_.gate_count() == 0 && amplitudes_->size() == size_) return;
     own();
-    amplitudes_->run(waiting_.take(false, global_phase));
+    run(waiting_.take(false));
 }
 
 void StateVector::settle() {
     own();
-    const std::vector<Step> steps = waiting_.take(true, global_phase);
-    if (amplitudes_->size() >= Amplitudes::kLeastForSteps) return amplitudes_->run(steps);
+    std::vector<Step> steps = waiting_.take(true);
+    global_phase *= waiting_.take_global_phase();
+    if (size_ >= HostAmplitudes::kLeastForSteps) {
+        run(std::move(steps));
+        amplitudes_ = Placement::of(*engine_).on_host(amplitudes_);
+        return;
+    }
     // Only phases outlast the measurements that made the state so small.
     for (const Step& step : steps) {
-        for (const auto& [bit, factor] : step.twiddles)
-            amplitudes_->apply({1, 0, 0, factor}, step.target, bit);
+        for (const auto& [bit, factor] : step.twiddles) on_host().apply({1, 0, 0, factor}, step.target, bit);
     }
 }
 
 void StateVector::add_to_vector(Qubit qubit) {
     require_room(in_vector_.size() + 1);
-    flush();
-    wires_[qubit].bit = amplitudes_->size();
-    amplitudes_->add_bit(wires_[qubit].value);
+    Wire& wire = wires_[qubit];
+    wire.bit = size_;
+    if (size_ < HostAmplitudes::kLeastForSteps) on_host().add_bit();
+    size_ *= 2;
     in_vector_.push_back(qubit);
-}
-
-void StateVector::open(std::span<const Qubit> qubits) {
-    require_room(qubits.size());
-    for (const Qubit qubit : qubits) add_to_vector(qubit);
-    store(0, 0);
+    if (wire.value) submit({0, 1, 1, 0}, wire.bit, 0);
 }
 
 void StateVector::submit(const Matrix& matrix, std::uint64_t target, std::uint64_t controls) {
     weighed_ = kNoQubit;
-    if (amplitudes_->size() >= Amplitudes::kLeastForSteps) {
-        waiting_.add(matrix, target, controls, global_phase);
-        if (waiting_.size() >= kMostWaiting) flush();
+    if (size_ >= HostAmplitudes::kLeastForSteps) {
+        waiting_.add(matrix, target, controls);
+        if (waiting_.gate_count() >= kMostWaiting) flush();
         return;
     }
     if (waiting_.has_phases()) settle();
-    amplitudes_->apply(matrix, target, controls);
+    on_host().apply(matrix, target, controls);
 }
 
 void StateVector::apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls) {
@@ -125,7 +140,7 @@ void StateVector::collapse(Qubit qubit, bool value) {
     const std::uint64_t bit = std::exchange(wires_[qubit], {0, value}).bit;
     std::erase(in_vector_, qubit);
     in_use_ = {in_use_.fixed | bit, in_use_.base | (value ? bit : 0)};
-    waiting_.fix(bit, value, global_phase);
+    waiting_.fix(bit, value);
     if (std::popcount(in_use_.fixed) == kMostFixed) own();
 }
 

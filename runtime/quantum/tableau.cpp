@@ -34,23 +34,25 @@ HUGRUN_VECTORISED unsigned multiply_bits(Word* product, const Word* factor, std:
     return __builtin_parityll(crossings);
 }
 
-/// i^phase X^x Z^z on the bits of a state vector's indices.
+/// A stabilizer, i^phase X^x Z^z, that flips `pivot`.
 struct Term {
-    Word x;
-    Word z;
+    Qubit pivot;
+    PauliString paulis;
     unsigned phase;
 };
 
-/// Stores what the product of (1 + term), the last term first, makes of one basis state.
-void expand(StateVector& vector, std::span<const Term> terms, Word index, unsigned phase, double size) {
-    for (; !terms.empty(); terms = terms.first(terms.size() - 1)) {
-        const Term& term = terms.back();
-        expand(vector, terms.first(terms.size() - 1), index, phase, size);
-        phase += term.phase + 2 * __builtin_parityll(term.z & index);
-        index ^= term.x;
+/// Multiplies a state in which the pivot is 0 by (1 + term) / sqrt 2.
+void expand(StateVector& vector, const Term& term) {
+    constexpr std::complex<double> kPowers[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+    const double half = std::sqrt(0.5);
+    const std::complex<double> turned = half * kPowers[term.phase % 4];
+    vector.apply({half, half, turned, -turned}, term.pivot);
+    for (const auto& [qubit, pauli] : term.paulis) {
+        const double sign = has_z(pauli) ? -1 : 1;
+        if (qubit != term.pivot)
+            vector.apply(has_x(pauli) ? Matrix{0, sign, 1, 0} : Matrix{1, 0, 0, sign}, qubit,
+                         {&term.pivot, 1});
     }
-    const double part = (phase & 2) != 0 ? -size : size;
-    vector.store(index, (phase & 1) != 0 ? std::complex(0.0, part) : std::complex(part, 0.0));
 }
 
 }  // namespace
@@ -208,29 +210,22 @@ void Tableau::write(StateVector& vector) const {
         if (!value) superposed.push_back(qubit);
         if (value == true) vector.apply(matrix_of(Pauli::X), qubit);
     }
-    vector.open(superposed);
+    vector.require_room(superposed.size());
 
     // Before a collapse, the state is (1 + S) / sqrt 2 times the state after it, for the stabilizer S.
     Tableau rest = *this;
     std::vector<Word> product(2 * words_);
     std::vector<Term> terms;
-    Word index = 0;
     for (const Qubit qubit : superposed) {
         if (const std::optional<bool> value = rest.known_value(qubit)) {
-            index |= *value ? vector.bit_of(qubit) : 0;
+            if (*value) vector.apply(matrix_of(Pauli::X), qubit);
             continue;
         }
         const PauliString generator = rest.stabilizer(rest.pivot(qubit));
-        Term term{0, 0, 4 - rest.image(generator, product.data())};
-        for (const auto& [on, pauli] : generator) {
-            term.x |= has_x(pauli) ? vector.bit_of(on) : 0;
-            term.z |= has_z(pauli) ? vector.bit_of(on) : 0;
-            term.phase += has_z(pauli) && vector.known_value(on) == true ? 2 : 0;
-        }
-        terms.push_back(term);
+        terms.push_back({qubit, generator, 4 - rest.image(generator, product.data())});
         rest.collapse(qubit);
     }
-    expand(vector, terms, index, 0, std::sqrt(std::ldexp(1, -static_cast<int>(terms.size()))));
+    for (; !terms.empty(); terms.pop_back()) expand(vector, terms.back());
 }
 
 }  // namespace hugrun::quantum

@@ -38,7 +38,7 @@ struct GpuProgram : Main {
     }
 
     CompileOptions on(Device device) const {
-        return {.modules = {{{"m.cu", file}}, {folder.path()}, device}};
+        return {.modules = {.files = {{"m.cu", file}}, .folders = {folder.path()}, .device = device}};
     }
 
     Program load(Device device, bool resident = false) const {

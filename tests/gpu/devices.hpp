@@ -10,7 +10,10 @@ std::vector<Device> devices();
 /// Comes before modules are loaded.
 void expect_modules(std::span<const GpuModuleNeed> modules, bool resident);
 
-/// Builds go to this folder while it lasts. Otherwise they go to one that lasts as long as the process.
+/// From the first call, builds go to this folder, which lasts as long as the process.
+const std::string& process_cache();
+
+/// Builds go to this folder instead while it lasts.
 class CacheIn {
   public:
     explicit CacheIn(const std::string& folder);

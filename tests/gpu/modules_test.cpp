@@ -97,8 +97,8 @@ TEST_CASE("a name in a graph resolves only within the allowed folders") {
     const std::string outside = root.write("allowed-not/x.cu", "");
     std::filesystem::create_symlink(outside, root.path() + "/allowed/link.cu");
     const ModuleOptions options{
-        {{"given.so", outside}},
-        {root.path() + "/missing", root.path() + "/allowed", root.path() + "/allowed/sub"}};
+        .files = {{"given.so", outside}},
+        .folders = {root.path() + "/missing", root.path() + "/allowed", root.path() + "/allowed/sub"}};
     const auto resolves_to = [&](const std::string& name, const std::string& file) {
         return std::filesystem::equivalent(gpu::resolve_module(name, options), file);
     };

@@ -43,6 +43,18 @@ template <unsigned kPosition, class Real>
 __device__ __forceinline__ void apply(const Op<Real>& op, const Twiddle<Real>* twiddles, Word index,
                                       Complex<Real> (&z)[kRegisters]) {
     constexpr unsigned kTarget = 1U << kPosition;
+    if (op.kind == Op<Real>::kFlip) {
+        if ((op.controls & ~index) != 0) return;
+#pragma unroll
+        for (unsigned pair = 0; pair < kRegisters / 2; ++pair) {
+            const unsigned zero = pair + (pair & -kTarget);
+            if ((op.register_controls & ~zero) != 0) continue;
+            const Complex<Real> a = z[zero];
+            z[zero] = z[zero | kTarget];
+            z[zero | kTarget] = a;
+        }
+        return;
+    }
     if (op.kind == Op<Real>::kControlled) {
         if ((op.controls & ~index) != 0) return;
 #pragma unroll

@@ -28,7 +28,7 @@ struct Segments {
 /// A step whose target picks registers.
 template <class Real>
 struct Op {
-    enum Kind : unsigned { kButterfly, kVariedButterfly, kControlled };
+    enum Kind : unsigned { kButterfly, kVariedButterfly, kControlled, kFlip };
 
     Kind kind;
     /// The target, among the bits of a register's number.

@@ -16,11 +16,15 @@
 #include <thread>
 #include <utility>
 
+#include "tests/cuda/stand_in/state_kernels.hpp"
+
 struct CUctx_st {};
 
 struct CUfunc_st {
     CUmodule module;
     std::size_t index;
+    /// Null for a kernel of a twin.
+    const StateKernel* of_state;
     int most_dynamic_shared = 48 * 1024;
 };
 
@@ -32,7 +36,7 @@ struct CUmod_st {
 
 struct CUstream_st {
     /// A launch stays here until it has ended.
-    std::deque<std::pair<CUmodule, StandIn::Launch>> queue;
+    std::deque<std::pair<CUfunction, StandIn::Launch>> queue;
     int queries = 0;
     bool has_worker = false;
 };
@@ -100,9 +104,10 @@ CUresult record(const char* name, Needs needs, const std::function<void()>& effe
     return fails ? CUDA_ERROR_UNKNOWN : needs == kContext ? sticky : CUDA_SUCCESS;
 }
 
-bool is_on_device(CUdeviceptr address) {
+bool is_on_device(CUdeviceptr address, std::size_t size = 1) {
     const auto after = device_sizes.upper_bound(address);
-    return after != device_sizes.begin() && address - std::prev(after)->first < std::prev(after)->second;
+    return after != device_sizes.begin() &&
+           address + size - std::prev(after)->first <= std::prev(after)->second;
 }
 
 /// A parameter starts with an address, or else holds a record that starts with two.
@@ -117,10 +122,12 @@ bool may_run(const StandIn::Launch& launch) {
 /// The mutex is held, but not while a worker runs a kernel.
 void run_queue(CUstream stream, bool is_worker) {
     for (; !stream->queue.empty(); stream->queue.pop_front()) {
-        auto& [module, launch] = stream->queue.front();
+        auto& [function, launch] = stream->queue.front();
         if (!may_run(launch)) continue;
         if (is_worker) mutex.unlock();
-        const bool has_ended_well = module->twin.run(launch);
+        const bool has_ended_well = function->of_state != nullptr
+                                        ? function->of_state->run(launch, std::nullopt)
+                                        : function->module->twin.run(launch);
         if (is_worker) mutex.lock();
         if (!has_ended_well) sticky = CUDA_ERROR_LAUNCH_FAILED;
     }
@@ -143,6 +150,24 @@ void drain(CUstream stream) {
         mutex.lock();
     }
     run_queue(stream, false);
+}
+
+/// For what touches the device's memory after a stream's launches.
+CUresult in_order(const char* name, CUdeviceptr address, std::size_t size, CUstream stream,
+                  const std::function<void()>& effect) {
+    return record(name, kContext, [&] {
+        const bool is_valid = is_held(stream, Kind::Stream) && is_on_device(address, size);
+        require(is_valid, "no such stream, or the range is not within one allocation");
+        if (!is_valid) return;
+        drain(stream);
+        effect();
+    });
+}
+
+std::size_t allocated() {
+    std::size_t total = 0;
+    for (const auto& [address, size] : device_sizes) total += size;
+    return total;
 }
 
 /// It is filled with junk. `file` may be -1.
@@ -229,7 +254,9 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
         require((*module)->cubin.starts_with(ELFMAG) && header.e_machine == EM_CUDA,
                 "the image is not a cubin");
         require((*module)->cubin.find("sm_90") != std::string::npos, "the cubin is for another GPU");
-        if (stand_in().twins.empty()) return;
+        if (stand_in().twins.empty() || has_symbol(*module, "hugrun_weigh_double") ||
+            has_symbol(*module, "hugrun_weigh_float"))
+            return;
         (*module)->twin = std::move(stand_in().twins.front());
         stand_in().twins.pop_front();
     });
@@ -243,7 +270,8 @@ CUresult cuModuleUnload(CUmodule hmod) {
 CUresult cuModuleGetFunction(CUfunction* hfunc, CUmodule hmod, const char* name) {
     return record("cuModuleGetFunction", kContext, [&] {
         require(has_symbol(hmod, name), "the cubin has no such kernel");
-        *hfunc = &hmod->functions.emplace_back(CUfunc_st{hmod, std::stoul(std::strrchr(name, '_') + 1)});
+        *hfunc = &hmod->functions.emplace_back(
+            CUfunc_st{hmod, std::strtoul(std::strrchr(name, '_') + 1, nullptr, 10), find_state_kernel(name)});
     });
 }
 
@@ -276,10 +304,35 @@ CUresult cuMemcpyDtoH(void* dstHost, CUdeviceptr srcDevice, std::size_t ByteCoun
     return record("cuMemcpyDtoH", kContext, [&] { std::memcpy(dstHost, pointer(srcDevice), ByteCount); });
 }
 
+CUresult cuMemcpyDtoHAsync(void* dstHost, CUdeviceptr srcDevice, std::size_t ByteCount, CUstream hStream) {
+    return in_order("cuMemcpyDtoHAsync", srcDevice, ByteCount, hStream,
+                    [&] { std::memcpy(dstHost, pointer(srcDevice), ByteCount); });
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void* srcHost, std::size_t ByteCount,
+                           CUstream hStream) {
+    return in_order("cuMemcpyHtoDAsync", dstDevice, ByteCount, hStream,
+                    [&] { std::memcpy(pointer(dstDevice), srcHost, ByteCount); });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, std::size_t N, CUstream hStream) {
+    return in_order("cuMemsetD8Async", dstDevice, N, hStream,
+                    [&] { std::memset(pointer(dstDevice), uc, N); });
+}
+
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+    return record("cuMemGetInfo", kContext, [&] {
+        *total = stand_in().memory;
+        *free = *total - allocated();
+    });
+}
+
 CUresult cuMemAlloc(CUdeviceptr* dptr, std::size_t bytesize) {
     return record("cuMemAlloc", kContext, [&] {
         require(bytesize > 0, "the size is 0");
         hold(pointer(*dptr = map_for_device(bytesize, -1)), Kind::DeviceMemory);
+        require(allocated() <= stand_in().memory, "the device is full");
+        stand_in().most_allocated = std::max(stand_in().most_allocated, allocated());
     });
 }
 
@@ -361,12 +414,15 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                 "so much shared memory needs opting in");
         // The driver copies the parameter at the launch.
         const auto* const words = static_cast<const std::uint64_t*>(kernelParams[0]);
-        hStream->queue.emplace_back(
-            f->module, StandIn::Launch{f->index,
-                                       {gridDimX, gridDimY, gridDimZ},
-                                       {blockDimX, blockDimY, blockDimZ},
-                                       {words, words + f->module->twin.parameter_words.at(f->index)}});
+        const std::size_t count = f->of_state != nullptr ? f->of_state->parameter_words
+                                                         : f->module->twin.parameter_words.at(f->index);
+        hStream->queue.emplace_back(f, StandIn::Launch{f->index,
+                                                       {gridDimX, gridDimY, gridDimZ},
+                                                       {blockDimX, blockDimY, blockDimZ},
+                                                       {words, words + count},
+                                                       sharedMemBytes});
         StandIn& state = stand_in();
+        if (state.on_launch) state.on_launch();
         state.most_busy_streams = std::max<std::size_t>(
             state.most_busy_streams,
             std::ranges::count_if(streams, [](CUstream each) { return !each->queue.empty(); }));

@@ -9,13 +9,14 @@
 
 /// A library that stands in for libcuda.so.1, as an H100. It records the calls that it gets, holds them to
 /// the rules in cuda.h, and can fail any of them. It cannot run a cubin, so it runs the same plan compiled
-/// for the host.
+/// for the host. It has the state vector's kernels built in.
 struct StandIn {
     struct Launch {
         std::size_t kernel;
         std::array<unsigned, 3> grid;
         std::array<unsigned, 3> block;
         std::vector<std::uint64_t> parameter;
+        unsigned shared_bytes;
     };
 
     struct Twin {
@@ -42,10 +43,14 @@ struct StandIn {
     std::size_t late_launches = 500;
     /// Of the modules that will be loaded, in order. One without a twin cannot be launched.
     std::deque<Twin> twins;
+    /// In bytes, like `most_allocated`.
+    std::size_t memory = std::size_t{80} << 30;
+    std::function<void()> on_launch;
 
     std::vector<std::string> calls;
     /// The largest number of streams that have had work at once.
     std::size_t most_busy_streams = 0;
+    std::size_t most_allocated = 0;
     std::vector<std::string> broken_rules;
     /// Contexts, modules, streams and allocations that have not been released.
     std::size_t held = 0;

@@ -51,8 +51,9 @@ TEST_CASE("state belongs to one context, and never reaches another shot") {
 
 TEST_CASE("the programs that Guppy compiled give their stated results") {
     const Device device = GENERATE(from_range(devices()));
-    const ModuleOptions modules{
-        {{"tally.so", project_file("tests/data/gpu/tally.cu")}}, {project_file("examples")}, device};
+    const ModuleOptions modules{.files = {{"tally.so", project_file("tests/data/gpu/tally.cu")}},
+                                .folders = {project_file("examples")},
+                                .device = device};
     const auto run = [&](std::string_view file) {
         return load(load_package(project_file(file)).modules.at(0), {.modules = modules})
             .run({.shots = 2000, .seed = 1});

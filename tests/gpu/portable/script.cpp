@@ -10,13 +10,6 @@
 namespace hugrun::test {
 namespace {
 
-const std::string& process_cache() {
-    static const ScratchFolder folder;
-    static const bool is_set = setenv("XDG_CACHE_HOME", folder.path().c_str(), 1) == 0;
-    static_cast<void>(is_set);
-    return folder.path();
-}
-
 Row types_of(const Constants& constants) {
     Row row;
     for (const Constant& constant : constants) row.push_back(constant.type());
@@ -85,6 +78,13 @@ void check_lanes(const Graph& graph, const CompileOptions& options, const Script
 }
 
 }  // namespace
+
+const std::string& process_cache() {
+    static const ScratchFolder folder;
+    static const bool is_set = setenv("XDG_CACHE_HOME", folder.path().c_str(), 1) == 0;
+    static_cast<void>(is_set);
+    return folder.path();
+}
 
 CacheIn::CacheIn(const std::string& folder) : earlier_(process_cache()) {
     setenv("XDG_CACHE_HOME", folder.c_str(), 1);

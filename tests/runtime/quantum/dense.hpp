@@ -83,40 +83,44 @@ struct DenseState {
     explicit DenseState(unsigned qubits) : amplitudes(std::size_t{1} << qubits) { amplitudes[0] = 1; }
 
     void apply(const Dense& matrix, std::span<const std::uint64_t> qubits) {
+        // A row's bits, at their places in an index.
+        std::vector<std::size_t> places = {0};
+        for (std::size_t k = qubits.size(); k-- > 0;) {
+            for (const std::size_t place : std::vector(places)) places.push_back(place | 1U << qubits[k]);
+        }
         std::vector<Complex> next(amplitudes.size());
-        for (std::size_t from = 0; from < next.size(); ++from) {
-            std::size_t column = 0;
-            for (const std::uint64_t q : qubits) column = 2 * column + (from >> q & 1);
-            for (std::size_t row = 0; row < matrix.size(); ++row) {
-                std::size_t to = from;
-                for (std::size_t k = 0; k < qubits.size(); ++k)
-                    to ^= ((row ^ column) >> (qubits.size() - 1 - k) & 1) << qubits[k];
-                next[to] += matrix[row][column] * amplitudes[from];
+        for (std::size_t entry = 0; entry < matrix.size() * matrix.size(); ++entry) {
+            const Complex factor = matrix[entry / matrix.size()][entry % matrix.size()];
+            if (factor == 0.0) continue;
+            // Tests are not optimised, and std::complex would take five times as long.
+            const double re = factor.real();
+            const double im = factor.imag();
+            auto* const to = reinterpret_cast<double(*)[2]>(&next[places[entry / matrix.size()]]);
+            auto* const from =
+                reinterpret_cast<const double(*)[2]>(&amplitudes[places[entry % matrix.size()]]);
+            for (std::size_t i = 0, all = places.back(), end = next.size(); i < end;
+                 i = ((i | all) + 1) & ~all) {
+                to[i][0] += re * from[i][0] - im * from[i][1];
+                to[i][1] += re * from[i][1] + im * from[i][0];
             }
         }
-        amplitudes = next;
+        amplitudes = std::move(next);
     }
 
-    bool measure(std::uint64_t qubit, double uniform) {
+    double chance_of_one(std::uint64_t qubit) const {
         double one = 0;
         for (std::size_t i = 0; i < amplitudes.size(); ++i)
             one += (i >> qubit & 1) != 0 ? std::norm(amplitudes[i]) : 0;
+        return one;
+    }
+
+    bool measure(std::uint64_t qubit, double uniform) {
+        const double one = chance_of_one(qubit);
         const bool outcome = uniform < one;
         for (std::size_t i = 0; i < amplitudes.size(); ++i) {
             amplitudes[i] *= ((i >> qubit & 1) != 0) == outcome ? 1 / std::sqrt(outcome ? one : 1 - one) : 0;
         }
         return outcome;
-    }
-
-    double distance_up_to_phase(quantum::StateVector& state) const {
-        state.settle();
-        Complex overlap = 0;
-        for (std::size_t i = 0; i < amplitudes.size(); ++i)
-            overlap += std::conj(amplitudes[i]) * state.amplitude(i);
-        double worst = std::abs(std::abs(overlap) - 1);
-        for (std::size_t i = 0; i < amplitudes.size(); ++i)
-            worst = std::max(worst, std::abs(amplitudes[i] * overlap - state.amplitude(i)));
-        return worst;
     }
 
     std::vector<Complex> amplitudes;

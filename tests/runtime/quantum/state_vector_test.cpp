@@ -1,171 +1,142 @@
-#include <random>
+// The comparison of every back end with dense linear algebra is in tests/gpu/portable.
 
-#include "tests/runtime/quantum/dense.hpp"
+#include "runtime/quantum/plan.hpp"
+#include "tests/runtime/quantum/comparison.hpp"
 
 namespace hugrun::test {
 namespace {
 
 using namespace quantum;
 
-bool measure(StateVector& state, Qubit qubit, double uniform) {
-    if (const std::optional<bool> known = state.known_value(qubit)) return *known;
-    const std::array<double, 2> weights = state.weights(qubit);
-    const bool outcome = uniform < weights[1] / (weights[0] + weights[1]);
-    state.collapse(qubit, outcome);
-    return outcome;
-}
-
-void apply(const Operation& operation, StateVector& state) {
-    Factors factors;
-    factorise(operation, factors);
-    for (const auto& [matrix, target, controls] : factors)
-        state.apply(matrix, operation.qubits[target], std::span(operation.qubits).first(controls));
-}
-
-void run_random_circuit(StateVector& state, DenseState* reference, unsigned qubits, int steps,
-                        std::uint64_t seed) {
-    std::mt19937_64 random(seed);
-    const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
-    for (int step = 0; step < steps; ++step) {
-        std::vector<std::uint64_t> operands(qubits);
-        std::iota(operands.begin(), operands.end(), 0);
-        std::shuffle(operands.begin(), operands.end(), random);
-        if (random() % 24 == 0) {
-            const double draw = uniform();
-            const bool outcome = measure(state, operands[0], draw);
-            if (reference != nullptr) REQUIRE(outcome == reference->measure(operands[0], draw));
-            continue;
-        }
-        const Gate& gate = gates()[random() % gates().size()];
-        // Half of the angles are multiples of a right angle, which take the special paths.
-        const auto angle = [&] {
-            return random() % 2 == 0 ? 8 * uniform() - 4 : 0.5 * static_cast<double>(random() % 16) - 4;
-        };
-        const double angles[] = {angle(), angle()};
-        apply({&gate, {operands[0], operands[1], operands[2]}, {angles[0], angles[1]}}, state);
-        operands.resize(gate.qubits);
-        if (reference != nullptr) reference->apply(textbook(gate.name, angles[0], angles[1]), operands);
-    }
-}
-
-void allocate_in_superposition(StateVector& state, DenseState* reference, unsigned qubits) {
-    state.grow(qubits);
-    for (Qubit qubit = 0; qubit < qubits; ++qubit) {
-        const Dense turn = textbook("Ry", 0.3 + 0.02 * static_cast<double>(qubit), 0);
-        state.apply({turn[0][0], turn[0][1], turn[1][0], turn[1][1]}, qubit);
-        if (reference != nullptr) reference->apply(turn, {&qubit, 1});
-    }
+/// The angle is for the gates that have one.
+void add(Fusion& fusion, std::string_view name, unsigned target, std::uint64_t controls = 0) {
+    const double angle = 0.3;
+    fusion.add(gate_named(name).matrix(&angle), std::uint64_t{1} << target, controls);
 }
 
 }  // namespace
 
-TEST_CASE("every kernel agrees with dense linear algebra on random circuits") {
-    const Precision precision = GENERATE(Precision::Double, Precision::Single);
-    for (const Kernels& kernels : available_kernels()) {
-        // Small tiles, so that states of this size take several passes of several tiles.
-        const Engine engine{.precision = precision, .kernels = &kernels, .tile_bytes = 2048};
-        for (unsigned seed = 0; seed < 30; ++seed) {
-            const unsigned qubits = 3 + seed % 10;
-            CAPTURE(precision, kernels.name, seed);
-            StateVector state(engine);
-            DenseState reference(qubits);
-            state.grow(qubits);
-            if (seed % 3 != 0) allocate_in_superposition(state, &reference, qubits);
-            run_random_circuit(state, &reference, qubits, 200, seed);
-            CHECK(reference.distance_up_to_phase(state) < (precision == Precision::Double ? 1e-12 : 1e-5));
-        }
-    }
-}
-
-TEST_CASE("a Fourier transform takes a step for each qubit, and keeps its global phase") {
+TEST_CASE("diagonal gates cost no step, nor do flips that cancel or stand beside rotations") {
     constexpr unsigned kQubits = 10;
     Fusion fusion;
-    const Engine engine;
-    StateVector state(engine);
-    state.grow(kQubits);
-    Complex unused = 1;
-    const Matrix h = gate_named("H").matrix(nullptr);
-    constexpr std::uint64_t kInput = 0b1011001101;
-    for (Qubit qubit = 0; qubit < kQubits; ++qubit) {
-        // This leaves the qubit in the vector, where its phases are not just numbers.
-        for (int i = 0; i < 2; ++i) state.apply(h, qubit);
-        if ((kInput >> (kQubits - 1 - qubit) & 1) != 0) state.apply({0, 1, 1, 0}, qubit);
-    }
-    for (Qubit target = 0; target < kQubits; ++target) {
-        state.apply(h, target);
-        fusion.add(h, 1U << target, 0, unused);
-        for (Qubit control = target + 1; control < kQubits; ++control) {
-            const Matrix turn{1, 0, 0, std::polar(1.0, std::ldexp(kPi, static_cast<int>(target - control)))};
-            state.apply(turn, target, {&control, 1});
-            fusion.add(turn, 1U << target, 1U << control, unused);
+    const auto rotate_all = [&] {
+        for (unsigned qubit = 0; qubit < kQubits; ++qubit) add(fusion, "Rx", qubit);
+    };
+    SECTION("a Fourier transform") {
+        for (unsigned target = 0; target < kQubits; ++target) {
+            add(fusion, "H", target);
+            for (unsigned control = target + 1; control < kQubits; ++control)
+                add(fusion, "Rz", target, 1U << control);
         }
+        CHECK(fusion.take(false).size() == kQubits);
     }
-    CHECK(fusion.take(false, unused).size() == kQubits);
-    state.settle();
-    double worst = 0;
-    for (std::uint64_t k = 0; k < 1024; ++k) {
-        const Complex expected = std::polar(1 / 32.0, kPi * static_cast<double>(k * kInput % 1024) / 512);
-        worst = std::max(worst, std::abs(state.global_phase * state.amplitude(k) - expected));
+    SECTION("Ising couplings written as CX, Rz, CX") {
+        rotate_all();
+        for (unsigned qubit = 1; qubit < kQubits; ++qubit) {
+            add(fusion, "X", qubit, 1U << (qubit - 1));
+            add(fusion, "Rz", qubit);
+            add(fusion, "X", qubit, 1U << (qubit - 1));
+        }
+        rotate_all();
+        CHECK(fusion.take(false).size() == 2 * kQubits);
     }
-    CHECK(worst < 1e-14);
+    SECTION("CX between rotations") {
+        rotate_all();
+        for (unsigned qubit = 0; qubit < kQubits; qubit += 2) add(fusion, "X", qubit, 2U << qubit);
+        rotate_all();
+        CHECK(fusion.take(false).size() == 2 * kQubits);
+    }
 }
 
-TEST_CASE("copies of a state go their own ways after measurements") {
-    constexpr unsigned kQubits = 11;
-    const Engine engine;
-    StateVector state(engine);
-    DenseState reference(kQubits);
-    allocate_in_superposition(state, &reference, kQubits);
-    run_random_circuit(state, &reference, kQubits, 40, 1);
-    for (Qubit qubit = 0; qubit < kQubits; ++qubit) {
-        StateVector copy = state;
-        DenseState copied = reference;
-        CHECK(measure(copy, qubit, 0.9) == copied.measure(qubit, 0.9));
-        CHECK(measure(state, qubit, 0.1) == reference.measure(qubit, 0.1));
-        run_random_circuit(copy, &copied, kQubits, 5, qubit);
-        CHECK(copied.distance_up_to_phase(copy) < 1e-12);
+TEST_CASE("a pass does many layers where gates join only neighbours") {
+    constexpr unsigned kQubits = 24;
+    Fusion fusion;
+    for (unsigned layer = 0; layer < 20; ++layer) {
+        for (unsigned qubit = 0; qubit < kQubits; ++qubit) add(fusion, "Ry", qubit);
+        for (unsigned qubit = layer % 2; qubit + 1 < kQubits; qubit += 2)
+            add(fusion, "Z", qubit, 2U << qubit);
     }
-    CHECK(reference.distance_up_to_phase(state) < 1e-12);
+    const std::vector<Pass> passes = plan_passes(fusion.take(false), kQubits, {14, 5});
+    std::size_t steps = 0;
+    for (const Pass& pass : passes) {
+        CHECK((std::popcount(pass.local) == 14 && pass.local % 32 == 31));
+        CHECK(std::ranges::all_of(pass.steps,
+                                  [&](const Step& step) { return (step.target & pass.local) != 0; }));
+        steps += pass.steps.size();
+    }
+    CHECK(steps == 20 * kQubits);
+    CHECK(passes.size() <= 8);
 }
 
 TEST_CASE("a state that threads share is right, and the same to the bit for any number of them") {
-    constexpr unsigned kQubits = 16;
-    DenseState reference(kQubits);
-    const Engine engines[] = {{}, {.threads = 3}};
-    StateVector alone(engines[0]);
-    StateVector shared(engines[1]);
-    for (StateVector* const state : {&alone, &shared}) {
-        DenseState* const checked = state == &shared ? &reference : nullptr;
-        allocate_in_superposition(*state, checked, kQubits);
-        // The lowest and the highest qubit leave the vector in different ways.
-        for (const std::uint64_t qubit : {0, 15}) {
-            const bool outcome = measure(*state, qubit, 0.1);
-            if (checked != nullptr) CHECK(outcome == checked->measure(qubit, 0.1));
-            const Dense h = textbook("H", 0, 0);
-            state->apply({h[0][0], h[0][1], h[1][0], h[1][1]}, qubit);
-            if (checked != nullptr) checked->apply(h, {&qubit, 1});
-        }
-        run_random_circuit(*state, checked, kQubits, 24, 5);
+    constexpr unsigned kQubits = 17;
+    const std::deque<Engine> engines = {{}, {.threads = 3}};
+    Comparison comparison(engines, kQubits, 5);
+    comparison.spread();
+    for (const std::uint64_t qubit : {0, 16, 5}) {
+        comparison.measure(qubit, 0.1);
+        comparison.apply(textbook("H", 0, 0), {qubit});
+        for (int step = 0; step < 8; ++step) comparison.apply_any_pattern();
     }
-    CHECK(reference.distance_up_to_phase(shared) < 1e-12);
-    alone.settle();
+    comparison.check();
     std::size_t differing = 0;
     for (std::uint64_t i = 0; i < 1U << kQubits; ++i)
-        differing += alone.amplitude(i) != shared.amplitude(i) ? 1 : 0;
+        differing += comparison.states[0].stored(i) != comparison.states[1].stored(i) ? 1 : 0;
     CHECK(differing == 0);
 }
 
+TEST_CASE("a long circuit is done in parts, and stays accurate") {
+    const std::deque<Engine> engines(1);
+    Comparison comparison(engines, 8, 6);
+    for (int step = 0; step < 6000; ++step) comparison.apply_any_pattern();
+    comparison.check();
+}
+
 TEST_CASE("the vector grows and shrinks with the qubits in superposition") {
-    const Engine engine;
-    StateVector state(engine);
-    allocate_in_superposition(state, nullptr, 5);
+    const std::deque<Engine> engines(1);
+    Comparison comparison(engines, 5, 0);
+    comparison.spread();
+    StateVector& state = comparison.states[0];
     state.grow(1000);
     for (Qubit qubit = 5; qubit < 1000; ++qubit) state.apply({0, 1, 1, 0}, qubit);
     CHECK(state.amplitude_count() == 32);
-    measure(state, 1, 0.5);
-    measure(state, 3, 0.5);
+    comparison.measure(1, 0.5);
+    comparison.measure(3, 0.5);
     CHECK(state.amplitude_count() == 8);
     CHECK(state.known_value(700) == true);
+}
+
+TEST_CASE("a state that is too large is refused before any of it is allocated") {
+    const Engine engine;
+    StateVector state(engine);
+    state.grow(64);
+    const std::size_t before = Buffer::total();
+    Qubit count = 0;
+    const Error error = error_of([&] {
+        while (count < 64) state.apply(gate_named("H").matrix(nullptr), count++);
+    });
+    CHECK(Buffer::total() == before);
+    CHECK(error.code() == Code::OutOfMemory);
+    CHECK(count == std::bit_width(memory_limit() / 16));
+    CHECK(mentions(error.what(), std::to_string(count) + " qubits in superposition need"));
+    CHECK(mentions(error.what(), "use single precision"));
+}
+
+TEST_CASE("a buffer keeps its contents as it grows and shrinks") {
+    Buffer buffer;
+    std::size_t size = 0;
+    for (const std::size_t pages : {1, 3, 1024, 1025, 16384, 2000, 16384, 2}) {
+        buffer.resize(pages * 4096);
+        std::size_t wrong = 0;
+        for (std::size_t page = 0; page < pages; ++page) {
+            std::size_t& word = buffer.data<std::size_t>()[512 * page];
+            wrong += page < size && word != page + 1 ? 1 : 0;
+            word = page + 1;
+        }
+        size = pages;
+        CHECK(wrong == 0);
+        CHECK(Buffer::total() <= 8 * pages * 4096);
+    }
 }
 
 }  // namespace hugrun::test
