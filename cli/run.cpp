@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 
 #include "cli/compile_flags.hpp"
 #include "cli/console.hpp"
@@ -22,6 +23,7 @@ struct Flags {
     std::string device = "auto";
     std::string format = "counts";
     std::vector<std::string> arguments;
+    std::vector<std::string> logged_shots;
     std::string timeout;
     bool bytecode = false;
     bool divergence = false;
@@ -44,7 +46,20 @@ RunOptions run_options(const Flags& flags) {
     options.simulation = flags.simulation.options();
     options.simulation.device = device_of(flags);
     options.arguments = bindings("--arg", "NAME=JSON", flags.arguments);
+    for (const std::string& shot : flags.logged_shots) {
+        const char* const end = shot.data() + shot.size();
+        if (std::from_chars(shot.data(), end, options.logged_shots.emplace_back()) !=
+            std::from_chars_result{end, std::errc()})
+            throw WrongUsage(fmt::format("--log-shot takes the index of a shot, not {}", printable(shot)));
+    }
     return options;
+}
+
+void tell_of_decoders(const RunSummary& summary) {
+    for (const DecoderCall& call : summary.decoder_log) tell(to_string(call));
+    for (const DecoderCounts& counts : summary.decoders) {
+        for (const std::string& warning : warnings_of(counts)) tell("warning: " + warning);
+    }
 }
 
 ExitStatus run_shots(const Program& program, RunOptions options, const StopCondition& stop,
@@ -64,6 +79,7 @@ ExitStatus run_shots(const Program& program, RunOptions options, const StopCondi
     if (summary.simulator && options.simulation.simulator == Simulator::Auto)
         tell(fmt::format("note: the simulator was {}", name_of(*summary.simulator)));
     if (flags.divergence) tell(describe_divergence(summary));
+    tell_of_decoders(summary);
     if (panicked) {
         tell("error: " + describe_panic(*panicked));
     } else if (finished < options.shots) {
@@ -116,6 +132,8 @@ Command run_command() {
             {"--group-size", "N", "How many shots run together (default: what is fastest)",
              &flags->group_size},
             {"--divergence", "", "Say where groups of shots parted and merged", &flags->divergence},
+            {"--log-shot", "INDEX", "Show this shot's calls of decoders, and what they found",
+             &flags->logged_shots},
             {"--bytecode", "", "Print the bytecode and do not run it", &flags->bytecode},
         },
         [flags] { return run(*flags); }};

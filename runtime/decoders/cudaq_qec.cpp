@@ -1,14 +1,105 @@
 #include "runtime/decoders/cudaq_qec.hpp"
 
+#include <algorithm>
+
 #include "extension/fail.hpp"
+#include "extension/files.hpp"
+#include "runtime/decoders/config/config.hpp"
+#include "runtime/decoders/session.hpp"
+#include "runtime/gpu/data_type.hpp"
 
 namespace hugrun::decoders {
+namespace {
 
-std::unique_ptr<const gpu::Module> load_cudaq_qec(const std::optional<std::string>&,
-                                                  std::span<const gpu::Lookup>, const ModuleOptions&,
-                                                  std::vector<std::string>&) {
-    fail(Code::ModuleNotFound,
-         "the program calls the GPU module cudaq-qec; supply it with --module cudaq-qec=FILE");
+/// What the buffers of one context's shots may take.
+constexpr std::size_t kMostBufferBits = std::size_t{1} << 31;
+
+Function function_of(const gpu::Lookup& lookup) {
+    for (const FunctionRow& row : kFunctions) {
+        const std::string name(row.name);
+        using Key = decltype(lookup.key);
+        if (std::ranges::count(std::vector<Key>{name, name + "_ui64", row.id, row.ui64_id}, lookup.key) == 0)
+            continue;
+        const Type word = types::integer(6);
+        const Signature signature(std::vector(row.arguments, word), std::vector(row.results, word));
+        if (lookup.signature == signature) return row.function;
+        fail(Code::WrongPrototype, "the program calls {} of {} as {}, but it is {}", name, kModuleName,
+             gpu::c_prototype(lookup.signature), gpu::c_prototype(signature));
+    }
+    std::string known;
+    for (const FunctionRow& row : kFunctions)
+        known += fmt::format("{}{}_ui64 ({})", known.empty() ? "" : ", ", row.name, row.ui64_id);
+    fail(Code::UndefinedFunction, "the GPU module {} has no {}; it has {}", kModuleName, to_string(lookup),
+         known);
+}
+
+Station make_station(Entry entry, const ModuleOptions& options, std::vector<std::string>& notes) {
+    const std::size_t observables = entry.problem.observables();
+    if (observables > 64)
+        entry.source.reject(
+            fmt::format("it has {} observables, and get_corrections can give 64", observables));
+    Word flippable = 0;
+    for (const Index observable : entry.problem.observables_of.ones) flippable |= Word{1} << observable;
+    if (static_cast<std::size_t>(std::popcount(flippable)) != observables) {
+        notes.push_back(fmt::format(
+            "{}: no fault flips observable {}. CUDA-Q QEC would leave it out of the corrections, and hugrun "
+            "does if they are asked for with a size of {}",
+            entry.source.place(), std::countr_one(flippable), std::popcount(flippable)));
+    }
+    std::unique_ptr<Decoder> decoder = make_decoder(entry, options.device, options.guests.get());
+    return {std::move(decoder), std::move(entry.bits_of), observables, flippable};
+}
+
+class CudaqQec : public gpu::Module {
+  public:
+    CudaqQec(std::vector<Function> functions, std::vector<Station> stations)
+        : functions_(std::move(functions)), stations_(std::move(stations)) {}
+
+    std::unique_ptr<gpu::Session> open(const StopFlag& stop) const override {
+        return open_session(functions_, stations_, stop);
+    }
+
+    std::size_t most_lanes() const override {
+        std::size_t most = gpu::kMostLanes;
+        std::size_t bits = 1;
+        for (const Station& station : stations_) {
+            most = std::min(most, station.decoder->batch_size());
+            bits += station.bits_of.columns;
+        }
+        return std::clamp<std::size_t>(std::bit_floor(kMostBufferBits / bits), 1, most);
+    }
+
+  private:
+    std::vector<Function> functions_;
+    std::vector<Station> stations_;
+};
+
+}  // namespace
+
+std::unique_ptr<const gpu::Module> load_cudaq_qec(const std::optional<std::string>& config,
+                                                  std::span<const gpu::Lookup> lookups,
+                                                  const ModuleOptions& options,
+                                                  std::vector<std::string>& notes) {
+    std::vector<Function> functions;
+    for (const gpu::Lookup& lookup : lookups) functions.push_back(function_of(lookup));
+    if (!config) {
+        fail(Code::InvalidConfig,
+             "the program calls {0} and names no configuration; supply one with --config {0}=FILE, or "
+             "configs= in Python",
+             kModuleName);
+    }
+    const bool is_in_memory = options.guests && options.guests->config;
+    std::vector<std::string> more_notes;
+    std::vector<Station> stations;
+    for (Entry& entry :
+         read_config(is_in_memory ? *options.guests->config : read_file(*config, Yaml::kMostBytes), *config,
+                     more_notes))
+        stations.push_back(make_station(std::move(entry), options, more_notes));
+    // The linker may load a module several times.
+    for (std::string& note : more_notes) {
+        if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
+    }
+    return std::make_unique<CudaqQec>(std::move(functions), std::move(stations));
 }
 
 }  // namespace hugrun::decoders

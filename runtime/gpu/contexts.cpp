@@ -30,7 +30,7 @@ void Contexts::call(Word context, Word module, Word lookup, Lanes lanes, std::sp
         std::unique_ptr<Session>& session = caller.sessions[module];
         if (!session) session = entry.module->open(stop_);
         session->keep_journal(journal_);
-session->call(std::get<std::size_t>(entry.functions[lookup]), lanes, arguments);
+        session->call(std::get<std::size_t>(entry.functions[lookup]), lanes, arguments);
     } catch (const Error& error) {
         fail_in(callee, lanes, error.what());
     }

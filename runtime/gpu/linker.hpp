@@ -57,6 +57,7 @@ class Linker {
 /// folders that `options` allows.
 std::string resolve_module(const std::string& name, const ModuleOptions& options);
 /// Likewise for its configuration: the one that `options` gives, or else the one of `named`, or else none.
-std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named, const ModuleOptions& options);
+std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named,
+                                          const ModuleOptions& options);
 
 }  // namespace hugrun::gpu

@@ -63,8 +63,8 @@ class Session {
     /// Abandons the lanes' calls and forgets their state.
     virtual void reset(Lanes lanes) noexcept = 0;
     virtual void reset_all() noexcept = 0;
-/// Says where to note what happens from now until `reset_all`, if anywhere.
-virtual void keep_journal(vm::Journal*) {}
+    /// Says where to note what happens from now until `reset_all`, if anywhere.
+    virtual void keep_journal(vm::Journal*) {}
 };
 
 /// Native code that is loaded, with the functions that a program looks up in it. Thread-safe.

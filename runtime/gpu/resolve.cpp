@@ -51,7 +51,7 @@ std::string find_file(const std::string& name, const ModuleOptions& options) {
     }
     if (const std::optional<fs::path> found = in_folders(path, options)) return *found;
 
-fail(Code::ModuleNotFound,
+    fail(Code::ModuleNotFound,
          "the program calls the GPU module {0}, which is not{1}; supply it with --module {0}=FILE or "
          "--module-path",
          printable(name), list_folders(options));
@@ -66,17 +66,22 @@ std::string resolve_module(const std::string& name, const ModuleOptions& options
              "the GPU module {} is not a .cu, .json or .so file; supply one with --module {}=FILE",
              printable(file), printable(name));
     }
-    return file; }
+    return file;
+}
 
-std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named, const ModuleOptions& options) {
+std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named,
+                                          const ModuleOptions& options) {
     if (const auto given = options.configs.find(name); given != options.configs.end()) return given->second;
     if (named.empty()) return std::nullopt;
     if (named.size() > 1) {
-        fail(Code::InvalidConfig, "the program names both {1} and {2} as the configuration of {0}; choose with --config {0}=FILE",
+        fail(Code::InvalidConfig,
+             "the program names both {1} and {2} as the configuration of {0}; choose with --config {0}=FILE",
              printable(name), printable(*named.begin()), printable(*named.rbegin()));
     }
     if (const std::optional<fs::path> found = in_folders(*named.begin(), options)) return *found;
-    fail(Code::InvalidConfig, "the program configures {0} with {1}, which is not{2}; supply it with --config {0}=FILE or --module-path",
+    fail(Code::InvalidConfig,
+         "the program configures {0} with {1}, which is not{2}; supply it with --config {0}=FILE or "
+         "--module-path",
          printable(name), printable(*named.begin()), list_folders(options));
 }
 

@@ -106,8 +106,8 @@ class Resources {
   public:
     virtual ~Resources() = default;
     /// The journal lasts until `end_shot` has returned.
-virtual void start_shot(Journal&) {}
-/// Releases what the shots of a group still hold, however they ended.
+    virtual void start_shot(Journal&) {}
+    /// Releases what the shots of a group still hold, however they ended.
     virtual void end_shot() noexcept = 0;
 };
 

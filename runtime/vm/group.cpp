@@ -51,9 +51,10 @@ void Group::start(const Task& task, Results& results) {
 
     lanes_.start(task.first_shot, task.size);
     processor_.start();
-    results_ = &results; results.start(lanes_);
-results.journal = {task.first_shot, environment_.logged_shots};
-for (const auto& resources : resources_) resources->start_shot(results.journal);
+    results_ = &results;
+    results.start(lanes_);
+    results.journal = {task.first_shot, environment_.logged_shots};
+    for (const auto& resources : resources_) resources->start_shot(results.journal);
 }
 
 Outcome Group::run(const Task& task, Results& results) {
@@ -162,12 +163,14 @@ void Group::trace(Shot& shot) const {
 
 void Group::note_difference() {
     has_differed_ = true;
-    if (task_.grace > 0) task_.patience += task_.grace * (Clock::now() - started_ - results_->journal.time_decoding);
+    if (task_.grace > 0)
+        task_.patience += task_.grace * (Clock::now() - started_ - results_->journal.time_decoding);
 }
 
 void Group::check_time() {
     fuel_ = 4096;
-    if (has_differed_ && Clock::now() - started_ - results_->journal.time_decoding > task_.patience) throw OutOfPatience();
+    if (has_differed_ && Clock::now() - started_ - results_->journal.time_decoding > task_.patience)
+        throw OutOfPatience();
 }
 
 std::vector<Word> Group::read(Word address, std::size_t count) {

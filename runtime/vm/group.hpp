@@ -24,8 +24,8 @@ struct Environment {
     std::vector<bool> is_kept;
     /// Once this is set, a running group soon stops.
     const std::atomic<bool>& interrupt;
-/// In ascending order.
-std::vector<std::uint64_t> logged_shots;
+    /// In ascending order.
+    std::vector<std::uint64_t> logged_shots;
 };
 
 /// Shots to run together.

@@ -76,7 +76,10 @@ class Schedule {
                        options.seed ? *options.seed : fresh_seed(),
                        parse_arguments(executable.parameters, options.arguments),
                        kept_sites(executable, options.tags),
-                       interrupted_, options.logged_shots} { std::ranges::sort(environment_.logged_shots); }
+                       interrupted_,
+                       options.logged_shots} {
+        std::ranges::sort(environment_.logged_shots);
+    }
 
     RunSummary run() {
         // The first shots run alone. That shows how large the state gets, and a short run starts no threads.
@@ -185,7 +188,7 @@ class Schedule {
         for (std::size_t i = 0; i < worker.ready; ++i) {
             deliver_(Batch(worker.results[i]));
             add_up(worker.results[i].journal, summary_.decoders, summary_.decoder_log);
-count += worker.results[i].size;
+            count += worker.results[i].size;
             has_panicked |= worker.results[i].panicked();
             worker.results[i].clear();
         }

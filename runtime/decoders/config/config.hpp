@@ -1,0 +1,32 @@
+#pragma once
+
+#include "hugrun/runtime/simulation.hpp"
+#include "runtime/decoders/config/yaml.hpp"
+#include "runtime/decoders/decoder.hpp"
+
+// CUDA-Q QEC's configuration files.
+namespace hugrun::decoders {
+
+/// One of the `decoders`.
+struct Entry {
+    Yaml source;
+    /// With priors only if they came with the matrices.
+    Problem problem = {};
+    /// D: the enqueued bits whose parity each detector is. It has a column for each bit of the buffer.
+    SparseMatrix bits_of = {};
+};
+
+/// In order of id. `path` names the text in messages, and is where `stim_dem_path` starts from.
+std::vector<Entry> read_config(const std::string& text, const std::string& path,
+                               std::vector<std::string>& notes);
+
+/// `guests` may be null.
+std::unique_ptr<Decoder> make_decoder(const Entry& entry, Device device, const Guests* guests);
+
+/// Rows of indices below `columns`, each closed by -1. An index that a row repeats cancels if `may_repeat`.
+SparseMatrix read_rows(const Yaml& list, std::size_t columns, bool may_repeat = false);
+std::vector<double> read_reals(const Yaml& list, std::size_t faults, double least, double most);
+/// Sets the problem and the bits from `dem_chunks`.
+void expand_chunks(const Yaml& chunks, Entry& entry);
+
+}  // namespace hugrun::decoders
