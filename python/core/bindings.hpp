@@ -14,6 +14,8 @@ void bind_options(nb::module_& module);
 void bind_results(nb::module_& module);
 void bind_recorder(nb::module_& module);
 void bind_job(nb::module_& module);
+void bind_decoders(nb::module_& module);
+void bind_straight_line(nb::module_& module);
 
 /// Bytes that are not UTF-8 come out as escapes.
 nb::str to_str(std::string_view text);

@@ -18,4 +18,6 @@ NB_MODULE(_core, module) {
     hugrun::python::bind_results(module);
     hugrun::python::bind_recorder(module);
     hugrun::python::bind_job(module);
+    hugrun::python::bind_decoders(module);
+    hugrun::python::bind_straight_line(module);
 }

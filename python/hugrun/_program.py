@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
-from hugrun import _checks, _core, _progress
+from hugrun import _checks, _core, _decoder_report, _progress
 from hugrun._errors import Error, Interrupted, Panic, RunError, Timeout, having
 from hugrun._job import execute
 from hugrun._result import Result, shot_at
@@ -94,6 +94,7 @@ class Program:
             progress=_progress.Progress(options.shots) if shown else None,
         )
         result = Result(outcome.shots, seed, outcome.summary)
+        _decoder_report.warn(result.decoders)
         tally = f"with {len(result):,} of {options.shots:,} shots finished"
         if outcome.interrupted:
             raise having(Interrupted(f"interrupted, {tally}"), result=result)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
-from hugrun import _checks, _core
+from hugrun import _checks, _core, _decoder_report
 
 if TYPE_CHECKING:
     import numpy as np
@@ -61,6 +61,8 @@ class Result(Sequence[Shot]):
     def __init__(self, shots: _core.Shots, seed: int, summary: _core.Summary) -> None:
         self._simulator = None if summary.simulator is None else summary.simulator.name
         self._divergence = summary.divergence()
+        self._decoders = _decoder_report.counts_of(summary)
+        self._decoder_log = _decoder_report.log_of(summary)
         self._shots = shots
         self._seed = seed
 
@@ -78,6 +80,16 @@ class Result(Sequence[Shot]):
     def divergence(self) -> str:
         """For people: where groups of shots parted, and what that cost."""
         return self._divergence
+
+    @property
+    def decoders(self) -> list[_decoder_report.DecoderCounts]:
+        """What each decoder of the `cudaq-qec` module did, if it was called, in order of id."""
+        return self._decoders
+
+    @property
+    def decoder_log(self) -> list[_decoder_report.DecoderCall]:
+        """The calls of decoders that the run's `logged_shots` made, shot by shot."""
+        return self._decoder_log
 
     @property
     def tags(self) -> list[str]:

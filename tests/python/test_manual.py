@@ -1,13 +1,15 @@
-"""The examples in the Python manual."""
+"""The Python examples in the manual."""
 
 import re
 import runpy
 
+import pytest
 from conftest import ROOT
 
 
-def test_the_examples_print_what_their_comments_show(tmp_path, capsys):
-    page = (ROOT / "docs" / "python.md").read_text()
+@pytest.mark.parametrize("name", ["python.md", "decoding.md"])
+def test_the_examples_print_what_their_comments_show(name, tmp_path, capsys):
+    page = (ROOT / "docs" / name).read_text()
     script = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     (tmp_path / "manual.py").write_text(script)
     runpy.run_path(tmp_path / "manual.py")

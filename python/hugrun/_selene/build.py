@@ -10,6 +10,7 @@ from selene_helios_qis_plugin import HeliosInterface
 from selene_sol_qis_plugin import SolInterface
 
 from hugrun import _checks, _core, _guppy
+from hugrun._decoders import Config, SinterDecoder
 from hugrun._errors import Error, having
 from hugrun._load import compile_envelope
 from hugrun._program import Device
@@ -33,6 +34,8 @@ def build(
     save_planner: bool = False,
     modules: Mapping[str, StrPath] | None = None,
     module_paths: Iterable[StrPath] = (),
+    configs: Mapping[str, Config] | None = None,
+    decoders: Mapping[str, SinterDecoder] | None = None,
     device: Device = "auto",
     # These hold with nothing to do: there are no steps to report, a program is always validated, and a
     # panic always has the source lines that the package has.
@@ -58,7 +61,14 @@ def build(
     envelope = envelope_of(src)
     envelope = replace(envelope, folder=envelope.folder or _guppy.folder_being_emulated())
     try:
-        program = compile_envelope(envelope, modules=modules, module_paths=module_paths, device=device)
+        program = compile_envelope(
+            envelope,
+            modules=modules,
+            module_paths=module_paths,
+            configs=configs,
+            decoders=decoders,
+            device=device,
+        )
     except Error as error:
         raise _with_link_errors(error) from None
     return Instance(program, native, None if build_dir is None else Path(build_dir).absolute())

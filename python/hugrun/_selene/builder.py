@@ -7,6 +7,7 @@ from typing import Any
 from guppylang.emulator import EmulatorBuilder, EmulatorInstance
 
 from hugrun import _guppy
+from hugrun._decoders import Config, SinterDecoder
 from hugrun._program import Device
 from hugrun._selene.build import build
 from hugrun._source import Package, StrPath
@@ -20,6 +21,8 @@ class Builder(EmulatorBuilder):
 
     modules: Mapping[str, StrPath] | None = None
     module_paths: Sequence[StrPath] = ()
+    configs: Mapping[str, Config] | None = None
+    decoders: Mapping[str, SinterDecoder] | None = None
     device: Device = "auto"
 
     def build(
@@ -33,6 +36,8 @@ class Builder(EmulatorBuilder):
             platform=self.platform,
             modules=self.modules,
             module_paths=self.module_paths,
+            configs=self.configs,
+            decoders=self.decoders,
             device=self.device,
             **_guppy.build_options(self),
             **(self.custom_args or {}),

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,7 +12,7 @@ import selene_sim as selene
 from selene_sim.exceptions import SelenePanicError
 from selene_sim.timeout import Timeout
 
-from hugrun import _checks, _core
+from hugrun import _checks, _core, _decoder_report
 from hugrun._job import execute
 from hugrun._selene import components
 from hugrun._selene.arguments import Arguments
@@ -47,6 +47,7 @@ class _Run:
     hooks: Hooks
     limits: Any
     verbose: bool
+    decoders: list[_decoder_report.DecoderCounts] = field(default_factory=list)
 
     def shots(self) -> Iterator[Entries]:
         arguments = Arguments()
@@ -74,6 +75,10 @@ class _Run:
             self.options.simulation.set_replay(self.script.shots[part[0]], self.script.then_measure)
         outcome = execute(self.program, self.options, timeout=seconds)
         shots, failure = outcome.shots, failure_of(outcome)
+        self.decoders = _decoder_report.total([*self.decoders, *_decoder_report.counts_of(outcome.summary)])
+        # A reader may stop at the last shot, without asking for another.
+        if failure or part[-1] == self.indices[-1]:
+            _decoder_report.warn(self.decoders)
         for position in range(len(shots)):
             yield self._shot(part[position], shots.entries(position, True))
         if failure:

@@ -1,0 +1,75 @@
+"""What the decoders did in a run."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
+
+from hugrun import _core
+
+
+@dataclass(frozen=True)
+class DecoderCounts:
+    """What one decoder did in the shots that finished."""
+
+    id: int
+    decodes: int
+    unconverged: int
+    """Decodes whose correction does not explain the detectors that fired."""
+    early_reads: int
+    """How often corrections were read while enqueued bits were still waiting to be decoded."""
+    leftovers: int
+    """How often such bits were never decoded, because the decoder was reset or its context ended."""
+    excess_bits: int
+    """Enqueues that had bits set beyond their size."""
+
+
+@dataclass(frozen=True)
+class Decode:
+    """What a decode saw and found, as indices in ascending order."""
+
+    detectors: list[int]
+    faults: list[int] | None
+    """None if the decoder tells only the observables."""
+    observables: list[int]
+    converged: bool
+
+
+@dataclass(frozen=True)
+class DecoderCall:
+    """One call of the `cudaq-qec` module. `str` gives what the command prints."""
+
+    shot: int
+    function: str
+    arguments: list[int]
+    result: int | None
+    decode: Decode | None
+    """If this call filled the decoder's buffer."""
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def counts_of(summary: _core.Summary) -> list[DecoderCounts]:
+    return [DecoderCounts(*row) for row in _core.decoder_counts(summary)]
+
+
+def log_of(summary: _core.Summary) -> list[DecoderCall]:
+    return [
+        DecoderCall(shot, function, arguments, result, Decode(*decode) if decode else None, text)
+        for shot, function, arguments, result, decode, text in _core.decoder_log(summary)
+    ]
+
+
+def total(parts: Iterable[DecoderCounts]) -> list[DecoderCounts]:
+    """For each decoder, the sum over several runs."""
+    rows: dict[int, list[tuple[int, ...]]] = {}
+    for counts in parts:
+        rows.setdefault(counts.id, []).append(astuple(counts)[1:])
+    return [DecoderCounts(id, *map(sum, zip(*rows[id], strict=True))) for id in sorted(rows)]
+
+
+def warn(decoders: Iterable[DecoderCounts]) -> None:
+    for counts in decoders:
+        for warning in _core.decoder_warnings(astuple(counts)):
+            logging.getLogger("hugrun").warning("hugrun: %s", warning)

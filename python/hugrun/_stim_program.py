@@ -1,0 +1,275 @@
+"""From a Stim circuit to a HUGR program."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from hugrun import _checks, _core
+from hugrun._source import StrPath
+from hugrun._stim_circuit import annotations_of, circuit_of, instructions_of, position
+
+if TYPE_CHECKING:
+    import stim
+
+Paulis = Sequence[tuple[int, str]]
+"""Qubits, each with one of the letters I, X, Y and Z."""
+
+_GATES = {name: name for name in ("X", "Y", "Z", "H", "S", "CX", "CY", "CZ")} | {
+    "S_DAG": "Sdg",
+    "SQRT_X": "V",
+    "SQRT_X_DAG": "Vdg",
+}
+_TO_Z = {"X": ("H", "H"), "Y": ("V", "Vdg")}
+"""The gate that turns a Pauli into Z, and its inverse."""
+_IGNORED = {"TICK", "QUBIT_COORDS", "SHIFT_COORDS", "DETECTOR", "I", "II", "I_ERROR", "II_ERROR"}
+_WORD = 64
+
+
+@functools.cache
+def _steps(name: str) -> list[tuple[str, list[int]]]:
+    """A Clifford gate as gates of `tket.quantum`, each with the positions of its qubits."""
+    import stim
+
+    tableau = stim.gate_data(name).tableau
+    if name in _GATES:
+        return [(_GATES[name], list(range(len(tableau))))]
+    return [
+        (_GATES[step.name], [target.value for target in group])
+        for step in tableau.to_circuit()
+        if step.name not in _IGNORED
+        for group in step.target_groups()
+    ]
+
+
+class _Qubits:
+    """Acts on qubits by number. A bit is a wire."""
+
+    def __init__(self, program: _core.StraightLine) -> None:
+        self.program = program
+        self.real = functools.cache(program.real)
+        self.boolean = functools.cache(program.boolean)
+        self._wires: dict[int, int] = {}
+
+    def apply(self, op: str, qubits: Sequence[int], *operands: int) -> list[int]:
+        for qubit in qubits:
+            if qubit not in self._wires:
+                (self._wires[qubit],) = self.program.op("tket.quantum.QAlloc", [])
+        outputs = self.program.op(op, [*(self._wires[qubit] for qubit in qubits), *operands])
+        self._wires.update(zip(qubits, outputs, strict=False))
+        return outputs[len(qubits) :]
+
+    def gate(self, name: str, *qubits: int) -> list[int]:
+        return self.apply(f"tket.quantum.{name}", qubits)
+
+    def channel(self, name: str, qubits: Sequence[int], *probabilities: float) -> None:
+        self.apply(f"hugrun.noise.{name}", qubits, *map(self.real, probabilities))
+
+    def logic(self, name: str, *bits: int) -> int:
+        return self.program.op(f"logic.{name}", bits)[0]
+
+    def parity(self, bits: Sequence[int]) -> int:
+        return functools.reduce(functools.partial(self.logic, "Xor"), bits) if bits else self.boolean(False)
+
+    def coin(self, probability: float) -> int:
+        """A spare qubit is flipped and measured."""
+        if probability in (0, 1):
+            return self.boolean(bool(probability))
+        self.channel("pauli_channel", [-1], probability, 0, 0)
+        (bit,) = self.gate("Measure", -1)
+        self.gate("Reset", -1)
+        return bit
+
+    def flip(self, paulis: Paulis, condition: int) -> None:
+        for qubit, letter in paulis:
+            if letter != "I":
+                bits = (condition if letter in part else self.boolean(False) for part in ("XY", "YZ"))
+                self.apply("hugrun.noise.fault", [qubit], *bits)
+
+    def on_product(self, paulis: Paulis, *names: str) -> list[int]:
+        """Turns a product into Z on its first qubit, applies gates to that, and turns it back."""
+        (first, _), *others = paulis
+        turns = [(_TO_Z[letter], qubit) for qubit, letter in paulis if letter != "Z"]
+        for (gate, _), qubit in turns:
+            self.gate(gate, qubit)
+        for qubit, _ in others:
+            self.gate("CX", qubit, first)
+        bits = [bit for name in names for bit in self.gate(name, first)]
+        for qubit, _ in others:
+            self.gate("CX", qubit, first)
+        for (_, gate), qubit in turns:
+            self.gate(gate, qubit)
+        return bits
+
+    def free(self) -> None:
+        for wire in self._wires.values():
+            self.program.op("tket.quantum.QFree", [wire])
+
+
+def _product(targets: Sequence[stim.GateTarget], letters: Iterable[str]) -> tuple[Paulis, complex]:
+    """With each qubit once, and the phase."""
+    import stim
+
+    places = {qubit: place for place, qubit in enumerate(dict.fromkeys(target.value for target in targets))}
+    product = stim.PauliString(len(places))
+    for target, letter in zip(targets, letters, strict=False):
+        product *= stim.PauliString(f"{'-' * target.is_inverted_result_target}{letter}{places[target.value]}")
+    return [
+        (qubit, "IXYZ"[product[place]]) for qubit, place in places.items() if product[place]
+    ], product.sign
+
+
+def _hermitian(name: str, targets: Sequence[stim.GateTarget], letters: Iterable[str]) -> tuple[Paulis, bool]:
+    paulis, sign = _product(targets, letters)
+    if sign.imag:
+        raise ValueError(f"the circuit has an {name} of a product that is not Hermitian")
+    return paulis, sign == -1
+
+
+class _Translator:
+    def __init__(self, qubits: _Qubits) -> None:
+        self.qubits = qubits
+        self.record: list[int] = []
+        self._chained = qubits.boolean(False)
+        """Whether an error of the present chain of `E` and `ELSE_CORRELATED_ERROR` has happened."""
+
+    def add(self, instruction: stim.CircuitInstruction) -> None:
+        import stim
+
+        name, args = instruction.name, instruction.gate_args_copy()
+        if name in _IGNORED:
+            return
+        if name == "OBSERVABLE_INCLUDE":
+            if not all(target.is_measurement_record_target for target in instruction.targets_copy()):
+                raise ValueError(f"a program cannot read the Paulis of {instruction}; measure them")
+        elif name in ("E", "ELSE_CORRELATED_ERROR"):
+            self._correlated(name == "E", args[0], instruction.targets_copy())
+        else:
+            data = stim.gate_data(name)
+            if "ERROR" in name or "DEPOLARIZE" in name or "PAULI_CHANNEL" in name or name == "HERALDED_ERASE":
+                add = self._noise
+            else:
+                add = self._unitary if data.is_unitary else self._collapse
+            for group in instruction.target_groups():
+                add(name, args, group)
+
+    def _unitary(self, name: str, _: list[float], targets: list[stim.GateTarget]) -> None:
+        if name in ("SPP", "SPP_DAG"):
+            paulis, is_negative = _hermitian(name, targets, (target.pauli_type for target in targets))
+            if paulis:
+                self.qubits.on_product(paulis, "S" if is_negative == (name == "SPP_DAG") else "Sdg")
+        elif all(target.is_qubit_target for target in targets):
+            for gate, places in _steps(name):
+                self.qubits.gate(gate, *(targets[place].value for place in places))
+        else:
+            self._feedback(name, targets)
+
+    def _feedback(self, name: str, targets: list[stim.GateTarget]) -> None:
+        """A bit controls a Pauli. As in Stim's samplers, sweep bits are 0."""
+        sides = sorted(zip(targets, name.rjust(3, "Z")[::2], strict=True), key=lambda s: s[0].is_qubit_target)
+        (control, basis), (other, letter) = sides
+        if basis != "Z" or not (other.is_qubit_target or letter == "Z"):
+            raise ValueError(f"the circuit has a {name} that would change a recorded bit")
+        if other.is_qubit_target and control.is_measurement_record_target:
+            self.qubits.flip([(other.value, letter)], self.record[position(control, len(self.record))])
+
+    def _collapse(self, name: str, args: list[float], targets: list[stim.GateTarget]) -> None:
+        letters = name.lstrip("MR") or "Z"
+        if name == "MPAD":
+            paulis: Paulis = []
+            is_negative = targets[0].value == 1
+        elif name == "MPP":
+            paulis, is_negative = _hermitian(name, targets, (target.pauli_type for target in targets))
+        else:
+            paulis = [(target.value, letter) for target, letter in zip(targets, letters, strict=True)]
+            is_negative = sum(target.is_inverted_result_target for target in targets) % 2 == 1
+        gates = [gate for mark, gate in (("M", "Measure"), ("R", "Reset")) if mark in name]
+        bits = self.qubits.on_product(paulis, *gates) if paulis else []
+        if "Measure" in gates:
+            errors = [self.qubits.coin(probability) for probability in args if probability]
+            bit = self.qubits.parity(bits + errors)
+            self.record.append(self.qubits.logic("Not", bit) if is_negative else bit)
+
+    def _noise(self, name: str, args: list[float], targets: list[stim.GateTarget]) -> None:
+        qubits = [target.value for target in targets]
+        if name.endswith("_ERROR"):
+            self.qubits.channel("pauli_channel", qubits, *(args[0] * (name[0] == letter) for letter in "XYZ"))
+        elif name == "PAULI_CHANNEL_1":
+            self.qubits.channel("pauli_channel", qubits, *args)
+        elif name.startswith("DEPOLARIZE"):
+            self.qubits.channel(name.lower(), qubits, *args)
+        elif name == "PAULI_CHANNEL_2":
+            self._one_of(qubits, [0, *args])
+        else:
+            self.record.append(self._one_of(qubits, [args[0] / 4] * 4 if name == "HERALDED_ERASE" else args))
+
+    def _one_of(self, qubits: list[int], probabilities: list[float]) -> int:
+        """Applies at most one Pauli, from the identity on, and gives whether it did."""
+        happened, rest = self.qubits.boolean(False), 1.0
+        choices = itertools.product("IXYZ", repeat=len(qubits))
+        for letters, probability in zip(choices, probabilities, strict=True):
+            if probability:
+                paulis = list(zip(qubits, letters, strict=True))
+                happened = self._unless(happened, probability / rest if probability < rest else 1, paulis)
+                rest -= probability
+        return happened
+
+    def _correlated(self, starts: bool, probability: float, targets: list[stim.GateTarget]) -> None:
+        paulis = [(target.value, target.pauli_type) for target in targets if not target.is_combiner]
+        earlier = self.qubits.boolean(False) if starts else self._chained
+        self._chained = self._unless(earlier, probability, paulis)
+
+    def _unless(self, earlier: int, probability: float, paulis: Paulis) -> int:
+        """Gives whether this error or an earlier one happened."""
+        happens = self.qubits.logic("And", self.qubits.coin(probability), self.qubits.logic("Not", earlier))
+        self.qubits.flip(paulis, happens)
+        return self.qubits.logic("Or", earlier, happens)
+
+
+def program_from_stim(
+    circuit: stim.Circuit | StrPath, /, decoder: int | None = 0, *, measurements: bool = False
+) -> bytes:
+    """The envelope of a program that performs a circuit, with the circuit's noise as ops of its own.
+
+    The program enqueues every measurement, and outputs `logical`: for each observable, whether it is wrong
+    after the decoder's correction. What it enqueues is relative to the circuit's `reference_sample()`, so
+    that each detector is 0 without noise.
+
+    Args:
+        circuit: A circuit, or its file.
+        decoder: The id of the decoder to call. With None, the outputs are `detectors` and `observables`.
+        measurements: Whether it first outputs `measurements`, as they were made.
+    """
+    circuit = circuit_of(circuit)
+    if decoder is not None:
+        decoder = _checks.whole("decoder", decoder)
+        if not 1 <= circuit.num_observables <= _WORD:
+            raise ValueError(
+                f"a decoder corrects from 1 to {_WORD} observables, but the circuit has "
+                f"{circuit.num_observables}; with decoder=None, no decoder is called"
+            )
+    detectors, observables = annotations_of(circuit)
+    program = _core.StraightLine()
+    qubits = _Qubits(program)
+    translator = _Translator(qubits)
+    for instruction in instructions_of(circuit):
+        translator.add(instruction)
+    qubits.free()
+    if measurements:
+        program.output("measurements", translator.record)
+    flips = [
+        qubits.logic("Not", bit) if is_one else bit
+        for bit, is_one in zip(translator.record, circuit.reference_sample(), strict=True)
+    ]
+    logical = [qubits.parity([flips[index] for index in row]) for row in observables]
+    if decoder is None:
+        program.output("detectors", [qubits.parity([flips[index] for index in row]) for row in detectors])
+        program.output("observables", logical)
+    else:
+        for tag, first in enumerate(range(0, len(flips), _WORD)):
+            program.enqueue(decoder, flips[first : first + _WORD], tag)
+        corrections = program.corrections(decoder, len(logical))
+        program.output("logical", [qubits.parity(pair) for pair in zip(logical, corrections, strict=True)])
+    return program.finish()
