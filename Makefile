@@ -29,9 +29,8 @@ bench: build-all
 	$(PYTHON) -m pip install --quiet -r benchmarks/requirements.txt
 	@for script in benchmarks/$(or $(ONLY),t*)_*.py; do $(PYTHON) $$script || exit; done
 
-gpu-bundle: $(BUILD)/build.ninja
-	cmake --build $(BUILD) -j $(JOBS) --target hugrun test_gpu bench_gpu_call
-	scripts/gpu-bundle.sh $(BUILD)
+gpu-bundle: build-all
+	scripts/gpu-bundle.sh $(BUILD) $(PYTHON)
 
 lint: build-all
 	scripts/install-packages.sh lint

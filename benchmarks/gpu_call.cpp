@@ -4,9 +4,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <chrono>
-
+#include "benchmarks/timing.hpp"
 #include "hugrun/extension/gpu.hpp"
 #include "hugrun/graph/builder.hpp"
 #include "hugrun/runtime/program.hpp"
@@ -42,18 +40,6 @@ Graph counting_program(std::int64_t calls) {
     body.add(gpu::dispose_context(), {counted[0]});
     main.finish(body.finish({counted[1]}).outputs);
     return graph;
-}
-
-/// Each gives the microseconds of one call.
-using Timer = std::function<double()>;
-
-Timer timer(std::int64_t calls, std::function<void()> work) {
-    return [calls, work = std::move(work)] {
-        const auto start = std::chrono::steady_clock::now();
-        work();
-        return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
-               static_cast<double>(calls);
-    };
 }
 
 Timer program_timer(const ModuleOptions& modules, std::int64_t calls, std::uint64_t shots) {
@@ -125,20 +111,6 @@ class Floors {
     volatile std::uint64_t* words_ = static_cast<std::uint64_t*>(mapped_.data());
     cuda::Stream stream_{device_};
 };
-
-/// Runs the timers in turn, five times, and returns the median of each.
-std::vector<double> medians(const std::vector<Timer>& timers) {
-    std::vector<std::array<double, 5>> times(timers.size());
-    for (std::size_t round = 0; round < 5; ++round) {
-        for (std::size_t i = 0; i < timers.size(); ++i) times[i][round] = timers[i]();
-    }
-    std::vector<double> found;
-    for (std::array<double, 5>& each : times) {
-        std::ranges::sort(each);
-        found.push_back(each[2]);
-    }
-    return found;
-}
 
 void on_host(const std::string& folder) {
     const ModuleOptions modules{.folders = {folder}, .device = Device::Cpu};

@@ -22,4 +22,14 @@ else
 fi
 bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1 --device "$device" || status=1
 bin/bench_gpu_call benchmarks || status=1
+bin/bench_state_vector benchmarks || status=1
+if [[ -d benchmarks/gross ]]; then
+    for config in benchmarks/gross/*.yaml; do
+        echo "T13 $config"
+        bin/bench_decoder "$config" || status=1
+    done
+    echo "T13 a million shots of the whole program, which should take 2 s"
+    [[ $device == cpu ]] || time bin/hugrun run benchmarks/gross/memory.hugr --shots 1000000 --device cuda \
+        --config cudaq-qec=benchmarks/gross/first-solution.yaml | sed -n 1p || status=1
+fi
 exit $status
