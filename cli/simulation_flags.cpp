@@ -65,9 +65,13 @@ void SimulationFlags::add_to(Command& command) {
                                &simulator,
                                {std::begin(kSimulators), std::end(kSimulators)}});
     command.options.push_back(
-        {"--noise", "NAME=P,...", "Depolarizing noise and leakage, as in p_2q=0.001,p_meas=0.01", &noise});
-    command.options.push_back(
         {"--precision", "", "Of a state vector (default double)", &precision, {"double", "single"}});
+    add_noise_to(command);
+}
+
+void SimulationFlags::add_noise_to(Command& command) {
+    command.options.push_back(
+        {"--noise", "NAME=P,...", "Depolarizing noise and leakage, as in p_2q=0.001,p_meas=0.01", &noise});
     command.options.push_back({"--platform",
                                "",
                                "Whose native gates the noise acts on (default helios)",

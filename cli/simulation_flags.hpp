@@ -13,6 +13,8 @@ struct SimulationFlags {
     std::vector<std::string> noise;
 
     void add_to(Command& command);
+    /// Only `--noise` and `--platform`.
+    void add_noise_to(Command& command);
     /// Throws `WrongUsage`.
     SimulationOptions options() const;
 };

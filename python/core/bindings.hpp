@@ -9,6 +9,7 @@ namespace hugrun::python {
 
 namespace nb = nanobind;
 
+void bind_analysis(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_results(nb::module_& module);
@@ -19,5 +20,6 @@ void bind_straight_line(nb::module_& module);
 
 /// Bytes that are not UTF-8 come out as escapes.
 nb::str to_str(std::string_view text);
+inline nb::bytes to_bytes(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
 
 }  // namespace hugrun::python

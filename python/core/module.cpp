@@ -15,6 +15,7 @@ NB_MODULE(_core, module) {
     module.attr("version") = HUGRUN_VERSION;
     hugrun::python::bind_options(module);
     hugrun::python::bind_program(module);
+    hugrun::python::bind_analysis(module);
     hugrun::python::bind_results(module);
     hugrun::python::bind_recorder(module);
     hugrun::python::bind_job(module);

@@ -115,13 +115,24 @@ nb::bytearray owners(const Shots& shots, std::uint32_t site) {
 }  // namespace
 
 void bind_results(nb::module_& module) {
+    module.def("save_summary", [](const RunSummary& summary) { return to_bytes(save_summary(summary)); });
+    module.def("join_summaries", [](const nb::list& saved) {
+        std::vector<std::string_view> parts;
+        for (const nb::handle each : saved) {
+            const auto bytes = nb::cast<nb::bytes>(each);
+            parts.emplace_back(bytes.c_str(), bytes.size());
+        }
+        return join_summaries(parts);
+    });
     nb::class_<Shots>(module, "Shots")
+        .def("__init__", [](Shots* shots) { new (shots) Shots(std::nullopt); })
         .def("__len__", &Shots::size)
-        .def("__getstate__",
-             [](Shots& shots) {
-                 const std::string saved = shots.save();
-                 return nb::bytes(saved.data(), saved.size());
-             })
+        .def("append", &Shots::append)
+        .def("flags", [](const Shots& shots,
+                         const std::vector<std::string>& tags) { return to_bytes(shots.flags(tags)); })
+        .def("packed", [](const Shots& shots, const std::vector<std::string>& tags,
+                          std::size_t width) { return to_bytes(shots.packed(tags, width)); })
+        .def("__getstate__", [](Shots& shots) { return to_bytes(shots.save()); })
         .def("__setstate__",
              [](Shots& shots, const nb::bytes& saved) {
                  new (&shots) Shots(Shots::load({saved.c_str(), saved.size()}));

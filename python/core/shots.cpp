@@ -4,6 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <unordered_map>
+#include <utility>
 
 namespace hugrun::python {
 namespace {
@@ -110,15 +111,31 @@ std::uint32_t Shots::site_of(const Column& column) {
     return known->second;
 }
 
+std::uint32_t Shots::ending_of(Shot ending) {
+    if (ending.ending == Ending::Returned && ending.returned.empty()) return 0;
+    const auto [known, is_new] = ending_ids_.try_emplace(to_json(ending), endings_.size());
+    if (is_new) endings_.push_back(std::move(ending));
+    return known->second;
+}
+
 void Shots::add_endings(const Batch& batch, Part& part) {
-    part.endings.resize(part.size);
-    for (std::size_t place = 0; place < part.size; ++place) {
-        Shot ending = batch.ending(place);
-        if (ending.ending == Ending::Returned && ending.returned.empty()) continue;
-        const auto [known, is_new] = ending_ids_.try_emplace(to_json(ending), endings_.size());
-        if (is_new) endings_.push_back(std::move(ending));
-        part.endings[place] = known->second;
+    for (std::size_t place = 0; place < part.size; ++place)
+        part.endings.push_back(ending_of(batch.ending(place)));
+}
+
+void Shots::append(Shots& later) {
+    std::vector<std::uint32_t> sites;
+    for (const auto& [tag, kind, length] : later.sites_)
+        sites.push_back(site_of({.tag = tag, .kind = kind, .length = length}));
+    std::vector<std::uint32_t> endings;
+    for (const Shot& ending : later.endings_) endings.push_back(ending_of(ending));
+    for (Part& part : std::exchange(later.parts_, {})) {
+        part.first = size();
+        for (Rows& rows : part.outputs) rows.site = sites[rows.site];
+        for (std::uint32_t& ending : part.endings) ending = endings[ending];
+        parts_.push_back(std::move(part));
     }
+    panicked_ = later.panicked_;
 }
 
 Shot Shots::at(std::size_t index) const {

@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "hugrun/runtime/batch.hpp"
+#include "hugrun/runtime/program.hpp"
 
 namespace hugrun::python {
 
@@ -51,6 +51,8 @@ class Shots {
     explicit Shots(Tags kept) : kept_(std::move(kept)) {}
 
     void add(const Batch& batch);
+    /// Moves the shots of a later run to the end of these.
+    void append(Shots& later);
 
     /// A shot that panicked is not among these.
     std::size_t size() const { return parts_.empty() ? 0 : parts_.back().first + parts_.back().size; }
@@ -63,13 +65,23 @@ class Shots {
     /// For each distinct shot, the first that is like it and how many are. Only outputs with `tags` count.
     std::vector<std::pair<std::size_t, std::size_t>> distinct(const Tags& tags) const;
 
-    /// Of the shots that finished. No more can be added to those that are loaded.
+    /// A byte for each shot: 1 if it has a value with one of the tags, 2 more if any is not zero, and 4 if it
+    /// exited.
+    std::string flags(std::span<const std::string> tags) const;
+    /// For each shot, whether each of its first `width` values with these tags is not zero, in the format b8.
+    std::string packed(std::span<const std::string> tags, std::size_t width) const;
+
+    /// No more can be added to those that are loaded.
     std::string save();
     static Shots load(std::string_view saved);
 
   private:
     std::uint32_t site_of(const Column& column);
+    std::uint32_t ending_of(Shot ending);
     void add_endings(const Batch& batch, Part& part);
+    /// Calls `visit(shot, is_set)` for each number or bool with one of the tags, in each shot's order.
+    template <class Visit>
+    void for_each_value(std::span<const std::string> tags, const Visit& visit) const;
 
     Tags kept_;
     std::vector<Site> sites_;
@@ -80,5 +92,9 @@ class Shots {
     std::vector<Part> parts_;
     std::optional<Shot> panicked_;
 };
+
+std::string save_summary(RunSummary summary);
+/// That of a run whose consecutive parts had these.
+RunSummary join_summaries(std::span<const std::string_view> saved);
 
 }  // namespace hugrun::python

@@ -1,9 +1,11 @@
-// Shots as bytes, for pickling between processes with the same build.
+// Shots and summaries as bytes, for pickling between processes with the same build.
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
 #include "python/core/shots.hpp"
+#include "runtime/vm/journal.hpp"
 
 namespace hugrun::python {
 namespace {
@@ -51,7 +53,22 @@ class Archive {
         std::visit([this](auto& value) { this->visit(value); }, datum.value);
     }
 
-    void visit(Shot& ending) { (*this)(ending.ending, ending.returned, ending.code, ending.message); }
+    void visit(Output& output) { (*this)(output.tag, output.datum); }
+    void visit(SourceLine& source) { (*this)(source.file, source.line, source.column); }
+    void visit(StackFrame& frame) { (*this)(frame.function, frame.node.index, frame.source); }
+    void visit(Shot& shot) {
+        (*this)(shot.index, shot.outputs, shot.ending, shot.returned, shot.code, shot.message, shot.stack,
+                shot.calls_left_out);
+    }
+    void visit(Divergence& at) { (*this)(at.place, at.parted, at.split, at.merged, at.kept_apart); }
+    void visit(DecoderCounts& counts) { static_cast<Derived&>(*this).bytes(&counts, sizeof counts); }
+    void visit(Decode& seen) { (*this)(seen.detectors, seen.faults, seen.observables, seen.converged); }
+    void visit(DecoderCall& call) {
+        (*this)(call.shot, call.function, call.arguments, call.result, call.decode);
+    }
+    void visit(RunSummary& run) {
+        (*this)(run.simulator, run.largest_group, run.divergences, run.decoders, run.decoder_log);
+    }
     void visit(Shots::Site& site) { (*this)(site.tag, site.kind, site.length); }
     void visit(Shots::Rows& rows) { (*this)(rows.site, rows.places, rows.bytes, rows.others); }
     void visit(Shots::Part& part) { (*this)(part.first, part.size, part.outputs, part.endings); }
@@ -77,14 +94,43 @@ struct Reader : Archive<Reader> {
 
 std::string Shots::save() {
     Writer writer;
-    writer(sites_, endings_, parts_);
+    writer(sites_, endings_, parts_, panicked_);
     return std::move(writer.out);
 }
 
 Shots Shots::load(std::string_view saved) {
     Shots shots(std::nullopt);
-    Reader{{}, saved}(shots.sites_, shots.endings_, shots.parts_);
+    Reader{{}, saved}(shots.sites_, shots.endings_, shots.parts_, shots.panicked_);
     return shots;
+}
+
+std::string save_summary(RunSummary summary) {
+    Writer writer;
+    writer(summary);
+    return std::move(writer.out);
+}
+
+RunSummary join_summaries(std::span<const std::string_view> saved) {
+    RunSummary whole;
+    for (const std::string_view bytes : saved) {
+        RunSummary part;
+        Reader{{}, bytes}(part);
+        if (!whole.simulator || part.simulator == Simulator::StateVector) whole.simulator = part.simulator;
+        whole.largest_group = std::max(whole.largest_group, part.largest_group);
+        for (const Divergence& more : part.divergences) {
+            auto total = std::ranges::find(whole.divergences, more.place, &Divergence::place);
+            if (total == whole.divergences.end()) total = whole.divergences.insert(total, {more.place});
+            total->parted += more.parted;
+            total->split += more.split;
+            total->merged += more.merged;
+            total->kept_apart += more.kept_apart;
+        }
+        vm::Journal journal;
+        journal.counts = std::move(part.decoders);
+        journal.calls = std::move(part.decoder_log);
+        vm::add_up(journal, whole.decoders, whole.decoder_log);
+    }
+    return whole;
 }
 
 }  // namespace hugrun::python

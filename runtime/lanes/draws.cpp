@@ -33,7 +33,7 @@ std::array<Word, 2> random_block(Word seed, Word position, Word tile) {
     return {Word{block.v[1]} << 32 | block.v[0], Word{block.v[3]} << 32 | block.v[2]};
 }
 
-Rate::Rate(double probability) {
+Rate::Rate(double probability) : probability_(probability) {
     if (probability <= 0) return;
     while (tile_bits_ < 32 && std::ldexp(probability, static_cast<int>(tile_bits_)) < 4) ++tile_bits_;
     const double shots = std::ldexp(1, static_cast<int>(tile_bits_));
@@ -73,6 +73,8 @@ Mask Draws::below(Word position, double probability, const Mask& mask) const {
     const auto threshold = static_cast<Word>(probability * 0x1p64);
     const Word first_tile = lanes_.first_shot() / 64;
     const unsigned shift = lanes_.first_shot() % 64;
+    if (lanes_.are_copies())
+        return below_in_tile(position, threshold, first_tile, Word{1} << shift) != 0 ? mask : Mask();
     Mask result{lanes_.new_bits(), mask.begin, mask.end};
     for (std::uint32_t i = mask.begin; i < mask.end; ++i) {
         const Word lanes = mask.data()[i];

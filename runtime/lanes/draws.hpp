@@ -17,10 +17,12 @@ class Rate {
     explicit Rate(double probability = 0);
 
     explicit operator bool() const { return !thresholds_.empty(); }
+    double probability() const { return probability_; }
 
   private:
     friend class Draws;
 
+    double probability_;
     unsigned tile_bits_ = 0;        // A tile expects four to eight faults.
     std::vector<Word> thresholds_;  // The binomial distribution of their number, summed and scaled to 2^64.
 };

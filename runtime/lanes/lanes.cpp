@@ -36,8 +36,9 @@ BitRow differing(const Cell& cell, Word zero, const Mask& any) {
 
 std::uint32_t Mask::count() const { return kernels::count(*this); }
 
-void Lanes::start(std::uint64_t first_shot, std::uint32_t size) {
+void Lanes::start(std::uint64_t first_shot, std::uint32_t size, bool are_copies) {
     first_shot_ = first_shot;
+    are_copies_ = are_copies;
     size_ = size;
     active = {new_bits(), 0, words()};
     std::fill_n(active.block.data(), words(), ~Word{0});

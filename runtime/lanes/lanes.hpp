@@ -33,8 +33,9 @@ class Lanes {
     /// Whether the two are equal, so that a write need not keep what other lanes hold.
     bool is_alone = true;
 
-    /// Lane i is the shot `first_shot + i`.
-    void start(std::uint64_t first_shot, std::uint32_t size);
+    /// Lane i is the shot `first_shot + i`, unless all are copies of the first and draw its outcomes.
+    void start(std::uint64_t first_shot, std::uint32_t size, bool are_copies = false);
+    bool are_copies() const { return are_copies_; }
     std::uint64_t first_shot() const { return first_shot_; }
     std::uint32_t size() const { return size_; }
     std::uint32_t words() const { return (size_ + 63) / 64; }
@@ -102,6 +103,7 @@ class Lanes {
     Pool* pool_;
     std::uint64_t first_shot_ = 0;
     std::uint32_t size_ = 0;
+    bool are_copies_ = false;
 
     // What is known of the last mask that was looked at.
     mutable Mask seen_;

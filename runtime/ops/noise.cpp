@@ -59,8 +59,8 @@ constexpr Channel kChannels[] = {
 
 void fault(vm::Group& group, std::span<const vm::Cell> in, std::span<vm::Cell> /*none*/) {
     const Word qubit = group.uniform(in[0]);
-    unmodified(group).flip(qubit, quantum::Pauli::X, group.lanes().partition(in[1])[1]);
-    unmodified(group).flip(qubit, quantum::Pauli::Z, group.lanes().partition(in[2])[1]);
+    unmodified(group).inject(qubit, quantum::Pauli::X, group.lanes().partition(in[1])[1]);
+    unmodified(group).inject(qubit, quantum::Pauli::Z, group.lanes().partition(in[2])[1]);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ enum class Pauli : std::uint8_t { I, X, Z, Y };
 constexpr bool has_x(Pauli pauli) { return (static_cast<unsigned>(pauli) & 1) != 0; }
 constexpr bool has_z(Pauli pauli) { return (static_cast<unsigned>(pauli) & 2) != 0; }
 constexpr Pauli pauli_of(bool x, bool z) { return static_cast<Pauli>((x ? 1 : 0) + (z ? 2 : 0)); }
+constexpr char letter_of(Pauli pauli) { return "IXZY"[static_cast<unsigned>(pauli)]; }
 Matrix matrix_of(Pauli pauli);
 
 /// A one-qubit Clifford gate U, up to a phase, by the Paulis U* X U and U* Z U.

@@ -8,6 +8,7 @@ namespace hugrun::quantum {
 namespace {
 
 using lanes::Word;
+using Source = Channel::Source;
 
 /// Offsets from an op's position. Its own measurement comes first.
 enum Draw : Word {
@@ -83,10 +84,21 @@ Faults::Plan Faults::plan(const Gate& gate, Platform platform) const {
     return plan;
 }
 
-void Faults::strike(const Stage& stage, const Operation& operation, Word position) {
+void Faults::follow_script(const Channel& channel) {
+    for (const auto& [lane, paulis] : script->strikes(channel)) {
+        frames_.flip(channel.qubits[0], paulis[0], lane);
+        if (channel.is_pair()) frames_.flip(channel.qubits[1], paulis[1], lane);
+    }
+}
+
+void Faults::strike(Source side, const Operation& operation, Word position) {
+    const Stage& stage = plans_[index_of(*operation.gate)].stages[side == Source::AfterGate ? 1 : 0];
     for (unsigned i = 0; i < 2; ++i) {
         const Qubit qubit = operation.qubits[i];
-        if (stage.depolarizing[i]) {
+        if (stage.depolarizing[i] && script != nullptr) {
+            const double third = stage.depolarizing[i].probability() / 3;
+            follow_script({side, {qubit, kNoQubit}, {third, third, third}, position + i, operation.gate});
+        } else if (stage.depolarizing[i]) {
             for (const auto [lane, choice] : draws_.hits(position + i, stage.depolarizing[i]))
                 frames_.flip(qubit, static_cast<Pauli>(pick(choice, 3)), lane);
         }
@@ -97,8 +109,12 @@ void Faults::strike(const Stage& stage, const Operation& operation, Word positio
     }
 }
 
-void Faults::strike_pair(Qubit a, Qubit b, const lanes::Rate& rate, Word position) {
+void Faults::strike_pair(Qubit a, Qubit b, const lanes::Rate& rate, Word position, const Gate* gate) {
     if (!rate) return;
+    if (script != nullptr) {
+        const Source source = gate != nullptr ? Source::AfterGate : Source::Program;
+        return follow_script({source, {a, b}, {rate.probability()}, position + kPair, gate});
+    }
     for (const auto [lane, choice] : draws_.hits(position + kPair, rate)) {
         const unsigned pair = pick(choice, 15);
         frames_.flip(a, static_cast<Pauli>(pair % 4), lane);
@@ -107,31 +123,37 @@ void Faults::strike_pair(Qubit a, Qubit b, const lanes::Rate& rate, Word positio
 }
 
 void Faults::before(const Operation& operation, Word position) {
-    strike(plans_[index_of(*operation.gate)].stages[0], operation, position + kBefore);
+    strike(Source::BeforeGate, operation, position + kBefore);
 }
 
 void Faults::after(const Operation& operation, Word position) {
     if (operation.gate->qubits == 1) return;
-    strike_pair(operation.qubits[0], operation.qubits[1], pair_, position);
+    strike_pair(operation.qubits[0], operation.qubits[1], pair_, position, operation.gate);
     if (has_leakage()) frames_.spread_leakage(operation.qubits[0], operation.qubits[1]);
-    strike(plans_[index_of(*operation.gate)].stages[1], operation, position + kAfter);
+    strike(Source::AfterGate, operation, position + kAfter);
 }
 
 void Faults::after_reset(Qubit qubit, Word position) {
     if (!reset_) return;
+    if (script != nullptr)
+        return follow_script({Source::Reset, {qubit, kNoQubit}, {noise_.p_init}, position + kReset});
     for (const auto [lane, choice] : draws_.hits(position + kReset, reset_))
         frames_.flip(qubit, Pauli::X, lane);
 }
 
-void Faults::misread(Word* outcomes, const lanes::Mask& leaked, Word position) {
+void Faults::misread(Qubit qubit, Word* outcomes, const lanes::Mask& leaked, Word position) {
     if (!leaked.empty()) {
         lanes::kernels::set(leaked, false, outcomes);
         lanes::kernels::flip(draws_.below(position + kLeakedReading, noise_.leak_measurement_bias, leaked),
                              outcomes);
     }
     if (!measurement_) return;
-    for (const auto [lane, choice] : draws_.hits(position + kMisreading, measurement_))
-        outcomes[lane / 64] ^= Word{1} << lane % 64;
+    const auto flip = [outcomes](const auto& hits) {
+        for (const auto& hit : hits) outcomes[hit.lane / 64] ^= Word{1} << hit.lane % 64;
+    };
+    position += kMisreading;
+    if (script == nullptr) return flip(draws_.hits(position, measurement_));
+    flip(script->strikes({Source::Measurement, {qubit, kNoQubit}, {noise_.p_meas}, position}));
 }
 
 const lanes::Rate& Faults::rate_of(double probability) {
@@ -146,6 +168,8 @@ void Faults::pauli_channel(Qubit qubit, double x, double y, double z, Word posit
     // Thirds of 1 may add up to a little more.
     if (total > 1 + 1e-12) require_probability("the sum of a Pauli channel's terms", total);
     if (total == 0) return;
+    if (script != nullptr)
+        return follow_script({Source::Program, {qubit, kNoQubit}, {x, y, z}, position + kBefore});
     for (const auto [lane, choice] : draws_.hits(position + kBefore, rate_of(std::min(total, 1.0)))) {
         const double drawn = (choice + 0.5) * 0x1p-32 * total;
         frames_.flip(qubit, drawn < x ? Pauli::X : drawn < x + y ? Pauli::Y : Pauli::Z, lane);
@@ -154,7 +178,7 @@ void Faults::pauli_channel(Qubit qubit, double x, double y, double z, Word posit
 
 void Faults::depolarize(Qubit a, Qubit b, double probability, Word position) {
     require_probability("the strength of a depolarizing channel", probability);
-    strike_pair(a, b, rate_of(probability), position);
+    strike_pair(a, b, rate_of(probability), position, nullptr);
 }
 
 }  // namespace hugrun::quantum

@@ -5,7 +5,7 @@
 #include "hugrun/runtime/simulation.hpp"
 #include "runtime/lanes/draws.hpp"
 #include "runtime/quantum/frames.hpp"
-#include "runtime/quantum/gates.hpp"
+#include "runtime/quantum/observers.hpp"
 
 namespace hugrun::quantum {
 
@@ -23,6 +23,9 @@ class Faults {
 
     Faults(const SimulationOptions& options, lanes::Draws& draws, Frames& frames);
 
+    /// If this is set, nothing is drawn. It knows no leakage.
+    FaultScript* script = nullptr;
+
     bool strikes_gates() const { return !plans_.empty(); }
     bool has_leakage() const { return noise_.p_leak > 0; }
     /// Whether the gate must be run as its native gates.
@@ -33,7 +36,7 @@ class Faults {
     void after_reset(Qubit qubit, Word position);
     /// Turns the outcomes of a measurement into those that are reported. `leaked` is the active lanes in
     /// which the qubit has.
-    void misread(Word* outcomes, const lanes::Mask& leaked, Word position);
+    void misread(Qubit qubit, Word* outcomes, const lanes::Mask& leaked, Word position);
 
     /// Channels that the program asks for. They throw `Error` for what is not a probability.
     void pauli_channel(Qubit qubit, double x, double y, double z, Word position);
@@ -50,8 +53,9 @@ class Faults {
     };
 
     Plan plan(const Gate& gate, Platform platform) const;
-    void strike(const Stage& stage, const Operation& operation, Word position);
-    void strike_pair(Qubit a, Qubit b, const lanes::Rate& rate, Word position);
+    void strike(Channel::Source side, const Operation& operation, Word position);
+    void strike_pair(Qubit a, Qubit b, const lanes::Rate& rate, Word position, const Gate* gate);
+    void follow_script(const Channel& channel);
     const lanes::Rate& rate_of(double probability);
 
     Noise noise_;

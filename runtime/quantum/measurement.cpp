@@ -31,6 +31,7 @@ std::optional<bool> Processor::known_value(Qubit qubit) const {
 void Processor::reset(Qubit qubit, Word position) {
     frames_.clear(qubit);
     if (known_value(qubit) == true) flip(qubit, Pauli::X, lanes_.active);
+    if (recorder != nullptr) recorder->reset(qubit);
     faults_.after_reset(qubit, position);
     trace({Kind::Reset, {qubit}});
 }
@@ -117,7 +118,7 @@ lanes::Cell Processor::report(Qubit qubit, Readout readout, Word position, std::
         lanes::kernels::copy(lanes_.active, known_value(qubit) == true ? ~flipped : flipped, out);
     }
     const Mask leaked = faults_.has_leakage() ? lanes_.where(lanes_.active, {frames_.leaked(qubit)}) : Mask();
-    faults_.misread(out, leaked, position);
+    faults_.misread(qubit, out, leaked, position);
     lanes::Cell reported = lanes_.from_bits(std::move(outcomes));
     const bool sees_leakage = readout == Readout::MeasureLeaked;
     if (sees_leakage) lanes_.blend(reported, {2}, leaked, lanes_.active);

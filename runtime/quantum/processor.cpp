@@ -49,8 +49,9 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
       draws_(lanes, seed),
       frames_(lanes),
       faults_(options, draws_, frames_),
-      tolerance_(options.simulator == Simulator::Stabilizer ? std::max(options.angle_tolerance, kRounding)
-                                                            : kRounding),
+      tolerance_(options.simulator == Simulator::Stabilizer || options.simulator == Simulator::Coinflip
+                     ? std::max(options.angle_tolerance, kRounding)
+                     : kRounding),
       is_literal_(options.output_state &&
                   (options.simulator == Simulator::Auto || options.simulator == Simulator::StateVector)),
       fixed_(gates().size()) {
@@ -199,7 +200,7 @@ Processor::Action Processor::classify(const Matrix& matrix, std::size_t controls
 
 void Processor::act(const Matrix& matrix, const Action& action, Qubit target, std::span<const Qubit> controls,
                     const Operation& cause) {
-    if (options_.simulator == Simulator::Coinflip) return;
+    if (options_.simulator == Simulator::Coinflip) return record(action, target, controls, cause);
     if (is_literal_ || (!action.clifford && !action.controlled))
         return act_on_vector(matrix, target, controls, cause);
     if (action.clifford && action.clifford->is_pauli())
@@ -219,6 +220,21 @@ void Processor::act(const Matrix& matrix, const Action& action, Qubit target, st
     }
     frames_.conjugate(pauli, controls[0], target);
     frames_.conjugate(on_control, controls[0]);
+}
+
+void Processor::record(const Action& action, Qubit target, std::span<const Qubit> controls,
+                       const Operation& cause) const {
+    if (recorder == nullptr) return;
+    if (action.clifford) return recorder->apply(*action.clifford, target);
+    if (!action.controlled)
+        fail(Code::NotExpressible, "{} is not Clifford", describe(cause, controls.size()));
+    recorder->apply(action.controlled->pauli, controls[0], target);
+    recorder->apply(action.controlled->on_control, controls[0]);
+}
+
+void Processor::inject(Qubit qubit, Pauli pauli, const lanes::Mask& mask) {
+    if (recorder != nullptr && !mask.empty()) recorder->flip(pauli, qubit);
+    flip(qubit, pauli, mask);
 }
 
 void Processor::act_on_vector(Matrix matrix, Qubit target, std::span<const Qubit> controls,

@@ -50,6 +50,8 @@ class Processor {
     Processor(const SimulationOptions& options, Word seed, lanes::Lanes& lanes, Track& track, Host& host);
 
     Engine engine;
+    /// For the coinflip simulator, which then throws for a gate that is not Clifford.
+    GateRecorder* recorder = nullptr;
     /// These two count since construction.
     std::size_t most_amplitudes = 0;
     bool has_used_qubits = false;
@@ -62,7 +64,8 @@ class Processor {
     bool allocation_draws() const { return options_.noise.p_init > 0 || is_literal_; }
     bool gates_draw() const { return faults_.strikes_gates(); }
     Faults& faults() { return faults_; }
-    void flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask) { frames_.flip(qubit, pauli, mask); }
+    /// A Pauli that the program calls a fault.
+    void inject(Qubit qubit, Pauli pauli, const lanes::Mask& mask);
 
     /// A qubit in |0>, or `kNoQubit`.
     Qubit allocate(Word position);
@@ -90,6 +93,7 @@ class Processor {
         Action action;
     };
 
+    void flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask) { frames_.flip(qubit, pauli, mask); }
     template <class Work>
     void step(const Work& work);
     void trace(const NativeOp& op) const;
@@ -99,6 +103,8 @@ class Processor {
     Action classify(const Matrix& matrix, std::size_t controls) const;
     void act(const Matrix& matrix, const Action& action, Qubit target, std::span<const Qubit> controls,
              const Operation& cause);
+    void record(const Action& action, Qubit target, std::span<const Qubit> controls,
+                const Operation& cause) const;
     void act_on_vector(Matrix matrix, Qubit target, std::span<const Qubit> controls, const Operation& cause);
 
     Reference& own();

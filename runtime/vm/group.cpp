@@ -49,7 +49,7 @@ void Group::start(const Task& task, Results& results) {
     side_.next_record = 0;
     side_.locals.clear();
 
-    lanes_.start(task.first_shot, task.size);
+    lanes_.start(task.first_shot, task.size, task.are_copies);
     processor_.start();
     results_ = &results;
     results.start(lanes_);
@@ -146,6 +146,12 @@ void append_place(const Executable& executable, Address address, std::vector<Sta
         const Place& place = executable.places[at];
         stack.push_back({executable.function_names[place.function], {place.node}, place.source});
     }
+}
+
+std::vector<Address> Group::call_stack() const {
+    std::vector<Address> addresses = {side_.next};
+    for (std::size_t level = side_.depth; level-- > 0;) addresses.push_back(side_.frames[level].call);
+    return addresses;
 }
 
 void Group::trace(Shot& shot) const {

@@ -10,6 +10,10 @@
 #include "runtime/vm/results.hpp"
 #include "runtime/vm/side.hpp"
 
+namespace hugrun::analysis {
+class Tracer;
+}
+
 namespace hugrun::vm {
 
 using Clock = std::chrono::steady_clock;
@@ -36,6 +40,8 @@ struct Task {
     Clock::duration patience = Clock::duration::max();
     /// Each second before that adds so many to the patience.
     unsigned grace = 0;
+    /// Each lane is the first shot, and differs from the others only in the faults that a script gives it.
+    bool are_copies = false;
 };
 
 struct Outcome {
@@ -83,7 +89,7 @@ class Group final : quantum::Host {
     const Executable& executable() const { return environment_.executable; }
     const SimulationOptions& simulation() const { return environment_.simulation; }
     /// For a native that runs by shot.
-    std::uint64_t shot() const { return lanes_.first_shot() + *lane_; }
+    std::uint64_t shot() const { return lanes_.first_shot() + (task_.are_copies ? 0 : *lane_); }
     lanes::Lanes& lanes() { return lanes_; }
     Heap& heap() { return heap_; }
     quantum::Processor& processor() { return processor_; }
@@ -96,6 +102,8 @@ class Group final : quantum::Host {
         results_->output(lanes_, side_.next_record, site, {&value, 1});
     }
     std::uint64_t seed() const { return environment_.seed; }
+    /// The current instruction's address, and then those of the calls in progress, the innermost first.
+    std::vector<Address> call_stack() const;
 
     /// The value of the active shots. Those that have another are parted from them, and run the instruction
     /// again, so this must come before the instruction's effects.
@@ -130,6 +138,8 @@ class Group final : quantum::Host {
     Word add_string(std::string text);
 
   private:
+    friend class analysis::Tracer;
+
     /// Some lanes that go to an address.
     struct Way {
         Address target;
@@ -175,7 +185,6 @@ class Group final : quantum::Host {
     bool repeat_loop(const Instruction& instruction, Address target);
     bool meet();
     bool merge(Side& other);
-    std::strong_ordering compare(const Side& a, const Side& b) const;
     std::unique_ptr<Side> copy_side(lanes::Mask lanes);
     void wait(std::unique_ptr<Side> side);
     void yield();
@@ -213,6 +222,9 @@ class Group final : quantum::Host {
     std::list<std::any> shared_;
     std::size_t charged_ = 0;
 };
+
+/// By output site, whether it has one of the tags. Throws `Error` for a tag that none has.
+std::vector<bool> sites_tagged(const Executable& executable, std::span<const std::string> tags);
 
 /// The calls that were inlined to bring an instruction here, the innermost first.
 void append_place(const Executable& executable, Address address, std::vector<StackFrame>& stack);

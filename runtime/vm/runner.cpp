@@ -25,24 +25,6 @@ std::uint64_t fresh_seed() {
     return std::uint64_t{entropy()} << 32 | entropy();
 }
 
-std::vector<bool> kept_sites(const Executable& executable, const std::vector<std::string>& tags) {
-    std::vector<bool> kept;
-    for (const OutputSite& site : executable.outputs)
-        kept.push_back(tags.empty() || std::ranges::find(tags, site.tag) != tags.end());
-    for (const std::string& tag : tags) {
-        if (std::ranges::find(executable.outputs, tag, &OutputSite::tag) != executable.outputs.end())
-            continue;
-        std::set<std::string_view> known;
-        std::string list;
-        for (const OutputSite& site : executable.outputs) {
-            if (known.insert(site.tag).second) list.append(list.empty() ? "" : ", ").append(site.tag);
-        }
-        fail(Code::InvalidOption, "the program has no output tagged {}; its tags are: {}", printable(tag),
-             list.empty() ? "none" : printable(list));
-    }
-    return kept;
-}
-
 std::uint32_t widest_group(const Executable& executable, const RunOptions& options) {
     const SimulationOptions& simulation = options.simulation;
     if (simulation.trace || simulation.output_state || simulation.replay) return 1;
@@ -75,7 +57,8 @@ class Schedule {
                        options.simulation,
                        options.seed ? *options.seed : fresh_seed(),
                        parse_arguments(executable.parameters, options.arguments),
-                       kept_sites(executable, options.tags),
+                       options.tags.empty() ? std::vector(executable.outputs.size(), true)
+                                            : sites_tagged(executable, options.tags),
                        interrupted_,
                        options.logged_shots} {
         std::ranges::sort(environment_.logged_shots);
@@ -246,6 +229,24 @@ class Schedule {
 };
 
 }  // namespace
+
+std::vector<bool> sites_tagged(const Executable& executable, std::span<const std::string> tags) {
+    std::vector<bool> kept;
+    for (const OutputSite& site : executable.outputs)
+        kept.push_back(std::ranges::find(tags, site.tag) != tags.end());
+    for (const std::string& tag : tags) {
+        if (std::ranges::find(executable.outputs, tag, &OutputSite::tag) != executable.outputs.end())
+            continue;
+        std::set<std::string_view> known;
+        std::string list;
+        for (const OutputSite& site : executable.outputs) {
+            if (known.insert(site.tag).second) list.append(list.empty() ? "" : ", ").append(site.tag);
+        }
+        fail(Code::InvalidOption, "the program has no output tagged {}; its tags are: {}", printable(tag),
+             list.empty() ? "none" : printable(list));
+    }
+    return kept;
+}
 
 RunSummary run(const Executable& executable, const RunOptions& options, const Deliver& deliver) {
     if (options.simulation.output_state &&

@@ -70,4 +70,9 @@ struct Side {
     std::vector<std::shared_ptr<Local>> locals;
 };
 
+/// By their calls and then their ranks. The lesser is further behind.
+std::strong_ordering compare(const Side& a, const Side& b);
+/// Drops those that are as if never used.
+bool have_equal_locals(Side& a, Side& b);
+
 }  // namespace hugrun::vm

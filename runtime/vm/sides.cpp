@@ -71,7 +71,7 @@ bool Group::repeat_loop(const Instruction& instruction, Address target) {
     return true;
 }
 
-std::strong_ordering Group::compare(const Side& a, const Side& b) const {
+std::strong_ordering compare(const Side& a, const Side& b) {
     const std::size_t common = std::min(a.depth, b.depth);
     for (std::size_t i = 0; i < common; ++i) {
         if (a.frames[i].call != b.frames[i].call) return a.frames[i].call <=> b.frames[i].call;
@@ -108,15 +108,18 @@ bool Group::meet() {
     return false;
 }
 
-bool Group::merge(Side& other) {
-    const bool shares_state = side_.track.reference == other.track.reference;
+bool have_equal_locals(Side& first, Side& second) {
     const auto are_equal = [](const std::shared_ptr<Local>& a, const std::shared_ptr<Local>& b) {
         return a == b || a->equals(*b);
     };
-    for (Side* side : {&side_, &other})
+    for (Side* side : {&first, &second})
         std::erase_if(side->locals, [](const std::shared_ptr<Local>& local) { return local->is_initial(); });
-    if (!std::ranges::is_permutation(side_.locals, other.locals, are_equal) ||
-        !processor_.absorb(other.track, other.lanes)) {
+    return std::ranges::is_permutation(first.locals, second.locals, are_equal);
+}
+
+bool Group::merge(Side& other) {
+    const bool shares_state = side_.track.reference == other.track.reference;
+    if (!have_equal_locals(side_, other) || !processor_.absorb(other.track, other.lanes)) {
         ++divergences[side_.next].kept_apart;
         fuel_ -= 256;
         return false;

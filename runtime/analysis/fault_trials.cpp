@@ -1,0 +1,93 @@
+#include "runtime/analysis/fault_trials.hpp"
+
+#include "extension/fail.hpp"
+
+namespace hugrun::analysis {
+
+using quantum::Channel;
+using quantum::Pauli;
+
+std::vector<std::array<Pauli, 2>> faults_of(const Channel& channel) {
+    constexpr Pauli kPaulis[] = {Pauli::I, Pauli::X, Pauli::Y, Pauli::Z};
+    std::vector<std::array<Pauli, 2>> faults;
+    for (unsigned i = 1; i < (channel.is_pair() ? 16 : 4); ++i) {
+        if (channel.is_pair() || channel.probabilities[i - 1] > 0)
+            faults.push_back({kPaulis[i % 4], kPaulis[i / 4]});
+    }
+    return faults;
+}
+
+FaultTrials::FaultTrials(const vm::Environment& environment)
+    : places(environment.executable),
+      has_pair_faults_(environment.simulation.noise.p_2q > 0),
+      group_(environment, pool_),
+      results_(environment.executable) {
+    group_.processor().faults().script = this;
+}
+
+std::span<const FaultTrials::Strike> FaultTrials::strikes(const Channel& channel) {
+    striking_.clear();
+    if (sites_left_-- == 0) fail(Code::LimitExceeded, "the shot does not seem to end");
+    if (recorded_ != nullptr) {
+        // A fault on one qubit of a two-qubit gate is as one of its 15 pairs.
+        if (!has_pair_faults_ || channel.is_pair() || channel.gate == nullptr || channel.gate->qubits == 1)
+            recorded_->push_back({channel, records_places_ ? places.of(group_) : 0});
+    } else if (const auto found = pending_.find(channel.position); found != pending_.end()) {
+        std::erase_if(found->second, [&](const Strike& strike) {
+            const bool is_here = group_.lanes().active.contains(strike.lane);
+            if (is_here) striking_.push_back(strike);
+            return is_here;
+        });
+    }
+    return striking_;
+}
+
+vm::Outcome FaultTrials::run(const vm::Task& task) {
+    const vm::Outcome outcome = group_.run(task, results_);
+    if (outcome.kind == vm::Outcome::Kind::Interrupted) fail(Code::LimitExceeded, "the check was stopped");
+    return outcome;
+}
+
+Shot FaultTrials::run_without_faults(std::uint64_t shot, std::vector<Site>& path, bool with_places) {
+    constexpr std::uint64_t kMostSites = 10'000'000;
+    path.clear();
+    recorded_ = &path;
+    records_places_ = with_places;
+    sites_left_ = kMostSites;
+    run({shot, 1});
+    Shot result;
+    results_.decode(0, result);
+    return result;
+}
+
+void FaultTrials::run_with(std::uint64_t shot, std::span<const Site> path,
+                           std::span<const SingleFault> faults, const Judge& judge) {
+    constexpr std::uint32_t kWidest = 4096;
+    const std::size_t widest = std::min(kWidest, group_.executable().most_lanes);
+    recorded_ = nullptr;
+    Shot result;
+    for (std::size_t first = 0, width = widest; first < faults.size();) {
+        const auto size = static_cast<std::uint32_t>(std::min(width, faults.size() - first));
+        pending_.clear();
+        for (lanes::Lane lane = 0; lane < size; ++lane) {
+            const SingleFault& fault = faults[first + lane];
+            pending_[path[fault.site].channel.position].push_back({lane, fault.paulis});
+        }
+        sites_left_ = 100'000 + 1000 * path.size();
+        const vm::Outcome outcome = run({.first_shot = shot, .size = size, .are_copies = true});
+        if (outcome.kind != vm::Outcome::Kind::Finished) {
+            const bool names_lane = outcome.kind == vm::Outcome::Kind::Panicked;
+            width = names_lane ? std::max<std::size_t>(outcome.lane, 1) : size / 2;
+            continue;
+        }
+        if (results_.size != size) fail(Code::LimitExceeded, "the check was stopped");
+        for (lanes::Lane lane = 0; lane < size; ++lane) {
+            results_.decode(lane, result);
+            judge(first++, result);
+        }
+        // Faults that panic tend to be neighbours.
+        width = results_.panicked() ? 1 : std::min(widest, 8 * width);
+    }
+}
+
+}  // namespace hugrun::analysis

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "hugrun/runtime/analysis.hpp"
+#include "runtime/analysis/places.hpp"
+#include "runtime/vm/group.hpp"
+
+namespace hugrun::analysis {
+
+/// A channel that a fault-free shot comes by.
+struct Site {
+    quantum::Channel channel;
+    Places::Id place;
+};
+
+struct SingleFault {
+    /// An index of the shot's path.
+    std::size_t site;
+    std::array<quantum::Pauli, 2> paulis;
+};
+
+/// Those to which the channel gives a probability.
+std::vector<std::array<quantum::Pauli, 2>> faults_of(const quantum::Channel& channel);
+
+/// Runs shots with no fault or with one, on one thread.
+class FaultTrials final : quantum::FaultScript {
+  public:
+    /// Gets an index of the faults, and that trial's shot.
+    using Judge = std::function<void(std::size_t fault, const Shot& shot)>;
+
+    explicit FaultTrials(const vm::Environment& environment);
+
+    Places places;
+
+    /// Fills `path` with the shot's sites, in order. Their places take time, and are 0 unless asked for.
+    Shot run_without_faults(std::uint64_t shot, std::vector<Site>& path, bool with_places = false);
+    /// Runs the shot once with each fault, many at a time. The faults are in the order of their sites. A
+    /// trial that goes on far longer than the path panics.
+    void run_with(std::uint64_t shot, std::span<const Site> path, std::span<const SingleFault> faults,
+                  const Judge& judge);
+
+  private:
+    std::span<const Strike> strikes(const quantum::Channel& channel) override;
+    vm::Outcome run(const vm::Task& task);
+
+    bool has_pair_faults_;
+    lanes::Pool pool_;
+    vm::Group group_;
+    vm::Results results_;
+
+    std::vector<Site>* recorded_ = nullptr;
+    bool records_places_ = false;
+    /// By position, each lane's fault until it strikes.
+    std::unordered_map<std::uint64_t, std::vector<Strike>> pending_;
+    std::vector<Strike> striking_;
+    std::uint64_t sites_left_ = 0;
+};
+
+}  // namespace hugrun::analysis
