@@ -8,6 +8,7 @@ from typing import Any, TypedDict, Unpack
 from hugrun import _checks, _core, _decoders
 from hugrun._errors import Diagnostic, diagnostics_of, error_of
 from hugrun._program import Device, Platform, Precision, Program, Simulator
+from hugrun._recipe import Recipe
 from hugrun._result import Result
 from hugrun._source import Envelope, Source, StrPath, envelope_of
 
@@ -87,19 +88,18 @@ def load(
         resident: Whether to keep their kernels running between calls, for the least latency.
         extensions: JSON files of extension definitions that the program does not carry.
     """
-    envelope = envelope_of(program)
-    compiled = compile_envelope(
-        envelope,
-        entry=entry,
-        modules=modules,
-        module_paths=module_paths,
-        configs=configs,
-        decoders=decoders,
-        device=device,
-        resident=resident,
-        extensions=extensions,
-    )
-    return Program(compiled, envelope.parameters if entry is None else (), device)
+    keywords: dict[str, Any] = {
+        "entry": entry,
+        "modules": modules,
+        "module_paths": _checks.several("module_paths", module_paths),
+        "configs": configs,
+        "decoders": decoders,
+        "device": device,
+        "resident": resident,
+        "extensions": _checks.several("extensions", extensions),
+    }
+    recipe = Recipe(envelope_of(program), keywords)
+    return Program(compile_envelope(recipe.envelope, **keywords), recipe)
 
 
 class Options(TypedDict, total=False):
@@ -128,6 +128,7 @@ class Options(TypedDict, total=False):
     logged_shots: Iterable[int]
     timeout: float | None
     progress: bool | None
+    client: Any
 
 
 def run(program: Source, /, **options: Unpack[Options]) -> Result:

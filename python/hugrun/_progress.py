@@ -11,23 +11,33 @@ def is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-class Progress:
-    def __init__(self, shots: int) -> None:
-        self._shots = shots
+def times(seconds: float, share_done: float) -> str:
+    """How long it has taken, and how long the rest will."""
+    text = f"in {timedelta(seconds=int(seconds))}"
+    if share_done > 0 and (left := seconds * (1 - share_done) / share_done) < 1e9:
+        text += f", {timedelta(seconds=round(left))} to go"
+    return text
+
+
+class Line:
+    def __init__(self) -> None:
         self._shown = ""
 
-    def show(self, finished: int, seconds: float) -> None:
-        if seconds < PATIENCE:
-            return
-        line = f"hugrun: {finished:,} of {self._shots:,} shots in {timedelta(seconds=int(seconds))}"
-        if finished and (left := seconds * (self._shots - finished) / finished) < 1e9:
-            line += f", {timedelta(seconds=round(left))} to go"
-        self._write(line)
-
-    def clear(self) -> None:
-        self._write("")
-
-    def _write(self, line: str) -> None:
+    def write(self, line: str) -> None:
         if line != self._shown:
             print(f"\r{line:{len(self._shown)}}", end="" if line else "\r", file=sys.stderr, flush=True)
         self._shown = line
+
+    def clear(self) -> None:
+        self.write("")
+
+
+class Progress(Line):
+    def __init__(self, shots: int) -> None:
+        super().__init__()
+        self._shots = shots
+
+    def show(self, finished: int, seconds: float) -> None:
+        if seconds >= PATIENCE:
+            share = finished / max(self._shots, 1)
+            self.write(f"hugrun: {finished:,} of {self._shots:,} shots {times(seconds, share)}")

@@ -1,0 +1,32 @@
+"""What a program was loaded from."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from hugrun._source import Envelope
+
+
+@dataclass(frozen=True)
+class Recipe:
+    envelope: Envelope
+    keywords: Mapping[str, Any]
+    """Of `load`."""
+    folder: str = field(default_factory=os.getcwd)
+    """Where the relative paths among those start."""
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return self.envelope.parameters if self.keywords.get("entry") is None else ()
+
+    @property
+    def device(self) -> str:
+        return str(self.keywords.get("device", "auto"))
+
+    def path(self, given: str | os.PathLike[str]) -> str:
+        return os.path.join(self.folder, given)
+
+    def paths(self, keyword: str) -> list[str]:
+        given: Iterable[str | os.PathLike[str]] = self.keywords.get(keyword, ())
+        return [self.path(each) for each in given]

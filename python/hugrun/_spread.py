@@ -1,0 +1,90 @@
+"""One run, spread over a cluster."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from hugrun import _core
+from hugrun._cluster import Client, Cluster
+from hugrun._errors import Error
+from hugrun._job import Outcome, execute
+from hugrun._parcel import pack
+from hugrun._progress import Progress
+from hugrun._ranges import Ranges
+from hugrun._recipe import Recipe
+from hugrun._run_options import run_options
+
+if TYPE_CHECKING:
+    from hugrun._program import Program
+
+_AHEAD = 2
+"""Ranges in flight for each thread, so that none waits for its next."""
+_LARGEST = 2**20
+
+
+@dataclass(frozen=True)
+class _Part:
+    shots: _core.Shots
+    summary: bytes
+    failure: Error | MemoryError | None
+
+
+@dataclass(frozen=True)
+class _Run:
+    keywords: Mapping[str, Any]
+
+    def __call__(self, program: Program, shots: range, progress: Progress | None) -> _Part:
+        ranged = {"shots": shots.stop - shots.start, "shot_offset": shots.start}
+        options = run_options(program._recipe, **{**self.keywords, **ranged})
+        options.threads = options.threads or 1
+        outcome = execute(program._compiled, options, tags=self.keywords["tags"], progress=progress)
+        return _Part(outcome.shots, _core.save_summary(outcome.summary), outcome.failure)
+
+
+def spread(
+    client: Client,
+    recipe: Recipe,
+    compiled: _core.Program,
+    keywords: Mapping[str, Any],
+    timeout: float,
+    progress: Progress | None,
+) -> Outcome:
+    """As `execute`. The keywords are those of `run_options`, checked and with a seed."""
+    began = time.monotonic()
+    cluster = Cluster(client)
+    first, count = int(keywords["shot_offset"]), int(keywords["shots"])
+    start = cluster.deliver(pack(recipe, compiled), _Run(keywords))
+    ranges: Ranges[_Part] = Ranges(first, first + count, _LARGEST)
+    shots, summaries = _core.Shots(), []
+    failure: Error | MemoryError | None = None
+    interrupted = timed_out = False
+    try:
+        while ranges.has_more or ranges.waiting:
+            if timed_out := (seconds := time.monotonic() - began) >= timeout:
+                break
+            if progress:
+                progress.show(len(shots), seconds)
+            in_flight = _AHEAD * cluster.threads
+            while ranges.has_more and len(ranges.running()) < in_flight:
+                ranges.start(start, most=-(-count // in_flight))
+            cluster.wait(ranges.running())
+            for _, part, _ in ranges.take():
+                shots.append(part.shots)
+                summaries.append(part.summary)
+                if (failure := part.failure) or shots.panic():
+                    ranges.abandon()
+    except KeyboardInterrupt:
+        interrupted = True
+    except Error as error:
+        failure = error
+    except Exception as error:
+        failure = Error(f"the cluster failed: {type(error).__name__}: {error}")
+        failure.__cause__ = error
+    finally:
+        ranges.abandon()
+        if progress:
+            progress.clear()
+    return Outcome(shots, _core.join_summaries(summaries), failure, interrupted, timed_out)
