@@ -108,7 +108,7 @@ std::unique_ptr<gpu::Memory> upload(const gpu::Kernels& kernels, gpu::Queue& que
     const std::unique_ptr<gpu::Memory> staged = kernels.allocate(size, true);
     std::unique_ptr<gpu::Memory> kept = kernels.allocate(size, false);
     std::ranges::copy(data, reinterpret_cast<std::byte*>(staged->on_host));
-    Copy copy{pointer_to<unsigned>(*staged), pointer_to<unsigned>(*kept), size / 4};
+    Copy copy{pointer_to<unsigned>(*kept), pointer_to<unsigned>(*staged), size / 4};
     queue.bind();
     queue.launch(kCopy, kCopyShape, &copy);
     while (!queue.is_idle()) std::this_thread::yield();

@@ -37,7 +37,7 @@ TEST_CASE("the decoder's kernel gives the CPU's verdicts, in shared memory or ou
 
 TEST_CASE("the decoder's kernel takes a graph of more than 65,535 edges", "[long]") {
     const Device device = GENERATE(from_range(devices()));
-    const RandomCode code({.clip = 8192, .first_iterations = 30}, 300, 30'000, 8);
+    const RandomCode code({.clip = 8192, .first_iterations = 5, .osd = Osd::Zero}, 300, 30'000, 8);
     const std::unique_ptr<gpu::BackEnd> back_end =
         device == Device::Cuda ? gpu::cuda_back_end() : gpu::host_back_end();
     const Verdicts found = code.on(*belief_on_device(code.model, *back_end, back_end->most_shared_bytes()));

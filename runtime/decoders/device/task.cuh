@@ -26,6 +26,9 @@ struct Rooms {
 };
 
 struct Task {
+    char* scratch;
+    unsigned long long scratch_per_block;
+
     Schedule schedule;
     SideOnDevice detectors;
     SideOnDevice faults;
@@ -45,8 +48,6 @@ struct Task {
     unsigned stride;
     /// The number of faults, rounded up to a power of two.
     unsigned key_count;
-    char* scratch;
-    unsigned long long scratch_per_block;
 
     /// Blocks take shots by counting `tickets` up from `first_ticket`.
     unsigned* tickets;
@@ -62,8 +63,8 @@ struct Task {
 };
 
 struct Copy {
-    const unsigned* from;
     unsigned* to;
+    const unsigned* from;
     unsigned long long words;
 };
 

@@ -57,7 +57,7 @@ cuda::Kernel kernel(const cuda::Cubin& code, std::string_view name, Precision pr
 
 cuda::Compilation compile_state_kernels(Precision precision, int architecture) {
     const std::string options[] = {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17",
-                                   "--ptxas-options=-v"};
+                                   "--device-as-default-execution-space", "--ptxas-options=-v"};
     return cuda::compile(source(precision), "/hugrun/state_vector.cu", {}, options);
 }
 

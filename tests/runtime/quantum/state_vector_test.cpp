@@ -64,7 +64,8 @@ TEST_CASE("a pass does many layers where gates join only neighbours") {
                                   [&](const Step& step) { return (step.target & pass.local) != 0; }));
         steps += pass.steps.size();
     }
-    CHECK(steps == 20 * kQubits);
+    // Nothing stands between the rotations of the two outer qubits in every other layer.
+    CHECK(steps == 20 * kQubits - 2 * 9);
     CHECK(passes.size() <= 8);
 }
 
