@@ -4,12 +4,13 @@ BUILD ?= build
 VENV ?= .venv
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 
 PYTHON := $(VENV)/bin/python
 export HUGRUN_BIN := $(abspath $(BUILD))/bin
 export PYTHONPATH := $(abspath $(BUILD))/python
 
-.PHONY: build build-all run test bench gpu-bundle lint format clean
+.PHONY: build build-all run install test bench gpu-bundle lint format clean
 
 build: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun
@@ -19,6 +20,9 @@ build-all: $(BUILD)/with-python
 
 run: build
 	$(BUILD)/bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1
+
+install: build
+	cmake --install $(BUILD) --prefix $(PREFIX)
 
 test: build-all
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
@@ -38,7 +42,7 @@ lint: build-all
 
 format: $(VENV)/installed
 	scripts/install-packages.sh lint
-	git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 -i
+	git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.h' '*.cu' '*.cuh' | xargs clang-format-14 -i
 	$(PYTHON) -m ruff format
 
 clean:

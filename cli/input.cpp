@@ -8,6 +8,8 @@ namespace hugrun::cli {
 void InputFlags::add_to(Command& command) {
     command.options.push_back(
         {"--extension", "JSON", "An extension definition that the file does not carry", &extension_paths_});
+    command.options.push_back(
+        {"--plugin", "LIBRARY", "A shared library that implements extensions", &plugin_paths_});
     const auto add_limit = [&](std::string name, std::string_view what, std::uint64_t& limit) {
         command.options.push_back(
             {std::move(name), "N", fmt::format("Refuse more {} (default {})", what, limit), &limit});
@@ -20,14 +22,9 @@ void InputFlags::add_to(Command& command) {
 
 ReadOptions InputFlags::read_options() const {
     ReadOptions options{.limits = limits_};
-    for (const std::string& path : extension_paths_) {
-        const std::string text = read_file(path, options.limits.bytes);
-        try {
-            options.registry.add(Extension::from_json(text));
-        } catch (const Error& error) {
-            fail(error.code(), "{}: {}", printable(path), error.what());
-        }
-    }
+    for (const std::string& path : extension_paths_)
+        options.registry.define(read_file(path, options.limits.bytes), path);
+    for (const std::string& path : plugin_paths_) options.registry.load_plugin(path);
     return options;
 }
 

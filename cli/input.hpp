@@ -13,6 +13,7 @@ class InputFlags {
 
   private:
     std::vector<std::string> extension_paths_;
+    std::vector<std::string> plugin_paths_;
     Limits limits_;
 };
 

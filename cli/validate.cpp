@@ -1,9 +1,9 @@
-#include "hugrun/graph/validate.hpp"
-
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "extension/fail.hpp"
+#include "extension/files.hpp"
 #include "extension/json.hpp"
+#include "graph/validate/files.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -19,7 +19,7 @@ std::vector<Diagnostic> check_file(const std::string& file, const InputFlags& in
                                    std::optional<ReadOptions>& options) {
     try {
         if (!options) options = input.read_options();
-        return validate(load_package(file, *options), Severity::Warning);
+        return validate_file(read_file(file, options->limits.bytes), *options);
     } catch (const Error& error) {
         return diagnostics_of(error);
     }
@@ -57,7 +57,7 @@ Command validate_command() {
     Command command{
         "validate",
         "Check files against HUGR's rules",
-        {{"FILE", "", "HUGR envelopes, or - for standard input", &flags->files},
+        {{"FILE", "", "HUGR envelopes or extension definitions, or - for standard input", &flags->files},
          {"--format", "FORMAT", "text for people, or json for tools", &flags->format, {"text", "json"}}},
         [flags] { return check_files(*flags); }};
     flags->input.add_to(command);

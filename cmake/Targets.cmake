@@ -11,11 +11,11 @@ function(hugrun_library name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     add_library(hugrun_${name} STATIC ${sources} ${ARGN})
     add_library(hugrun::${name} ALIAS hugrun_${name})
-    target_include_directories(hugrun_${name} PUBLIC include)
+    target_include_directories(hugrun_${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
     target_compile_features(hugrun_${name} PUBLIC cxx_std_20)
-    target_link_libraries(hugrun_${name} PRIVATE hugrun_internal)
+    target_link_libraries(hugrun_${name} PRIVATE $<BUILD_INTERFACE:hugrun_internal> fmt::fmt)
     # One build serves programs and the Python module. With nothing to interpose, it inlines as a program does.
-    set_target_properties(hugrun_${name} PROPERTIES
+    set_target_properties(hugrun_${name} PROPERTIES EXPORT_NAME ${name}
         POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
     target_compile_options(hugrun_${name} PRIVATE -fno-semantic-interposition)
 endfunction()

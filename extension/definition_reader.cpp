@@ -57,25 +57,55 @@ OpDef read_op(std::string name, Version version, JsonView json) {
     } else if (!op.needs_hook) {
         json.reject(R"(an op needs a "signature", or "binary": true)");
     }
+    if (const std::optional<JsonView> lowerings = json.find("lower_funcs")) {
+        for (const JsonView lowering : lowerings->items()) {
+            const JsonView graph = lowering["hugr"];
+            op.lowerings.push_back(graph.is_object() ? graph.dump() : std::string(graph.string()));
+        }
+    }
     return op;
 }
 
 }  // namespace
 
-std::shared_ptr<const Extension> DefinitionReader::read(const JsonDocument& document, JsonView json) {
+std::shared_ptr<const Extension> DefinitionReader::read(const JsonDocument& document, JsonView json,
+                                                        std::vector<Error>* faults) {
+    const auto attempt = [&](const auto& part) {
+        constexpr std::size_t kMostFaults = 1000;
+        if (faults != nullptr && faults->size() >= kMostFaults) return;
+        try {
+            part();
+        } catch (const Error& error) {
+            if (faults == nullptr) throw;
+            faults->push_back(error);
+        }
+    };
     auto extension = std::make_shared<Extension>();
     extension->source_ = std::make_shared<Extension::Source>(Extension::Source{document, json});
-    const std::string& name = extension->name_ = json["name"].string();
-    if (name.empty()) json["name"].reject("an extension needs a name");
-    const std::optional<Version> version = Version::parse(json["version"].string());
-    if (!version) json["version"].reject(R"(expected a version such as "0.1.0")");
-    extension->version_ = *version;
-    for (const auto& [key, type] : json["types"].members()) {
-        extension->types_.emplace(key, read_type(qualified_name(name, key, type), type));
-    }
-    for (const auto& [key, op] : json["operations"].members()) {
-        extension->ops_.emplace(key, read_op(qualified_name(name, key, op), *version, op));
-    }
+    attempt([&] {
+        extension->name_ = json["name"].string();
+        if (extension->name_.empty()) json["name"].reject("an extension needs a name");
+    });
+    attempt([&] {
+        const std::optional<Version> version = Version::parse(json["version"].string());
+        if (!version) json["version"].reject(R"(expected a version such as "0.1.0")");
+        extension->version_ = *version;
+    });
+    const auto read_all = [&](std::string_view section, auto& table, const auto& read_one) {
+        for (const auto& member : json[section].members()) {
+            attempt([&] {
+                const auto& [key, value] = member;
+                if (!table.emplace(key, read_one(qualified_name(extension->name_, key, value), value)).second)
+                    value.reject("this name is given twice");
+            });
+        }
+    };
+    attempt([&] { read_all("types", extension->types_, read_type); });
+    attempt([&] {
+        read_all("operations", extension->ops_, [&](std::string name, JsonView op) {
+            return read_op(std::move(name), extension->version_, op);
+        });
+    });
     return extension;
 }
 

@@ -12,4 +12,4 @@ hugrun_library(graph ${wire}.c++ ${wire}.h)
 target_include_directories(hugrun_graph SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hugrun_graph
     PUBLIC hugrun::extension Boost::headers
-    PRIVATE Boost::context PkgConfig::capnp PkgConfig::zstd taocpp::pegtl)
+    PRIVATE Boost::context PkgConfig::capnp PkgConfig::zstd $<BUILD_INTERFACE:taocpp::pegtl>)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "extension/difference.hpp"
 #include "extension/fail.hpp"
 #include "graph/link/modules.hpp"
 
@@ -11,37 +12,10 @@ namespace hugrun::linking {
 namespace {
 
 void report_conflict(Modules& modules, std::size_t module, std::string message, Place where = {}) {
-    modules.report(module, {.code = Code::InvalidDefinition,
+    modules.report(module, {.code = Code::Conflict,
                             .where = where,
                             .message = std::move(message),
                             .hint = "build both modules against one version of the extension"});
-}
-
-bool same_meaning(const TypeDef& a, const TypeDef& b) {
-    return a.parameters == b.parameters && a.bound == b.bound && a.bound_from == b.bound_from;
-}
-
-bool same_meaning(const OpDef& a, const OpDef& b) {
-    return a.scheme == b.scheme && a.needs_hook == b.needs_hook;
-}
-
-/// A name that `ours` defines and `theirs` defines otherwise or, if it `must_have` them all, lacks.
-template <class Table>
-std::optional<std::string> find_difference(const Table& ours, const Table& theirs, bool must_have) {
-    for (const auto& [name, definition] : ours) {
-        const auto other = theirs.find(name);
-        if (other == theirs.end() ? must_have : !same_meaning(definition, other->second)) return name;
-    }
-    return std::nullopt;
-}
-
-std::optional<std::string> find_difference(const Extension& a, const Extension& b) {
-    if (a.version() != b.version()) return find_difference(a.types(), b.types(), false);
-    for (const auto& [ours, theirs] : {std::pair(&a, &b), std::pair(&b, &a)}) {
-        if (auto name = find_difference(ours->types(), theirs->types(), true)) return name;
-        if (auto name = find_difference(ours->ops(), theirs->ops(), true)) return name;
-    }
-    return std::nullopt;
 }
 
 /// Compares a module's definitions with those of the earlier modules.

@@ -89,12 +89,15 @@ nb::list module_files(const Program& program, std::vector<std::string> folders) 
         }
     };
     nb::list list;
-    const std::shared_ptr<const gpu::Linked> linked = analysis::modules_of(program.executable());
-    if (!linked) return list;
-    for (const gpu::Linked::Entry& entry : linked->modules) {
-        list.append(nb::make_tuple(
-            to_str(entry.name), if_found([&] { return gpu::resolve_module(entry.name, options); }),
-            if_found([&] { return gpu::resolve_config(entry.name, entry.configs, options); })));
+    for (const gpu::Dialect dialect : {gpu::Dialect::Gpu, gpu::Dialect::Wasm}) {
+        const std::shared_ptr<const gpu::Linked> linked = analysis::modules_of(program.executable(), dialect);
+        if (!linked) continue;
+        for (const gpu::Linked::Entry& entry : linked->modules) {
+            list.append(nb::make_tuple(
+                to_str(entry.name),
+                if_found([&] { return gpu::resolve_module(entry.name, options, dialect); }),
+                if_found([&] { return gpu::resolve_config(entry.name, entry.configs, options); })));
+        }
     }
     return list;
 }

@@ -10,7 +10,7 @@
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
 #include "hugrun/runtime/program.hpp"
-#include "python/core/held.hpp"
+#include "python/core/calls.hpp"
 #include "runtime/decoders/config/config.hpp"
 #include "runtime/decoders/config/error_model.hpp"
 #include "runtime/quantum/amplitudes.hpp"
@@ -48,13 +48,13 @@ nb::object to_python(const Yaml& node) {
     return members;
 }
 
-template <class Call>
-auto in_python(Code code, const std::string& type, Call call) {
-    const nb::gil_scoped_acquire acquired;
+void in_python(const std::string& type, const std::function<void()>& work,
+               const std::function<bool()>& is_stopped = {}) {
     try {
-        return call();
-    } catch (const nb::python_error& error) {
-        fail(code, "the decoder {} failed: {}", printable(type), error.what());
+        call_python(work, is_stopped);
+    } catch (const Error& error) {
+        if (error.code() != Code::OpFailed) throw;
+        fail(error.code(), "the decoder {} failed: {}", printable(type), error.what());
     }
 }
 
@@ -72,7 +72,8 @@ class Guest : public Decoder {
                 if (stop) throw quantum::Stopped();
                 const auto start = std::chrono::steady_clock::now();
                 const std::size_t count = std::min(part, syndromes.rows() - first);
-                in_python(Code::OpFailed, type_, [&] { decode(syndromes, first, count, verdicts); });
+                in_python(
+                    type_, [&] { decode(syndromes, first, count, verdicts); }, [&] { return stop.load(); });
                 first += count;
                 if (count == part && std::chrono::steady_clock::now() - start < kQuick) part *= 4;
             }
@@ -106,12 +107,14 @@ void set_guests(ModuleOptions& options, std::optional<std::string> config, nb::o
     options.guests = std::make_shared<Guests>(Guests{
         std::move(config), [make = hold(std::move(make))](const std::string& type, const Problem& problem,
                                                           const std::string& merge_strategy) {
-            return in_python(Code::InvalidConfig, type, [&]() -> std::unique_ptr<Decoder> {
+            std::unique_ptr<Decoder> decoder;
+            in_python(type, [&] {
                 nb::object decode = (*make)(to_str(type), to_python(problem), merge_strategy);
                 if (nb::isinstance<nb::str>(decode))
                     fail(Code::InvalidConfig, "{}", nb::cast<std::string>(decode));
-                return decode.is_none() ? nullptr : std::make_unique<Guest>(type, problem, std::move(decode));
+                if (!decode.is_none()) decoder = std::make_unique<Guest>(type, problem, std::move(decode));
             });
+            return decoder;
         }});
 }
 

@@ -2,31 +2,14 @@
 
 #include "hugrun/runtime/program.hpp"
 
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
-#include "extension/fail.hpp"
+#include "graph/validate/files.hpp"
 #include "hugrun/graph/link.hpp"
-#include "hugrun/graph/validate.hpp"
-#include "python/core/bindings.hpp"
+#include "python/core/calls.hpp"
 
 namespace hugrun::python {
 namespace {
-
-/// The JSON of extension definitions, by where it came from.
-using Definitions = std::map<std::string, std::string>;
-
-ReadOptions read_options(const Definitions& definitions) {
-    ReadOptions options;
-    for (const auto& [origin, text] : definitions) {
-        try {
-            options.registry.add(Extension::from_json(text));
-        } catch (const Error& error) {
-            fail(error.code(), "{}: {}", printable(origin), error.what());
-        }
-    }
-    return options;
-}
 
 /// Each one's JSON and its text for people.
 nb::list to_python(std::span<const Diagnostic> diagnostics) {
@@ -36,22 +19,20 @@ nb::list to_python(std::span<const Diagnostic> diagnostics) {
     return list;
 }
 
-nb::list check(const nb::bytes& envelope, const Definitions& definitions) {
+nb::list check(const nb::bytes& envelope, const Registry& registry) {
     const std::string_view bytes(envelope.c_str(), envelope.size());
     std::vector<Diagnostic> diagnostics;
     {
         const nb::gil_scoped_release released;
-        diagnostics = validate(read_package(bytes, read_options(definitions)), Severity::Warning);
+        diagnostics = validate_file(bytes, {registry});
     }
     return to_python(diagnostics);
 }
 
-Program compile(const nb::bytes& envelope, const Definitions& definitions, const CompileOptions& options) {
+Program compile(const nb::bytes& envelope, const Registry& registry, const CompileOptions& options) {
     const std::string_view bytes(envelope.c_str(), envelope.size());
     const nb::gil_scoped_release released;
-    ReadOptions read = read_options(definitions);
-    read.skip_built_in_definitions = true;
-    const Package package = read_package(bytes, read);
+    const Package package = read_package(bytes, {.registry = registry, .skip_built_in_definitions = true});
     if (package.modules.size() == 1) return Program(package.modules[0], options);
     return Program(link(package, {.keep_entry_point = options.entry.empty()}), options);
 }
@@ -70,11 +51,15 @@ void translate(const std::exception_ptr& thrown, void*) {
 
 void bind_program(nb::module_& module) {
     nb::register_exception_translator(translate);
-    nb::class_<Program>(module, "Program").def_prop_ro("notes", [](const Program& program) {
-        nb::list notes;
-        for (const std::string& note : program.notes()) notes.append(to_str(note));
-        return notes;
-    });
+    bind_calls(module);
+    bind_plugins(module);
+    bind_modules(module);
+    nb::class_<Program>(module, "Program", nb::dynamic_attr())
+        .def_prop_ro("notes", [](const Program& program) {
+            nb::list notes;
+            for (const std::string& note : program.notes()) notes.append(to_str(note));
+            return notes;
+        });
     module.attr("most_bytes") = Limits().bytes;
     module.def("built_in_definition",
                [](const std::string& name) { return to_str(Registry().find(name)->to_json()); });

@@ -130,8 +130,6 @@ void bind_results(nb::module_& module) {
         .def("append", &Shots::append)
         .def("flags", [](const Shots& shots,
                          const std::vector<std::string>& tags) { return to_bytes(shots.flags(tags)); })
-        .def("packed", [](const Shots& shots, const std::vector<std::string>& tags,
-                          std::size_t width) { return to_bytes(shots.packed(tags, width)); })
         .def("__getstate__", [](Shots& shots) { return to_bytes(shots.save()); })
         .def("__setstate__",
              [](Shots& shots, const nb::bytes& saved) {

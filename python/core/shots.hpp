@@ -68,8 +68,6 @@ class Shots {
     /// A byte for each shot: 1 if it has a value with one of the tags, 2 more if any is not zero, and 4 if it
     /// exited.
     std::string flags(std::span<const std::string> tags) const;
-    /// For each shot, whether each of its first `width` values with these tags is not zero, in the format b8.
-    std::string packed(std::span<const std::string> tags, std::size_t width) const;
 
     /// No more can be added to those that are loaded.
     std::string save();
@@ -79,9 +77,6 @@ class Shots {
     std::uint32_t site_of(const Column& column);
     std::uint32_t ending_of(Shot ending);
     void add_endings(const Batch& batch, Part& part);
-    /// Calls `visit(shot, is_set)` for each number or bool with one of the tags, in each shot's order.
-    template <class Visit>
-    void for_each_value(std::span<const std::string> tags, const Visit& visit) const;
 
     Tags kept_;
     std::vector<Site> sites_;

@@ -7,8 +7,10 @@
 from typing import TYPE_CHECKING
 
 from hugrun import _core
+from hugrun._core import Context
 from hugrun._errors import Diagnostic, Error, Interrupted, Panic, RunError, Timeout
 from hugrun._load import load, run, validate
+from hugrun._plugin import Plugin
 from hugrun._program import Program
 from hugrun._result import Result
 
@@ -16,10 +18,12 @@ __version__: str = _core.version
 
 # `Builder` is left out, so that `import *` needs no Guppy.
 __all__ = [
+    "Context",
     "Diagnostic",
     "Error",
     "Interrupted",
     "Panic",
+    "Plugin",
     "Program",
     "Result",
     "RunError",

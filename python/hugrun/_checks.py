@@ -1,11 +1,12 @@
 """Checks of what users give, which name the option that is wrong."""
 
+import inspect
 import json
 import math
 import numbers
 import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -77,3 +78,19 @@ def argument(name: str, value: object) -> str:
         return item if isinstance(item, int) or math.isfinite(item) else json.dumps(item)
 
     return json.dumps(plain(value))
+
+
+def printable(text: str) -> str:
+    """For `_core`'s messages, which are UTF-8 and end at a null."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
+
+
+def cannot_take(function: Callable[..., Any], count: int, **keywords: Any) -> str | None:
+    """Why a function cannot be called with so many arguments. Some built-in ones do not say."""
+    try:
+        inspect.signature(function).bind(*range(count), **keywords)
+    except TypeError as error:
+        return str(error)
+    except ValueError:
+        pass
+    return None

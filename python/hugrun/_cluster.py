@@ -90,6 +90,11 @@ def _on_worker(delivery: _Delivery[T], first: int, end: int) -> tuple[T, float]:
     return answer, time.monotonic() - start
 
 
+def require_unshared(compiled: _core.Program) -> None:
+    if compiled.is_serial:
+        raise ValueError("an object that serves all shots as a module cannot go to a cluster; give its class")
+
+
 class Cluster:
     def __init__(self, client: Client) -> None:
         if not hasattr(client, "get_executor") or client.asynchronous:

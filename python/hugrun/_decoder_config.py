@@ -79,9 +79,7 @@ class DecoderConfig:
             circuit = with_detectors(circuit, _checks.several("detectors", detectors))
         if not circuit.num_detectors:
             raise ValueError("the circuit has no detectors")
-        splits = _inner(type, args) == "pymatching" if decompose is None else decompose
-        model = circuit.detector_error_model(decompose_errors=splits, approximate_disjoint_errors=True)
-        problem = _core.read_error_model(str(model), splits)
+        problem = problem_of(circuit, is_matching(type, args) if decompose is None else decompose)
         if not problem.priors:
             raise ValueError("the circuit has no noise that flips a detector or an observable")
         parities, _ = annotations_of(circuit)
@@ -92,11 +90,25 @@ class DecoderConfig:
                 "reference_sample() to the bits that it enqueues, as program_from_stim's does",
                 odd[0],
             )
-        order = list(range(len(problem.priors)))
-        if _inner(type, args) in _TABLES:
-            # Among equals, a table takes the earliest fault.
-            order.sort(key=lambda fault: -problem.priors[fault])
-        return _config(type, problem, order, padded(parities, circuit.num_measurements), args, id)
+        return derived(type, problem, padded(parities, circuit.num_measurements), args, id)
+
+
+def problem_of(circuit: stim.Circuit, splits: bool) -> Problem:
+    model = circuit.detector_error_model(decompose_errors=splits, approximate_disjoint_errors=True)
+    return _core.read_error_model(str(model), splits)
+
+
+def derived(type: str, problem: Problem, parities: Rows, args: dict[str, Any], id: int) -> DecoderConfig:
+    """For a problem that is a circuit's, and so has priors."""
+    order = list(range(len(problem.priors)))
+    if _inner(type, args) in _TABLES:
+        # Among equals, a table takes the earliest fault.
+        order.sort(key=lambda fault: -problem.priors[fault])
+    return _config(type, problem, order, parities, args, id)
+
+
+def is_matching(type: str, args: Mapping[str, Any]) -> bool:
+    return _inner(type, args) == "pymatching"
 
 
 def _inner(type: str, args: Mapping[str, Any]) -> object:

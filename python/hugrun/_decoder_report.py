@@ -69,7 +69,7 @@ def total(parts: Iterable[DecoderCounts]) -> list[DecoderCounts]:
     return [DecoderCounts(id, *map(sum, zip(*rows[id], strict=True))) for id in sorted(rows)]
 
 
-def warn(decoders: Iterable[DecoderCounts]) -> None:
+def warn(decoders: Iterable[DecoderCounts], place: str = "") -> None:
     for counts in decoders:
         for warning in _core.decoder_warnings(astuple(counts)):
-            logging.getLogger("hugrun").warning("hugrun: %s", warning)
+            logging.getLogger("hugrun").warning("hugrun: %s%s", place, warning)

@@ -28,6 +28,13 @@ def parameters_of(function: Any) -> tuple[str, ...]:
     return tuple(inspect.signature(written).parameters) if written else ()
 
 
+def compile_with_lines(function: Any) -> Any:
+    """The optimiser drops source lines, so it runs only if the user chose it. Guppy 1.0 gives none."""
+    chosen = function if hasattr(function, "definition") else function.with_minimal_opt()
+    has_lines = "debug_mode" in inspect.signature(chosen.compile_function).parameters
+    return chosen.compile_function(debug_mode=True) if has_lines else chosen.compile_function()
+
+
 def folder_being_emulated() -> Path | None:
     """Guppy gives a builder only a package, so the function is found as the `self` of a call in progress."""
     from guppylang.defs import GuppyFunctionDefinition

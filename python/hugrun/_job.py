@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hugrun import _core
+from hugrun import _core, _raised
 from hugrun._errors import Error
 from hugrun._progress import Progress
 
@@ -21,21 +21,18 @@ class Outcome:
     """Other than a panic, which `shots` has."""
     interrupted: bool
     timed_out: bool
+    cause: BaseException | None
+    """What a Python op or module raised, if that ended the run."""
 
 
-def execute(
-    program: _core.Program,
-    options: _core.RunOptions,
-    *,
-    tags: Sequence[str] | None = None,
-    timeout: float = math.inf,
-    progress: Progress | None = None,
-) -> Outcome:
+def _wait(job: _core.Job, timeout: float, progress: Progress | None) -> bool:
+    """Returns whether Ctrl-C stopped the run."""
     start = time.monotonic()
-    job = _core.Job(program, options, tags)
     interrupted = False
     try:
         while not job.wait(min(_GLANCE, max(timeout, 0))) and (seconds := time.monotonic() - start) < timeout:
+            # A panic stops the run too, and another shot may be stuck.
+            _core.interrupt_calls(_raised.Stopped)
             if progress:
                 progress.show(job.delivered, seconds)
     except KeyboardInterrupt:
@@ -46,7 +43,23 @@ def execute(
             progress.clear()
     # A second Ctrl-C gets out of this, as a GPU function that never returns requires.
     while not job.wait(_GLANCE):
-        pass
+        _core.interrupt_calls(_raised.Stopped)
+    return interrupted
+
+
+def execute(
+    program: _core.Program,
+    options: _core.RunOptions,
+    *,
+    tags: Sequence[str] | None = None,
+    timeout: float = math.inf,
+    progress: Progress | None = None,
+) -> Outcome:
+    if program.is_serial:
+        options.threads = 1
+    with _raised.listening() as raised:
+        job = _core.Job(program, options, tags)
+        interrupted = _wait(job, timeout, progress)
 
     failure: Error | MemoryError | None = None
     try:
@@ -55,10 +68,12 @@ def execute(
         failure = error
     cut_short = job.delivered < options.shots
     shots = job.take_shots()
+    panic = shots.panic()
     return Outcome(
         shots,
         job.summary(),
         failure,
         interrupted,
-        cut_short and not (interrupted or failure or shots.panic()),
+        cut_short and not (interrupted or failure or panic),
+        _raised.cause_of(panic[1] if panic else str(failure or ""), raised),
     )

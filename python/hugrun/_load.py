@@ -2,29 +2,29 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from hugrun import _checks, _core, _decoders
-from hugrun._errors import Diagnostic, diagnostics_of, error_of
+from hugrun import _checks, _core, _decoders, _modules, _raised
+from hugrun._errors import Diagnostic, Error, diagnostics_of, error_of
+from hugrun._plugin import Definition, Plugin, registry_of
 from hugrun._program import Device, Platform, Precision, Program, Simulator
 from hugrun._recipe import Recipe
 from hugrun._result import Result
 from hugrun._source import Envelope, Source, StrPath, envelope_of
 
 
-def _definitions(paths: Iterable[StrPath]) -> dict[str, str]:
-    return {str(path): Path(path).read_text("utf-8-sig") for path in _checks.several("extensions", paths)}
-
-
-def validate(program: Source, /, *, extensions: Iterable[StrPath] = ()) -> list[Diagnostic]:
+def validate(
+    program: Source, /, *, extensions: Iterable[Definition] = (), plugins: Iterable[Plugin | StrPath] = ()
+) -> list[Diagnostic]:
     """Raises `Error`, with every independent fault, unless the program is valid. Returns its warnings.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
-        extensions: JSON files of extension definitions that the program does not carry.
+        program: A Guppy function, a package, the bytes of an envelope, or a path. The last two may also be
+            an extension's definition.
+        extensions: Definitions that the program does not carry: JSON files or `hugr.ext.Extension`s.
+        plugins: `Plugin`s or shared libraries, for their definitions and computed signatures.
     """
-    rows = _core.validate(envelope_of(program).data, _definitions(extensions))
+    rows = _core.validate(envelope_of(program).data, registry_of(extensions, plugins))
     diagnostics = diagnostics_of(rows)
     if any(diagnostic.severity == "error" for diagnostic in diagnostics):
         raise error_of(rows)
@@ -35,28 +35,32 @@ def compile_envelope(
     envelope: Envelope,
     *,
     entry: str | None = None,
-    modules: Mapping[str, StrPath] | None = None,
+    modules: Mapping[str, object] | None = None,
     module_paths: Iterable[StrPath] = (),
     configs: Mapping[str, _decoders.Config] | None = None,
     decoders: Mapping[str, _decoders.SinterDecoder] | None = None,
     device: Device = "auto",
     resident: bool = False,
-    extensions: Iterable[StrPath] = (),
+    extensions: Iterable[Definition] = (),
+    plugins: Iterable[Plugin | StrPath] = (),
+    wasm_limits: Mapping[str, float] | None = None,
     loads_modules: bool = True,
 ) -> _core.Program:
     options = _core.CompileOptions()
     options.entry = "" if entry is None else _checks.text("entry", entry)
-    options.modules.files = {
-        _checks.text("a module's name", name): _checks.path(f"the module {name}", file)
-        for name, file in _checks.by_name("modules", modules).items()
-    }
+    is_serial = _modules.configure(options.modules, modules, wasm_limits)
     folders = [*filter(None, [envelope.folder]), *_checks.several("module_paths", module_paths)]
     options.modules.folders = [_checks.path("a module path", folder) for folder in folders]
     options.modules.device = _checks.one_of("device", device, _core.Device.__members__)
     options.modules.resident = resident
     options.modules.are_loaded = loads_modules
     _decoders.configure(options.modules, configs, decoders)
-    compiled = _core.compile(envelope.data, _definitions(extensions), options)
+    with _raised.listening() as raised:
+        try:
+            compiled = _core.compile(envelope.data, registry_of(extensions, plugins), options)
+        except Error as error:
+            raise error from _raised.cause_of(str(error), raised)
+    compiled.is_serial = is_serial
     for note in compiled.notes:
         logging.getLogger("hugrun").warning("hugrun: %s", note)
     return compiled
@@ -67,26 +71,31 @@ def load(
     /,
     *,
     entry: str | None = None,
-    modules: Mapping[str, StrPath] | None = None,
+    modules: Mapping[str, object] | None = None,
     module_paths: Iterable[StrPath] = (),
     configs: Mapping[str, _decoders.Config] | None = None,
     decoders: Mapping[str, _decoders.SinterDecoder] | None = None,
     device: Device = "auto",
     resident: bool = False,
-    extensions: Iterable[StrPath] = (),
+    extensions: Iterable[Definition] = (),
+    plugins: Iterable[Plugin | StrPath] = (),
+    wasm_limits: Mapping[str, float] | None = None,
 ) -> Program:
     """Validates and compiles a program, to be run any number of times. Raises `Error` if it cannot run.
 
     Args:
         program: A Guppy function, a package, the bytes of an envelope, or a path.
         entry: The function to run, if not the program's entry point.
-        modules: The file for each GPU module, by the name that the program gives it.
+        modules: Each GPU or WebAssembly module, by the name that the program gives it: a file, a class of
+            which each context gets an instance, or an object that serves all shots in order.
         module_paths: Folders of GPU modules, beside the program's own.
         configs: For "cudaq-qec", a configuration file or `DecoderConfig`s, in place of the program's own.
         decoders: Sinter decoders, each by the `type` that a configuration gives it.
         device: Where GPU modules, decoders and state vectors run.
         resident: Whether to keep their kernels running between calls, for the least latency.
-        extensions: JSON files of extension definitions that the program does not carry.
+        extensions: Definitions that the program does not carry: JSON files or `hugr.ext.Extension`s.
+        plugins: `Plugin`s or shared libraries, which implement extensions.
+        wasm_limits: For WebAssembly, the `seconds` of one call (10) and the `bytes` of one memory (256 MiB).
     """
     keywords: dict[str, Any] = {
         "entry": entry,
@@ -97,6 +106,8 @@ def load(
         "device": device,
         "resident": resident,
         "extensions": _checks.several("extensions", extensions),
+        "plugins": _checks.several("plugins", plugins),
+        "wasm_limits": wasm_limits,
     }
     recipe = Recipe(envelope_of(program), keywords)
     return Program(compile_envelope(recipe.envelope, **keywords), recipe)
@@ -106,13 +117,15 @@ class Options(TypedDict, total=False):
     """The keywords of `load`, then those of `Program.run`."""
 
     entry: str | None
-    modules: Mapping[str, StrPath] | None
+    modules: Mapping[str, object] | None
     module_paths: Iterable[StrPath]
     configs: Mapping[str, _decoders.Config] | None
     decoders: Mapping[str, _decoders.SinterDecoder] | None
     device: Device
     resident: bool
-    extensions: Iterable[StrPath]
+    extensions: Iterable[Definition]
+    plugins: Iterable[Plugin | StrPath]
+    wasm_limits: Mapping[str, float] | None
 
     shots: int
     seed: int | None

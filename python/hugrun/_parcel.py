@@ -148,6 +148,6 @@ def pack(recipe: Recipe, compiled: _core.Program) -> Parcel:
         "configs": {name: files.add_config(it) if _is_path(it) else it for name, it in configs.items()},
     }
     for keyword in keywords.keys() & _LISTS_OF_FILES:
-        keywords[keyword] = [files.add(path) for path in recipe.paths(keyword)]
+        keywords[keyword] = [files.add(recipe.path(it)) if _is_path(it) else it for it in keywords[keyword]]
     envelope = replace(recipe.envelope, folder=None)
     return Parcel(Recipe(envelope, keywords), files.contents, tuple(sorted(files.digests)))

@@ -106,10 +106,12 @@ class Program:
         if panic := outcome.shots.panic():
             code, message, description, _ = panic
             shot = shot_at(outcome.shots, len(result))
-            raise having(Panic(description), result=result, code=code, message=message, shot=shot)
+            raise having(
+                Panic(description), result=result, code=code, message=message, shot=shot
+            ) from outcome.cause
         if isinstance(failure := outcome.failure, Error):
             raise_if_misused(self._recipe, failure)
             error = having(RunError(f"{failure}\n  {tally}"), result=result, diagnostics=failure.diagnostics)
-            raise error from failure.__cause__
+            raise error from outcome.cause
         if failure:
             raise having(RunError(f"out of memory, {tally}"), result=result)

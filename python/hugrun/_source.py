@@ -36,7 +36,7 @@ class Envelope:
     """The names of the entry point's inputs, which only a Guppy function has."""
 
 
-def envelope_of(source: Source) -> Envelope:
+def envelope_of(source: Source, with_lines: bool = False) -> Envelope:
     if isinstance(source, bytes | bytearray | memoryview):
         return Envelope(bytes(source))
     if isinstance(source, str | os.PathLike):
@@ -45,7 +45,7 @@ def envelope_of(source: Source) -> Envelope:
             # One byte past the limit is enough for the reader to refuse the file.
             return Envelope(file.read(_core.most_bytes + 1), path.absolute().parent)
     if isinstance(source, GuppyFunction):
-        data = source.compile_function().to_bytes()
+        data = (_guppy.compile_with_lines(source) if with_lines else source.compile_function()).to_bytes()
         return Envelope(data, _guppy.folder_of(source), _guppy.parameters_of(source))
     if isinstance(source, Package) and not isinstance(source, int):
         return Envelope(source.to_bytes())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hugrun import _core
-from hugrun._cluster import Client, Cluster
+from hugrun._cluster import Client, Cluster, require_unshared
 from hugrun._errors import Error
 from hugrun._job import Outcome, execute
 from hugrun._parcel import pack
@@ -30,6 +30,7 @@ class _Part:
     shots: _core.Shots
     summary: bytes
     failure: Error | MemoryError | None
+    cause: BaseException | None
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class _Run:
         options = run_options(program._recipe, **{**self.keywords, **ranged})
         options.threads = options.threads or 1
         outcome = execute(program._compiled, options, tags=self.keywords["tags"], progress=progress)
-        return _Part(outcome.shots, _core.save_summary(outcome.summary), outcome.failure)
+        return _Part(outcome.shots, _core.save_summary(outcome.summary), outcome.failure, outcome.cause)
 
 
 def spread(
@@ -55,11 +56,13 @@ def spread(
     """As `execute`. The keywords are those of `run_options`, checked and with a seed."""
     began = time.monotonic()
     cluster = Cluster(client)
+    require_unshared(compiled)
     first, count = int(keywords["shot_offset"]), int(keywords["shots"])
     start = cluster.deliver(pack(recipe, compiled), _Run(keywords))
     ranges: Ranges[_Part] = Ranges(first, first + count, _LARGEST)
     shots, summaries = _core.Shots(), []
     failure: Error | MemoryError | None = None
+    cause: BaseException | None = None
     interrupted = timed_out = False
     try:
         while ranges.has_more or ranges.waiting:
@@ -75,6 +78,7 @@ def spread(
                 shots.append(part.shots)
                 summaries.append(part.summary)
                 if (failure := part.failure) or shots.panic():
+                    cause = part.cause
                     ranges.abandon()
     except KeyboardInterrupt:
         interrupted = True
@@ -82,9 +86,9 @@ def spread(
         failure = error
     except Exception as error:
         failure = Error(f"the cluster failed: {type(error).__name__}: {error}")
-        failure.__cause__ = error
+        cause = error
     finally:
         ranges.abandon()
         if progress:
             progress.clear()
-    return Outcome(shots, _core.join_summaries(summaries), failure, interrupted, timed_out)
+    return Outcome(shots, _core.join_summaries(summaries), failure, interrupted, timed_out, cause)

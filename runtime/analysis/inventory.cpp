@@ -5,11 +5,12 @@
 
 namespace hugrun::analysis {
 
-std::shared_ptr<const gpu::Linked> modules_of(const vm::Executable& executable) {
+std::shared_ptr<const gpu::Linked> modules_of(const vm::Executable& executable, gpu::Dialect dialect) {
     static const std::atomic<bool> never = false;
     for (const auto& make : executable.resources) {
         const std::shared_ptr<vm::Resources> resources = make(never);
-        if (const auto* contexts = dynamic_cast<const gpu::Contexts*>(resources.get()))
+        const auto* const contexts = dynamic_cast<const gpu::Contexts*>(resources.get());
+        if (contexts != nullptr && contexts->linked().dialect == dialect)
             return {resources, &contexts->linked()};
     }
     return nullptr;
@@ -49,7 +50,9 @@ std::string identity_of(const vm::Executable& executable) {
             add(word >> 16 != 0 ? (word + 0x8000) >> 16 : word);
         }
     });
-    if (const std::shared_ptr<const gpu::Linked> linked = modules_of(executable)) {
+    for (const gpu::Dialect dialect : {gpu::Dialect::Gpu, gpu::Dialect::Wasm}) {
+        const std::shared_ptr<const gpu::Linked> linked = modules_of(executable, dialect);
+        if (!linked) continue;
         add_each(linked->modules, [&](const gpu::Linked::Entry& entry) { add_text(entry.name); });
         add_each(linked->lookups, [&](const gpu::Lookup& lookup) { add_text(to_string(lookup)); });
     }

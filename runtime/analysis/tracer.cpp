@@ -42,24 +42,11 @@ constexpr KnownNative kKnownNatives[] = {
     {"idle", kAll},
 };
 
-struct DecoderFunction {
-    std::string_view name;
-    std::uint64_t id;
-    std::size_t arguments;
-    TracedCall::Kind kind;
-};
-
-constexpr DecoderFunction kDecoderFunctions[] = {
-    {"enqueue_syndromes", 3644577968, 4, TracedCall::Kind::Enqueue},
-    {"get_corrections", 3961730203, 3, TracedCall::Kind::GetCorrections},
-    {"reset_decoder", 228606885, 1, TracedCall::Kind::Reset},
-};
-
 }  // namespace
 
 Tracer::Tracer(const vm::Environment& environment, bool for_decoder)
     : program_(environment.executable),
-      modules_(modules_of(program_)),
+      modules_(modules_of(program_, gpu::Dialect::Gpu)),
       for_decoder_(for_decoder),
       group_(environment, pool_),
       results_(program_),
@@ -283,6 +270,9 @@ void Tracer::call_native(const Instruction& instruction) {
         for (const vm::Register where : results) at(where) = words_.all(every);
     };
     if (native.name == "call") return call_module(operands);
+    if (native.name == "call_wasm") return;
+    if (native.name == "read_wasm_result")
+        return fill_results(timeline_.unknown("a WebAssembly module's answer"));
     if (native.name == "read_result") return fill_results(answers_[settle(operands[0])]);
     if (native.lifting == Lifting::AlwaysByShot || (native.effect == vm::Effect::Random && !results.empty()))
         return fill_results(timeline_.unknown(printable(native.name)));
@@ -314,22 +304,19 @@ void Tracer::call_module(std::span<const vm::Register> operands) {
         answers_[context] = timeline_.unknown("the answer of the module " + printable(module));
         return;
     }
-    const auto* const function = std::ranges::find_if(kDecoderFunctions, [&](const DecoderFunction& each) {
-        const auto* const name = std::get_if<std::string>(&lookup.key);
-        return name == nullptr ? std::get<0>(lookup.key) == each.id
-                               : *name == each.name || *name == std::string(each.name) + "_ui64";
-    });
+    const decoders::FunctionRow& function = decoders::function_of(lookup);
+    const TracedCall::Kind kind = function.function == decoders::Function::Enqueue ? TracedCall::Kind::Enqueue
+                                  : function.function == decoders::Function::Reset
+                                      ? TracedCall::Kind::Reset
+                                      : TracedCall::Kind::GetCorrections;
     const std::span arguments = operands.subspan(3);
-    if (function == std::end(kDecoderFunctions) || arguments.size() != function->arguments)
-        fail(Code::UndefinedFunction, "{} has no {} that takes {}", module, to_string(lookup),
-             counted(arguments.size(), "argument"));
-    if (function->kind == TracedCall::Kind::GetCorrections) reads_corrections = true;
+    if (kind == TracedCall::Kind::GetCorrections) reads_corrections = true;
     if (for_decoder_) {
-        const Word size = function->kind == TracedCall::Kind::Reset ? 0 : settle(arguments[1]);
-        if (size > 64) fail(Code::InvalidOption, "{} takes at most 64 bits, not {}", function->name, size);
+        const Word size = kind == TracedCall::Kind::Reset ? 0 : settle(arguments[1]);
+        if (size > 64) fail(Code::InvalidOption, "{} takes at most 64 bits, not {}", function.name, size);
         Step step{.kind = Step::Kind::Call,
-                  .key = {static_cast<Word>(function->kind), settle(arguments[0]), context, size}};
-        if (function->kind == TracedCall::Kind::Enqueue) {
+                  .key = {static_cast<Word>(kind), settle(arguments[0]), context, size}};
+        if (kind == TracedCall::Kind::Enqueue) {
             const Words::Digits digits = words_.digits(read(arguments[2]));
             step.bits.assign(digits.begin(), digits.begin() + size);
         }

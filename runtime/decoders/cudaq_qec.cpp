@@ -5,7 +5,6 @@
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
 #include "runtime/decoders/config/config.hpp"
-#include "runtime/decoders/session.hpp"
 #include "runtime/gpu/data_type.hpp"
 
 namespace hugrun::decoders {
@@ -13,25 +12,6 @@ namespace {
 
 /// What the buffers of one context's shots may take.
 constexpr std::size_t kMostBufferBits = std::size_t{1} << 31;
-
-Function function_of(const gpu::Lookup& lookup) {
-    for (const FunctionRow& row : kFunctions) {
-        const std::string name(row.name);
-        using Key = decltype(lookup.key);
-        if (std::ranges::count(std::vector<Key>{name, name + "_ui64", row.id, row.ui64_id}, lookup.key) == 0)
-            continue;
-        const Type word = types::integer(6);
-        const Signature signature(std::vector(row.arguments, word), std::vector(row.results, word));
-        if (lookup.signature == signature) return row.function;
-        fail(Code::WrongPrototype, "the program calls {} of {} as {}, but it is {}", name, kModuleName,
-             gpu::c_prototype(lookup.signature), gpu::c_prototype(signature));
-    }
-    std::string known;
-    for (const FunctionRow& row : kFunctions)
-        known += fmt::format("{}{}_ui64 ({})", known.empty() ? "" : ", ", row.name, row.ui64_id);
-    fail(Code::UndefinedFunction, "the GPU module {} has no {}; it has {}", kModuleName, to_string(lookup),
-         known);
-}
 
 Station make_station(Entry entry, const ModuleOptions& options, std::vector<std::string>& notes) {
     const std::size_t observables = entry.problem.observables();
@@ -76,12 +56,31 @@ class CudaqQec : public gpu::Module {
 
 }  // namespace
 
+const FunctionRow& function_of(const gpu::Lookup& lookup) {
+    for (const FunctionRow& row : kFunctions) {
+        const std::string name(row.name);
+        using Key = decltype(lookup.key);
+        if (std::ranges::count(std::vector<Key>{name, name + "_ui64", row.id, row.ui64_id}, lookup.key) == 0)
+            continue;
+        const Type word = types::integer(6);
+        const Signature signature(std::vector(row.arguments, word), std::vector(row.results, word));
+        if (lookup.signature == signature) return row;
+        fail(Code::WrongPrototype, "the program calls {} of {} as {}, but it is {}", name, kModuleName,
+             gpu::c_prototype(lookup.signature), gpu::c_prototype(signature));
+    }
+    std::string known;
+    for (const FunctionRow& row : kFunctions)
+        known += fmt::format("{}{}_ui64 ({})", known.empty() ? "" : ", ", row.name, row.ui64_id);
+    fail(Code::UndefinedFunction, "the GPU module {} has no {}; it has {}", kModuleName, to_string(lookup),
+         known);
+}
+
 std::unique_ptr<const gpu::Module> load_cudaq_qec(const std::optional<std::string>& config,
                                                   std::span<const gpu::Lookup> lookups,
                                                   const ModuleOptions& options,
                                                   std::vector<std::string>& notes) {
     std::vector<Function> functions;
-    for (const gpu::Lookup& lookup : lookups) functions.push_back(function_of(lookup));
+    for (const gpu::Lookup& lookup : lookups) functions.push_back(function_of(lookup).function);
     if (!config) {
         fail(Code::InvalidConfig,
              "the program calls {0} and names no configuration; supply one with --config {0}=FILE, or "

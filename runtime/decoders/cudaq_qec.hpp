@@ -1,11 +1,14 @@
 #pragma once
 
 #include "hugrun/runtime/modules.hpp"
-#include "runtime/gpu/module.hpp"
+#include "runtime/decoders/session.hpp"
 
 namespace hugrun::decoders {
 
 inline constexpr std::string_view kModuleName = "cudaq-qec";
+
+/// Throws `Error` if the module has no such function, or has it with another signature.
+const FunctionRow& function_of(const gpu::Lookup& lookup);
 
 /// The built-in module. `config` is its configuration file, if one was found.
 std::unique_ptr<const gpu::Module> load_cudaq_qec(const std::optional<std::string>& config,

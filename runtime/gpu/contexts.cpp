@@ -8,9 +8,9 @@ void Contexts::fail_in(Callee callee, Lanes lanes, std::string_view cause) const
     // Narrower groups find the shot that is at fault, unless the run has been stopped.
     const std::string doubt =
         lanes.size() > 1 && stop_ ? fmt::format(", for any of {} shots of a group", lanes.size()) : "";
-    fail(Code::DeviceFailure, "the call of {} in the GPU module {} failed{}: {}",
-         to_string(linked_->lookups[callee.lookup]), printable(linked_->modules[callee.module].name), doubt,
-         cause);
+    fail(Code::DeviceFailure, "the call of {} in the {} {} failed{}: {}",
+         to_string(linked_->lookups[callee.lookup]), module_noun(linked_->dialect),
+         printable(linked_->modules[callee.module].name), doubt, cause);
 }
 
 void Contexts::call(Word context, Word module, Word lookup, Lanes lanes, std::span<const Word> arguments) {

@@ -1,6 +1,7 @@
 #include "runtime/gpu/linker.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "extension/fail.hpp"
 #include "runtime/decoders/cudaq_qec.hpp"
@@ -12,10 +13,14 @@ namespace {
 
 using Load = std::function<std::unique_ptr<const Module>(std::span<const Lookup>)>;
 
-Load find_module(const std::string& name, const std::set<std::string>& configs, const ModuleOptions& options,
-                 Loader& loader, std::vector<std::string>& notes) {
-    if (const auto supplied = options.supplied.find(name); supplied != options.supplied.end())
-        return supplied->second;
+Load find_module(Dialect dialect, const std::string& name, const std::set<std::string>& configs,
+                 const ModuleOptions& options, Loader& loader, std::vector<std::string>& notes) {
+    for (const std::string& key : {name, std::filesystem::path(name).filename().string()}) {
+        if (const auto supplied = options.supplied.find(key); supplied != options.supplied.end())
+            return supplied->second;
+    }
+    if (dialect == Dialect::Wasm)
+        return std::bind_front(options.load_wasm, resolve_module(name, options, dialect));
     if (name == decoders::kModuleName && !options.files.contains(name)) {
         return [config = resolve_config(name, configs, options), &options,
                 &notes](std::span<const Lookup> lookups) {
@@ -79,10 +84,10 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
     for (const Wanted& wanted : modules_) {
         const bool is_called = !wanted.lookups.empty() || !in_any_module_.empty();
         loads.push_back(is_called && options.are_loaded
-                            ? find_module(wanted.name, wanted.configs, options, loader, notes)
+                            ? find_module(dialect_, wanted.name, wanted.configs, options, loader, notes)
                             : Load());
     }
-    Linked linked{.lookups = lookups_};
+    Linked linked{.lookups = lookups_, .dialect = dialect_};
     for (std::size_t i = 0; i < modules_.size(); ++i) {
         Linked::Entry& entry = linked.modules.emplace_back(Linked::Entry{.name = modules_[i].name});
         entry.functions.resize(lookups_.size(), "the module was not loaded");

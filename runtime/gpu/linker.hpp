@@ -8,6 +8,14 @@
 
 namespace hugrun::gpu {
 
+/// `tket.gpu` and `tket.wasm` have the same ops, and each has its own modules and contexts.
+enum class Dialect : std::uint8_t { Gpu, Wasm };
+
+/// "GPU module"
+inline const char* module_noun(Dialect dialect) {
+    return dialect == Dialect::Gpu ? "GPU module" : "WebAssembly module";
+}
+
 /// A program's modules, loaded.
 struct Linked {
     struct Entry {
@@ -25,11 +33,14 @@ struct Linked {
 
     std::vector<Entry> modules;
     std::vector<Lookup> lookups;
+    Dialect dialect = Dialect::Gpu;
 };
 
 /// Gathers the modules that a program names and the functions that it looks up in them.
 class Linker {
   public:
+    explicit Linker(Dialect dialect = Dialect::Gpu) : dialect_(dialect) {}
+
     /// Each returns the number of the thing, which is the same for equal things.
     std::size_t add_module(std::string_view name, std::optional<std::string_view> config);
     /// `module` is absent if it is known only when the program runs. Throws `Error` for types that no
@@ -48,6 +59,7 @@ class Linker {
         std::set<std::string> configs;
     };
 
+    Dialect dialect_;
     std::vector<Wanted> modules_;
     std::vector<Lookup> lookups_;
     std::set<std::size_t> in_any_module_;
@@ -55,7 +67,8 @@ class Linker {
 
 /// The file that a module's name stands for. Throws `Error` if there is none, or if it lies outside the
 /// folders that `options` allows.
-std::string resolve_module(const std::string& name, const ModuleOptions& options);
+std::string resolve_module(const std::string& name, const ModuleOptions& options,
+                           Dialect dialect = Dialect::Gpu);
 /// Likewise for its configuration: the one that `options` gives, or else the one of `named`, or else none.
 std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named,
                                           const ModuleOptions& options);

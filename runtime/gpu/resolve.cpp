@@ -38,19 +38,25 @@ std::string list_folders(const ModuleOptions& options) {
     return folders.empty() ? " supplied" : folders;
 }
 
-std::string find_file(const std::string& name, const ModuleOptions& options) {
+std::string find_file(const std::string& name, const ModuleOptions& options, Dialect dialect) {
     const fs::path path(name);
     for (const std::string& key : {name, path.filename().string()}) {
         const auto given = options.files.find(key);
         if (given == options.files.end()) continue;
         if (std::error_code error; !fs::is_regular_file(given->second, error)) {
-            fail(Code::ModuleNotFound, "{}, given for the GPU module {}, is not a file",
-                 printable(given->second), printable(name));
+            fail(Code::ModuleNotFound, "{}, given for the {} {}, is not a file", printable(given->second),
+                 module_noun(dialect), printable(name));
         }
         return given->second;
     }
     if (const std::optional<fs::path> found = in_folders(path, options)) return *found;
 
+    if (dialect == Dialect::Wasm) {
+        fail(Code::ModuleNotFound,
+             "the program calls the WebAssembly module {}, which is not{}; supply it with `modules` or "
+             "`module_paths`",
+             printable(name), list_folders(options));
+    }
     fail(Code::ModuleNotFound,
          "the program calls the GPU module {0}, which is not{1}; supply it with --module {0}=FILE or "
          "--module-path",
@@ -59,9 +65,9 @@ std::string find_file(const std::string& name, const ModuleOptions& options) {
 
 }  // namespace
 
-std::string resolve_module(const std::string& name, const ModuleOptions& options) {
-    std::string file = find_file(name, options);
-    if (!is_module_file(file)) {
+std::string resolve_module(const std::string& name, const ModuleOptions& options, Dialect dialect) {
+    std::string file = find_file(name, options, dialect);
+    if (dialect == Dialect::Gpu && !is_module_file(file)) {
         fail(Code::Unsupported,
              "the GPU module {} is not a .cu, .json or .so file; supply one with --module {}=FILE",
              printable(file), printable(name));

@@ -3,6 +3,7 @@
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
 #include "runtime/lower/old_names.hpp"
+#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -96,6 +97,8 @@ const Layout& Lowering::layout(const Type& type) {
         made.slots = {Slot::Data, Slot::Data};
     } else if (is_old_name(type.text())) {
         made = layout(with_current_names(type));
+    } else if (std::optional<Layout> registered = plugins::layout_of(*this, type)) {
+        made = std::move(*registered);
     } else {
         const auto handler = library.types.find(std::string(type.text()));
         // A file may carry its own definition of a built-in name, which the handler knows nothing of.

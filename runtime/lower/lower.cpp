@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "graph/op_lowering.hpp"
 #include "graph/validate/checks.hpp"
 #include "runtime/lower/emit.hpp"
 #include "runtime/lower/origins.hpp"
 #include "runtime/lower/translate.hpp"
+#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -27,18 +29,6 @@ Node find_entry(const Graph& graph, const std::string& requested) {
     fail(Code::InvalidEntryPoint, "{}there is no function named {}; the functions are: {}",
          requested.empty() ? "no entry point is marked, and " : "", printable(name),
          names.empty() ? "none" : printable(names));
-}
-
-/// A nested node runs alone only if nothing in it takes a value from outside.
-bool is_self_contained(const Hierarchy& hierarchy, Node container) {
-    const Graph& graph = hierarchy.graph();
-    for (Node node{container.index + 1}; node.index < graph.node_count(); ++node.index) {
-        if (!hierarchy.child_towards(container, node)) continue;
-        for (std::uint32_t i = 0; i < graph.op(node).signature().inputs().size(); ++i) {
-            if (!hierarchy.child_towards(container, graph.sources({node, i}).front().node)) return false;
-        }
-    }
-    return true;
 }
 
 void check_entry(const Hierarchy& hierarchy, Node entry) {
@@ -62,6 +52,7 @@ void check_entry(const Hierarchy& hierarchy, Node entry) {
 }  // namespace
 
 void check_and_translate(Lowering& lowering) {
+    plugins::check_conflicts(lowering);
     const Hierarchy hierarchy(lowering.graph);
     if (std::vector<Diagnostic> faults = validate(hierarchy); !faults.empty())
         throw Rejected(std::move(faults));
@@ -80,7 +71,7 @@ vm::Executable compile(const Graph& graph, const CompileOptions& options, const 
     if (options.optimise) ir::optimise(lowering.module);
     ir::remove_unused_functions(lowering.module);
     ir::emit(lowering.module, lowering.executable);
-    describe_origins(graph, lowering.module.origins, lowering.executable);
+    describe_origins(lowering.graph, lowering.module.origins, lowering.executable);
     return std::move(lowering.executable);
 }
 

@@ -4,6 +4,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
+#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -18,11 +19,12 @@ std::uint32_t intern(Table& table, Key key, Items& items, Item item) {
 }  // namespace
 
 Lowering::Lowering(const Graph& graph, const CompileOptions& options, const Library& library)
-    : graph(graph),
+    : expansion(graph, library),
+      graph(expansion.graph()),
       options(options),
       library(library),
-      diagnostics(graph),
-      budget(200'000'000 + 100 * graph.port_count()) {}
+      diagnostics(expansion.graph()),
+      budget(200'000'000 + 100 * expansion.graph().port_count()) {}
 
 std::uint32_t Lowering::function(Node definition, std::vector<Term> arguments) {
     constexpr std::size_t kMostSpecialisations = 100'000;
@@ -80,8 +82,10 @@ Values Emitter::load(const Constant& constant) {
     const auto& handlers =
         constant.kind() == Kind::Custom ? lowering.library.custom_constants : lowering.library.sequences;
     const auto handler = handlers.find(name);
-    if (handler == handlers.end())
+    if (handler == handlers.end()) {
+        if (std::optional<Values> loaded = plugins::load_constant(*this, constant)) return *loaded;
         fail(Code::Unsupported, "hugrun cannot load a constant {}", printable(name));
+    }
     lowering.layout(constant.type());  // Checks the type.
     return handler->second(*this, constant);
 }

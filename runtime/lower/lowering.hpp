@@ -6,6 +6,7 @@
 #include "graph/diagnostics.hpp"
 #include "hugrun/runtime/program.hpp"
 #include "runtime/lower/builder.hpp"
+#include "runtime/lower/expansion.hpp"
 #include "runtime/lower/passes.hpp"
 #include "runtime/vm/executable.hpp"
 
@@ -19,7 +20,6 @@ using ir::Values;
 using ir::Word;
 
 class Emitter;
-class Library;
 
 /// Adds the addresses of the qubits in a value, whose slots are `stride` words apart, to `found`.
 using QubitFinder =
@@ -70,6 +70,8 @@ class Lowering {
 
     Lowering(const Graph& graph, const CompileOptions& options, const Library& library);
 
+    const Expansion expansion;
+    /// The expanded one.
     const Graph& graph;
     const CompileOptions& options;
     const Library& library;

@@ -6,6 +6,7 @@
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
 #include "runtime/lower/old_names.hpp"
+#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -17,6 +18,8 @@ using ir::joined;
 
 Values emit_call(Emitter& emit, Node callee, const std::vector<Term>& arguments, const Signature& signature,
                  const Values& slots, bool is_through_value) {
+    if (emit.lowering.graph.op(callee).kind() == OpKind::FuncDecl)
+        return plugins::call_declared(emit, callee, arguments, signature, slots);
     const auto plainly = [&] {
         return emit.emit(Opcode::Call, slots, emit.lowering.layout(signature.outputs()).slots,
                          emit.lowering.function(callee, arguments));
@@ -204,7 +207,7 @@ class Translator {
             case OpKind::Tag:
                 return emit_->make_sum(concrete(op.signature().outputs()[0]), op.tag(), inputs(op));
             case OpKind::Call:
-                return emit_call(*emit_, callee(op), concrete(op.arguments()),
+                return emit_call(*emit_, static_source(op), concrete(op.arguments()),
                                  Signature(concrete(op.signature().type())), inputs(op), false);
             case OpKind::CallIndirect: return call_indirect(op);
             case OpKind::LoadFunction: return load_function(op);
@@ -216,15 +219,6 @@ class Translator {
         return graph_.sources({node_, static_cast<std::uint32_t>(op.signature().inputs().size())})
             .front()
             .node;
-    }
-
-    Node callee(const Op& op) const {
-        const Node function = static_source(op);
-        if (graph_.op(function).kind() == OpKind::FuncDecl) {
-            fail(Code::UndefinedFunction, "{} is declared but not defined",
-                 printable(graph_.op(function).name()));
-        }
-        return function;
     }
 
     Values call_indirect(const Op& op) {
@@ -239,7 +233,8 @@ class Translator {
     }
 
     Values load_function(const Op& op) {
-        const Node function = callee(op);
+        const Node function = static_source(op);
+        if (graph_.op(function).kind() == OpKind::FuncDecl) plugins::find_declared(graph_, function);
         const Signature signature(concrete(op.signature().outputs()[0]));
         const auto body = [function, signature, arguments = concrete(op.arguments())](Emitter& emit, Value,
                                                                                       const Values& slots) {
@@ -293,25 +288,31 @@ class Translator {
 
     Values translate_extension_op(const Op& op) {
         const OpHandler*& handler = handlers_[static_cast<std::size_t>(graph_.op_id(node_))];
-        if (handler == nullptr) handler = &find_handler(with_current_names(op.extension_op()));
+        if (handler == nullptr) handler = find_handler(with_current_names(op.extension_op()));
         const ExtensionOp applied = with_current_names(
             ExtensionOp{op.name(), {}, concrete(op.arguments()), Signature(concrete(op.signature().type()))});
         OpUse use{*emit_, applied, {}, {}};
         use.slots = inputs(op, &use.starts);
-        return (*handler)(use);
+        if (handler != nullptr) return (*handler)(use);
+        if (plugins::implements_op(graph_.registry(), applied.qualified_name))
+            return plugins::emit_op(use, op.extension_op().version);
+        const std::optional<Node> body = lowering_.expansion.lowering_of(applied);
+        if (!body) fail(Code::Unsupported, "hugrun cannot run the op {}", printable(applied.qualified_name));
+        const bool is_generic = !graph_.op(*body).scheme().parameters.empty();
+        return emit_call(*emit_, *body, is_generic ? applied.arguments : std::vector<Term>(),
+                         applied.signature, use.slots, false);
     }
 
-    const OpHandler& find_handler(const ExtensionOp& op) const {
+    /// Null unless the op is built in.
+    const OpHandler* find_handler(const ExtensionOp& op) const {
         const auto handler = lowering_.library.ops.find(op.qualified_name);
-        if (handler == lowering_.library.ops.end()) {
-            fail(Code::Unsupported, "hugrun cannot run the op {}", printable(op.qualified_name));
-        }
+        if (handler == lowering_.library.ops.end()) return nullptr;
         // A file may carry its own definition of a built-in name, which the handler knows nothing of.
         if (Registry::find_built_in(op) == nullptr) {
             fail(Code::SignatureMismatch, "no version of {} that hugrun can run has the signature {}",
                  printable(op.qualified_name), to_string(op.signature));
         }
-        return handler->second;
+        return &handler->second;
     }
 
     Lowering& lowering_;

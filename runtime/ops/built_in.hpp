@@ -29,6 +29,7 @@ void add_prelude(Library& library);
 void add_logic(Library& library);
 void add_integers(Library& library);
 void add_floats(Library& library);
+void add_math(Library& library);
 void add_arrays(Library& library);
 void add_static_arrays(Library& library);
 void add_quantum(Library& library);

@@ -1,4 +1,4 @@
-// arithmetic.float, arithmetic.math, arithmetic.conversions and tket.rotation.
+// arithmetic.float, arithmetic.conversions and tket.rotation.
 
 #include <cmath>
 
@@ -19,36 +19,7 @@ constexpr std::pair<std::string_view, Opcode> kOpcodes[] = {
     {"fgt", Opcode::FGt},   {"fge", Opcode::FGe},
 };
 
-template <double (*kFunction)(double)>
-Word unary(Word a, Word /*unused*/) {
-    return from_real(kFunction(as_real(a)));
-}
-
-template <double (*kFunction)(double, double)>
-Word binary(Word a, Word b) {
-    return from_real(kFunction(as_real(a), as_real(b)));
-}
-
-/// Unlike C's, these give NaN if either operand is NaN, and put -0 below +0.
-double minimum(double a, double b) {
-    if (std::isnan(a) || std::isnan(b)) return a + b;
-    return a < b || (a == b && std::signbit(a)) ? a : b;
-}
-double maximum(double a, double b) { return -minimum(-a, -b); }
-
-constexpr std::pair<std::string_view, vm::ScalarFunction> kFunctions[] = {
-    {"arithmetic.float.fabs", unary<::fabs>},    {"arithmetic.float.fceil", unary<::ceil>},
-    {"arithmetic.float.ffloor", unary<::floor>}, {"arithmetic.float.fround", unary<::round>},
-    {"arithmetic.float.fmin", binary<minimum>},  {"arithmetic.float.froundeven", unary<::nearbyint>},
-    {"arithmetic.float.fmax", binary<maximum>},  {"arithmetic.float.fpow", binary<::pow>},
-    {"arithmetic.math.sin", unary<::sin>},       {"arithmetic.math.asin", unary<::asin>},
-    {"arithmetic.math.cos", unary<::cos>},       {"arithmetic.math.acos", unary<::acos>},
-    {"arithmetic.math.tan", unary<::tan>},       {"arithmetic.math.atan", unary<::atan>},
-    {"arithmetic.math.exp", unary<::exp>},       {"arithmetic.math.atan2", binary<::atan2>},
-    {"arithmetic.math.exp2", unary<::exp2>},     {"arithmetic.math.log", unary<::log>},
-    {"arithmetic.math.log2", unary<::log2>},     {"arithmetic.math.log10", unary<::log10>},
-    {"arithmetic.math.pow", binary<::pow>},      {"arithmetic.math.fmod", binary<::fmod>},
-};
+Word rounded_towards_zero(Word a, Word /*unused*/) { return from_real(std::trunc(as_real(a))); }
 
 /// The low bits of the whole part of any float within 2^64 of zero.
 Word whole_part(Word a, Word /*unused*/) {
@@ -61,7 +32,7 @@ Values truncate(const OpUse& use, bool is_signed) {
     Emitter& emit = use.emit;
     const int width = 1 << use.argument(0).number();
     const double limit = std::ldexp(1, is_signed ? width - 1 : width);
-    const Value whole = emit.apply(unary<::trunc>, use[0]);
+    const Value whole = emit.apply(rounded_towards_zero, use[0]);
     const Value fits =
         emit.scalar(Opcode::And, emit.with_constant(Opcode::FGe, whole, from_real(is_signed ? -limit : 0)),
                     emit.with_constant(Opcode::FLt, whole, from_real(limit)));
@@ -134,11 +105,6 @@ void add_rotations(Library& library) {
 void add_floats(Library& library) {
     library.add_type("arithmetic.float.types.float64", scalar_layout(Slot::Data, as_real));
     for (const auto& [name, opcode] : kOpcodes) library.add_op("arithmetic.float", name, binary_op(opcode));
-    for (const auto& row : kFunctions) {
-        library.ops[std::string(row.first)] = [&row](const OpUse& use) {
-            return Values{use.emit.apply(row.second, use.slots.front(), use.slots.back())};
-        };
-    }
     library.add_op("arithmetic.float", "fneg", [](const OpUse& use) {
         return Values{use.emit.with_constant(Opcode::Xor, use[0], kSignBit)};
     });

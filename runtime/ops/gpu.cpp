@@ -1,5 +1,5 @@
-// tket.gpu. A module is its number in the program, a func that and the number of its lookup, and a context
-// or a pending result a handle in the thread's `gpu::Contexts`.
+// tket.gpu and tket.wasm. A module is its number in the program, a func that and the number of its lookup,
+// and a context or a pending result a handle in the thread's `gpu::Contexts`.
 
 #include "runtime/ops/gpu.hpp"
 
@@ -15,7 +15,8 @@
 namespace hugrun::ops {
 namespace {
 
-constexpr std::string_view kExtension = "tket.gpu";
+using gpu::Dialect;
+
 constexpr std::string_view kModuleConstant = "ConstGpuModule";
 
 /// One op's operands and results, as `gpu::Contexts` has them.
@@ -47,10 +48,10 @@ struct Call {
 };
 
 /// Learns which functions the program looks up, and loads their modules before the first shot.
-class GpuCalls : public lower::Service {
+class ModuleCalls : public lower::Service {
   public:
-    explicit GpuCalls(Lowering& lowering)
-        : lowering_(lowering), resources_(lowering.executable.resources.size()) {
+    ModuleCalls(Lowering& lowering, Dialect dialect)
+        : linker(dialect), lowering_(lowering), resources_(lowering.executable.resources.size()) {
         lowering.executable.resources.emplace_back();
     }
 
@@ -76,8 +77,8 @@ class GpuCalls : public lower::Service {
     void finish() override {
         auto linked = std::make_shared<const gpu::Linked>(
             linker.link(lowering_.options.modules, lowering_.executable.notes));
-        lowering_.executable.most_lanes =
-            static_cast<std::uint32_t>(std::min<std::size_t>(linked->most_lanes(), UINT32_MAX));
+        std::uint32_t& most = lowering_.executable.most_lanes;
+        most = static_cast<std::uint32_t>(std::min<std::size_t>(linked->most_lanes(), most));
         lowering_.executable.resources[resources_] = [linked](const gpu::StopFlag& stop) {
             return std::make_unique<gpu::Contexts>(linked, stop);
         };
@@ -88,25 +89,53 @@ class GpuCalls : public lower::Service {
     std::size_t resources_;
 };
 
-GpuCalls& calls(Emitter& emit) { return emit.lowering.service<GpuCalls>(); }
+template <Dialect kDialect>
+struct CallsOf : ModuleCalls {
+    explicit CallsOf(Lowering& lowering) : ModuleCalls(lowering, kDialect) {}
+};
 
+ModuleCalls& calls(Emitter& emit, Dialect dialect) {
+    if (dialect == Dialect::Gpu) return emit.lowering.service<CallsOf<Dialect::Gpu>>();
+    const ModuleOptions& options = emit.lowering.options.modules;
+    if (options.are_loaded && !options.load_wasm)
+        fail(Code::Unsupported, "tket.wasm runs only through hugrun's Python package, on wasmtime");
+    return emit.lowering.service<CallsOf<Dialect::Wasm>>();
+}
+
+Dialect dialect_of(const ExtensionOp& op) {
+    return extension_of(op.qualified_name) == "tket.gpu" ? Dialect::Gpu : Dialect::Wasm;
+}
+ModuleCalls& calls(const OpUse& use) { return calls(use.emit, dialect_of(use.op)); }
+
+/// By handle, the number that each open context of `tket.wasm` was asked for by.
+using WasmNumbers = std::vector<std::optional<Word>>;
+
+template <Dialect kDialect>
 void dispose(Emitter& emit, std::span<const Value> context) {
     const auto run = [](vm::Group& group, gpu::Contexts& contexts, const Call& call) {
         contexts.dispose(call.heads[0], call.lanes);
-        group.local<vm::Handles>().release(call.heads[0]);
+        if (kDialect == Dialect::Gpu) return group.local<vm::Handles>().release(call.heads[0]);
+        auto& numbers = group.local<WasmNumbers>();
+        numbers[call.heads[0]].reset();
+        while (!numbers.empty() && !numbers.back()) numbers.pop_back();
     };
-    calls(emit).call_native(emit, "dispose_context", copied(context), 1, {}, run);
+    calls(emit, kDialect).call_native(emit, "dispose_context", copied(context), 1, {}, run);
 }
 
-std::size_t add_module(gpu::Linker& linker, const Constant& constant) {
-    const JsonDocument payload = checked_payload(constant, "tket.gpu.module");
+std::size_t add_module(gpu::Linker& linker, const Constant& constant,
+                       std::string_view type = "tket.gpu.module") {
+    const JsonDocument payload = checked_payload(constant, type);
     const std::optional<JsonView> config = payload.root().find("config_filename");
     return linker.add_module(payload.root()["module_filename"].string(),
                              config ? std::optional(config->string()) : std::nullopt);
 }
 
 gpu::Lookup lookup_of(const ExtensionOp& op) {
-    return gpu::make_lookup(op.arguments[0], op.arguments[1].items(), op.arguments[2].items());
+    const Term& key = op.arguments[0];
+    const Signature signature(Term::function(op.arguments[1], op.arguments[2]));
+    // The name of an export may be any text.
+    if (dialect_of(op) == Dialect::Wasm && key.is(Form::String)) return {std::string(key.text()), signature};
+    return gpu::make_lookup(key, signature.inputs(), signature.outputs());
 }
 
 Values lookup(const OpUse& use) {
@@ -114,10 +143,10 @@ Values lookup(const OpUse& use) {
         use.emit.function().is_computed(use[0]) || use[0] == ir::Function::kUndefined
             ? std::nullopt
             : use.emit.function().known(use[0]);
-    return {use[0], use.emit.constant(calls(use.emit).linker.add_lookup(lookup_of(use.op), module))};
+    return {use[0], use.emit.constant(calls(use).linker.add_lookup(lookup_of(use.op), module))};
 }
 
-Values get_context(const OpUse& use) {
+Values get_gpu_context(const OpUse& use) {
     const auto run = [](vm::Group& group, const Word*, Word* context) {
         *context = group.local<vm::Handles>().take();
         if (*context == gpu::Contexts::kMostOpen)
@@ -128,14 +157,33 @@ Values get_context(const OpUse& use) {
     return use.emit.make_sum(use.output_type(0), 1, context);
 }
 
+/// Gives none for a number that is held.
+Values get_wasm_context(const OpUse& use) {
+    const auto run = [](vm::Group& group, const Word* number, Word* results) {
+        // Each has an instance, with a memory of its own.
+        constexpr std::size_t kMostOpen = 64;
+        auto& numbers = group.local<WasmNumbers>();
+        results[0] = std::ranges::count(numbers, std::optional(*number)) == 0 ? 1 : 0;
+        results[1] = std::ranges::find(numbers, std::optional<Word>()) - numbers.begin();
+        if (results[0] == 0) return;
+        if (results[1] == kMostOpen)
+            fail(Code::DeviceFailure, "more than {} WebAssembly contexts are open", kMostOpen);
+        if (results[1] == numbers.size()) numbers.emplace_back();
+        numbers[results[1]] = *number;
+    };
+    const Values got = use.emit.call_native({"get_wasm_context", Effect::External, run}, use.slots,
+                                            Slots{Slot::Bit, Slot::Handle});
+    return use.emit.fallible(use.output_type(0), got[0], [&] { return Values{got[1]}; });
+}
+
 Values call(const OpUse& use) {
     const std::span<const Type> row = use.argument(0).items();
     const auto run = [](vm::Group&, gpu::Contexts& contexts, const Call& call) {
         contexts.call(call.heads[0], call.heads[1], call.heads[2], call.lanes, call.arguments);
     };
     const Values words = flatten(use.emit, row, use.inputs_from(2));
-    calls(use.emit).call_native(use.emit, "call", joined(copied(std::span(use.slots).first(3)), words), 3, {},
-                                run);
+    const char* const name = dialect_of(use.op) == Dialect::Gpu ? "call" : "call_wasm";
+    calls(use).call_native(use.emit, name, joined(copied(std::span(use.slots).first(3)), words), 3, {}, run);
     return {use[0]};
 }
 
@@ -144,8 +192,8 @@ Values read_result(const OpUse& use) {
     const auto run = [](vm::Group&, gpu::Contexts& contexts, Call& call) {
         contexts.wait(call.heads[0], call.lanes, call.results);
     };
-    const Values words =
-        calls(use.emit).call_native(use.emit, "read_result", use.slots, 1, flat_slots(use.emit, row), run);
+    const char* const name = dialect_of(use.op) == Dialect::Gpu ? "read_result" : "read_wasm_result";
+    const Values words = calls(use).call_native(use.emit, name, use.slots, 1, flat_slots(use.emit, row), run);
     return joined(use.slots, unflatten(use.emit, row, words));
 }
 
@@ -167,9 +215,31 @@ std::optional<std::size_t> module_at(gpu::Linker& linker, const Graph& graph, No
     return is_module(op) ? std::optional(add_module(linker, op.value())) : std::nullopt;
 }
 
+template <Dialect kDialect>
+void add_dialect(Library& library, const std::string& extension, std::string_view constant_name) {
+    library.add_type(extension + ".module", {{Slot::Data}});
+    library.add_type(extension + ".func", {{Slot::Data, Slot::Data}});
+    library.add_type(extension + ".context", {.slots = {Slot::Handle}, .drop = dispose<kDialect>});
+    library.add_type(extension + ".result", {.slots = {Slot::Handle}, .drop = dispose<kDialect>});
+    library.custom_constants[std::string(constant_name)] = [extension](Emitter& emit,
+                                                                       const Constant& constant) {
+        return Values{
+            emit.constant(add_module(calls(emit, kDialect).linker, constant, extension + ".module"))};
+    };
+    library.add_op(extension, "get_context", kDialect == Dialect::Gpu ? get_gpu_context : get_wasm_context);
+    library.add_op(extension, "lookup_by_id", lookup);
+    library.add_op(extension, "lookup_by_name", lookup);
+    library.add_op(extension, "call", call);
+    library.add_op(extension, "read_result", read_result);
+    library.add_op(extension, "dispose_context", [](const OpUse& use) {
+        dispose<kDialect>(use.emit, use.slots);
+        return Values();
+    });
+}
+
 }  // namespace
 
-const gpu::Linker& gpu_linker(Lowering& lowering) { return lowering.service<GpuCalls>().linker; }
+const gpu::Linker& gpu_linker(Lowering& lowering) { return lowering.service<CallsOf<Dialect::Gpu>>().linker; }
 
 void scan_for_gpu_calls(const Graph& graph, gpu::Linker& linker) {
     for (Node node; node.index < graph.node_count(); ++node.index) {
@@ -185,22 +255,8 @@ void scan_for_gpu_calls(const Graph& graph, gpu::Linker& linker) {
 }
 
 void add_gpu(Library& library) {
-    library.add_type("tket.gpu.module", {{Slot::Data}});
-    library.add_type("tket.gpu.func", {{Slot::Data, Slot::Data}});
-    library.add_type("tket.gpu.context", {.slots = {Slot::Handle}, .drop = dispose});
-    library.add_type("tket.gpu.result", {.slots = {Slot::Handle}, .drop = dispose});
-    library.custom_constants[std::string(kModuleConstant)] = [](Emitter& emit, const Constant& constant) {
-        return Values{emit.constant(add_module(calls(emit).linker, constant))};
-    };
-    library.add_op(kExtension, "get_context", get_context);
-    library.add_op(kExtension, "lookup_by_id", lookup);
-    library.add_op(kExtension, "lookup_by_name", lookup);
-    library.add_op(kExtension, "call", call);
-    library.add_op(kExtension, "read_result", read_result);
-    library.add_op(kExtension, "dispose_context", [](const OpUse& use) {
-        dispose(use.emit, use.slots);
-        return Values();
-    });
+    add_dialect<Dialect::Gpu>(library, "tket.gpu", kModuleConstant);
+    add_dialect<Dialect::Wasm>(library, "tket.wasm", "ConstWasmModule");
 }
 
 }  // namespace hugrun::ops

@@ -1,8 +1,8 @@
 // prelude and tket.guppy.
 
 #include "extension/constant_reader.hpp"
-#include "extension/fail.hpp"
 #include "runtime/ops/built_in.hpp"
+#include "runtime/plugins/emit.hpp"
 #include "runtime/vm/group.hpp"
 
 namespace hugrun::ops {
@@ -31,9 +31,8 @@ void add_prelude(Library& library) {
         const JsonDocument payload = checked_payload(constant, "prelude.error");
         return emit.error(payload.root()["signal"].nat(), payload.root()["message"].string());
     };
-    library.custom_constants["ConstExternalSymbol"] = [](Emitter&, const Constant& constant) -> Values {
-        fail(Code::UndefinedFunction, "the external symbol {} is not defined",
-             printable(payload_of(constant).root()["symbol"].string()));
+    library.custom_constants["ConstExternalSymbol"] = [](Emitter& emit, const Constant& constant) {
+        return plugins::load_symbol(emit, payload_of(constant).root()["symbol"].string(), constant.type());
     };
 
     for (const std::string_view name : {"MakeTuple", "UnpackTuple", "Noop", "Barrier", "MakeError"}) {

@@ -96,7 +96,8 @@ struct Native {
     Effect effect;
     std::function<void(Group& group, const Word* operands, Word* results)> run;
     Lifting lifting = Lifting::BySide;
-    /// If this is set, it is called instead, with the operands of all active shots.
+    /// Takes the operands of all active shots. It is called in place of running `run` for each shot of a wide
+    /// group or, if there is no `run`, always.
     std::function<void(Group& group, std::span<const lanes::Cell> operands, std::span<lanes::Cell> results)>
         run_wide = {};
 };

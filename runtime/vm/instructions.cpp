@@ -109,7 +109,12 @@ void Group::call_native(const Instruction& instruction) {
     const Native& native = executable().natives[instruction.d];
     const std::span operands = listed(instruction);
     const std::span results(operands.data() + operands.size(), instruction.c);
-    if (native.run_wide) {
+    const auto differs = [&](Register where) { return !lanes_.agreed(read_register(where)); };
+    const bool is_by_shot =
+        native.lifting != Native::Lifting::BySide && task_.size > 1 &&
+        (native.lifting == Native::Lifting::AlwaysByShot || std::ranges::any_of(operands, differs));
+    if (!native.run || (is_by_shot && native.run_wide)) {
+        if (is_by_shot) fuel_ -= 256;
         for (const Register where : operands) cells_.push_back(read_register(where));
         cells_.resize(operands.size() + results.size());
         native.run_wide(*this, std::span(cells_).first(operands.size()),
@@ -121,11 +126,7 @@ void Group::call_native(const Instruction& instruction) {
         return;
     }
     words_.resize(operands.size() + results.size());
-    if (native.lifting != Native::Lifting::BySide && task_.size > 1) {
-        const auto differs = [&](Register where) { return !lanes_.agreed(read_register(where)); };
-        if (native.lifting == Native::Lifting::AlwaysByShot || std::ranges::any_of(operands, differs))
-            return call_by_shot(instruction);
-    }
+    if (is_by_shot) return call_by_shot(instruction);
     for (std::size_t i = 0; i < operands.size(); ++i) words_[i] = uniform(read_register(operands[i]));
     if (task_.size == 1) lane_ = 0;
     native.run(*this, words_.data(), words_.data() + operands.size());

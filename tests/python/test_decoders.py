@@ -225,7 +225,7 @@ def test_sinters_own_decoders_get_the_whole_of_a_stim_model(tmp_path):
 @pytest.mark.parametrize(
     ("predict", "message"),
     [
-        (lambda data: 1 / 0, "(?s)Traceback.*ZeroDivisionError"),
+        (lambda data: 1 / 0, "ZeroDivisionError"),
         (lambda data: data, "expected packed predictions"),
     ],
 )
@@ -237,8 +237,9 @@ def test_a_sinter_decoder_that_fails_ends_the_run(predict, message):
         def decode_shots_bit_packed(self, bit_packed_detection_event_data):
             return predict(bit_packed_detection_event_data)
 
-    with pytest.raises(hugrun.RunError, match=message):
+    with pytest.raises(hugrun.RunError, match=message) as caught:
         decoded(surface(), DecoderConfig.from_stim(surface(), "mine"), 5, decoders={"mine": Broken()})
+    assert isinstance(caught.value.__cause__, ZeroDivisionError | ValueError)
 
 
 def repetition(rounds):

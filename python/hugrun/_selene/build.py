@@ -13,6 +13,7 @@ from hugrun import _checks, _core, _guppy
 from hugrun._decoders import Config, SinterDecoder
 from hugrun._errors import Error, having
 from hugrun._load import compile_envelope
+from hugrun._plugin import Definition, Plugin
 from hugrun._program import Device
 from hugrun._selene.instance import Instance
 from hugrun._selene.refusal import refuse
@@ -32,11 +33,14 @@ def build(
     platform: str = "helios",
     planner: object = None,
     save_planner: bool = False,
-    modules: Mapping[str, StrPath] | None = None,
+    modules: Mapping[str, object] | None = None,
     module_paths: Iterable[StrPath] = (),
     configs: Mapping[str, Config] | None = None,
     decoders: Mapping[str, SinterDecoder] | None = None,
     device: Device = "auto",
+    extensions: Iterable[Definition] = (),
+    plugins: Iterable[Plugin | StrPath] = (),
+    wasm_limits: Mapping[str, float] | None = None,
     # These hold with nothing to do: there are no steps to report, a program is always validated, and a
     # panic always has the source lines that the package has.
     verbose: bool = False,
@@ -68,9 +72,12 @@ def build(
             configs=configs,
             decoders=decoders,
             device=device,
+            extensions=extensions,
+            plugins=plugins,
+            wasm_limits=wasm_limits,
         )
     except Error as error:
-        raise _with_link_errors(error) from None
+        raise _with_link_errors(error) from error.__cause__
     return Instance(program, native, None if build_dir is None else Path(build_dir).absolute())
 
 

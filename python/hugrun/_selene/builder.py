@@ -8,6 +8,7 @@ from guppylang.emulator import EmulatorBuilder, EmulatorInstance
 
 from hugrun import _guppy
 from hugrun._decoders import Config, SinterDecoder
+from hugrun._plugin import Definition, Plugin
 from hugrun._program import Device
 from hugrun._selene.build import build
 from hugrun._source import Package, StrPath
@@ -19,11 +20,14 @@ class Builder(EmulatorBuilder):
 
     __module__ = "hugrun"
 
-    modules: Mapping[str, StrPath] | None = None
+    modules: Mapping[str, object] | None = None
     module_paths: Sequence[StrPath] = ()
     configs: Mapping[str, Config] | None = None
     decoders: Mapping[str, SinterDecoder] | None = None
     device: Device = "auto"
+    extensions: Sequence[Definition] = ()
+    plugins: Sequence[Plugin | StrPath] = ()
+    wasm_limits: Mapping[str, float] | None = None
 
     def build(
         self, package: Package | bytes, n_qubits: int, arg_specs: Sequence[Any] = ()
@@ -39,6 +43,9 @@ class Builder(EmulatorBuilder):
             configs=self.configs,
             decoders=self.decoders,
             device=self.device,
+            extensions=self.extensions,
+            plugins=self.plugins,
+            wasm_limits=self.wasm_limits,
             **_guppy.build_options(self),
             **(self.custom_args or {}),
         )

@@ -28,4 +28,6 @@ def failure_of(outcome: Outcome) -> Exception | None:
         entries = [StackTraceEntry(Path(), 0, [symbol]) for symbol in symbols]
         stack = StackTrace(entries, symbolization_attempted=True)
         failure = SelenePanicError(message, code, stack_trace=stack)
+    if failure:
+        failure.__cause__ = outcome.cause
     return failure

@@ -19,13 +19,12 @@ TEST_CASE("every built-in op runs, or has a reason not to") {
         {"TKET1.tk1op", "an opaque pytket gate, which upstream's emulator refuses too"},
         {"tket.quantum.symbolic_angle", "a free symbol has no value"},
         {"guppylang.unsupported", "marks what Guppy could not compile"},
-        {"tket.wasm", "needs a WebAssembly runtime"},
     };
     for (const Extension* extension : Registry::built_in()) {
         for (const auto& [name, op] : extension->ops()) {
             CAPTURE(op.qualified_name);
             CHECK(ops::built_in_library().ops.contains(op.qualified_name) !=
-                  (reasons.contains(op.qualified_name) || reasons.contains(extension->name())));
+                  reasons.contains(op.qualified_name));
         }
     }
 }
