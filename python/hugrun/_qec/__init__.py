@@ -1,0 +1,1 @@
+"""What `hugrun.qec` is made of."""

@@ -1,0 +1,70 @@
+"""Running a range of a task's shots, here or on a worker."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from hugrun._decoder_report import DecoderCounts
+from hugrun._errors import Error, Interrupted
+from hugrun._job import execute
+from hugrun._program import Program
+from hugrun._progress import Progress
+from hugrun._result import Result
+from hugrun._run_options import run_options
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_HAS, _IS_SET, _EXITED = 1, 2, 4
+"""The bits of `Shots.flags`."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    finished: int
+    failed: NDArray[np.int32]
+    """Positions in the range, ascending."""
+    discarded: NDArray[np.int32]
+    decoders: list[DecoderCounts]
+    ending: BaseException | None
+    """Why the rest did not finish."""
+
+
+@dataclass(frozen=True)
+class Count:
+    keywords: Mapping[str, Any]
+    """Of `run_options`, with the seed."""
+    observables: list[str]
+    discards: list[str]
+
+    def __call__(self, program: Program, shots: range, progress: Progress | None) -> Tally:
+        import numpy as np
+
+        tags = self.observables + self.discards
+        options = run_options(
+            program._recipe, **self.keywords, shots=len(shots), shot_offset=shots.start, tags=tags
+        )
+        outcome = execute(program._compiled, options, tags=tags, progress=progress)
+        result = Result(outcome.shots, self.keywords["seed"], outcome.summary)
+        ending: BaseException | None = None
+        try:
+            program._raise_for(outcome, result, len(shots), math.inf)
+        except (Error, Interrupted) as error:
+            ending = error
+        observed, vetoed = (
+            np.frombuffer(outcome.shots.flags(each), np.uint8) for each in (self.observables, self.discards)
+        )
+        is_kept = vetoed & (_IS_SET | _EXITED) == 0
+        finished = len(result)
+        if len(silent := np.flatnonzero(is_kept & (observed & _HAS == 0))):
+            finished = int(silent[0])
+            ending = Error(f"shot {shots[finished]} has no output tagged {' or '.join(self.observables)}")
+        failed, discarded = (
+            np.flatnonzero(mask[:finished]).astype(np.int32)
+            for mask in (is_kept & (observed & _IS_SET != 0), ~is_kept)
+        )
+        return Tally(finished, failed, discarded, result.decoders, ending)

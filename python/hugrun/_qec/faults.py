@@ -1,0 +1,88 @@
+"""Checking a program against every single fault."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from hugrun import _checks, _core
+from hugrun._qec.subject import Subject, Tags, tags_of
+from hugrun._source import Source, envelope_of
+
+_ANY_NOISE = dict.fromkeys(["p_1q", "p_2q", "p_meas", "p_init"], 0.001)
+
+
+@dataclass(frozen=True)
+class HarmfulFault:
+    """A single fault that changed a chosen output. `str` gives what the command prints."""
+
+    operation: str
+    """A gate's name, or "reset" (an allocation too), "measure" or "noise"."""
+    qubits: tuple[int, ...]
+    paulis: str
+    """A letter of IXYZ for each qubit. Empty if a measurement reports the wrong bit."""
+    is_before: bool
+    shot: int
+    """A fault-free shot in which it does harm."""
+    step: int
+    """How many places for faults that shot passes first."""
+    stack: tuple[tuple[str, str | None, int | None], ...]
+    """Function, file and line, innermost first. Only a package from Guppy's debug mode has the last two."""
+    effect: str
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True)
+class FaultReport:
+    """What `check_faults` tried and found. `str` gives what the command prints."""
+
+    faults: int
+    paths: int
+    """How many distinct ways the fault-free shots took."""
+    trials: int
+    discarded: int
+    """Of the trials."""
+    harmful: list[HarmfulFault]
+    _summary: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.harmful), self._summary])
+
+
+def check_faults(
+    program: Source,
+    /,
+    outputs: Tags,
+    *,
+    discards: Tags = (),
+    shots: int = 1024,
+    repeats: int = 32,
+    seed: int = 0,
+    threads: int | None = None,
+    **options: Any,
+) -> FaultReport:
+    """Runs a Clifford program, adaptive or not, with each single fault in turn.
+
+    Args:
+        program: A Guppy function, a package, the bytes of an envelope, or a path.
+        outputs: The tags of the outputs that no fault should change. All fault-free shots must agree on them.
+        discards: A shot that exits, or outputs anything but zeros with one of these tags, does no harm.
+        shots: How many fault-free shots look for paths.
+        repeats: In how many of them each fault is tried.
+        seed: Of those shots.
+        threads: By default, one per processor.
+        **options: `args` and `platform` as for `Program.run`, and the keywords of `load`. The faults are
+            those that `noise` allows: by default, all of `p_1q`, `p_2q`, `p_meas` and `p_init`.
+    """
+    tags = tags_of("outputs", outputs), tags_of("discards", discards)
+    subject = Subject.of(envelope_of(program, with_lines=True), {"noise": _ANY_NOISE, **options}, True)
+    faults, paths, trials, discarded, harmful, summary = subject.ask(
+        _core.check_single_faults,
+        *tags,
+        _checks.whole("repeats", repeats),
+        shots=shots,
+        seed=seed,
+        threads=threads,
+    )
+    return FaultReport(faults, paths, trials, discarded, [HarmfulFault(*row) for row in harmful], summary)

@@ -1,0 +1,27 @@
+"""From a Guppy program to its Stim circuit, its decoders' configuration, its weak spots and its threshold."""
+
+from hugrun._qec.configuration import configure
+from hugrun._qec.faults import FaultReport, HarmfulFault, check_faults
+from hugrun._qec.mismatches import check_config
+from hugrun._qec.plotting import plot
+from hugrun._qec.sweep import collect
+from hugrun._qec.table import Stats, read_csv
+from hugrun._qec.task import Task
+from hugrun._qec.tracing import circuit
+
+__all__ = [
+    "FaultReport",
+    "HarmfulFault",
+    "Stats",
+    "Task",
+    "check_config",
+    "check_faults",
+    "circuit",
+    "collect",
+    "configure",
+    "plot",
+    "read_csv",
+]
+
+for _name in __all__:
+    globals()[_name].__module__ = __name__
