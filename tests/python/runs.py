@@ -4,6 +4,7 @@ import importlib.util
 import json
 import math
 import sys
+import textwrap
 from collections import Counter
 
 import numpy as np
@@ -31,6 +32,29 @@ def imported(source):
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
     return sys.modules[spec.name]
+
+
+def compiled(folder, source):
+    """The file of a Guppy module's `main`, with every gate and source line. The source is beside it."""
+    file = folder / f"{folder.name}.py"
+    file.write_text(textwrap.dedent(source))
+    package = imported(file).main.with_minimal_opt().compile(debug_mode=True)
+    file.with_suffix(".hugr").write_bytes(package.to_bytes())
+    return file.with_suffix(".hugr")
+
+
+def worst_deviation(ours, theirs):
+    """Over the rate of each bit and of each pair of bits, in standard deviations of the difference."""
+    a, b = (bits.T.astype(np.float32) @ bits.astype(np.float32) for bits in (ours, theirs))
+    pooled = (a + b) / (len(ours) + len(theirs))
+    variance = pooled * (1 - pooled) * (1 / len(ours) + 1 / len(theirs))
+    # A few counts are not normally distributed, so each is allowed a couple more.
+    excess = np.abs(a / len(ours) - b / len(theirs)) - 2 / min(len(ours), len(theirs))
+    return np.max(excess / np.sqrt(variance + 1e-18))
+
+
+def noise_flags(noise):
+    return "--noise", ",".join(f"{name}={value}" for name, value in noise.items())
 
 
 def assert_distribution(outcomes, probabilities):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import selene_sim
 from noisy_programs import calibration, program
-from runs import DATA, bits_of, imported
+from runs import DATA, bits_of, imported, noise_flags, worst_deviation
 
 DEPOLARIZING = {"p_1q": 0.01, "p_2q": 0.04, "p_meas": 0.03, "p_init": 0.05}
 LEAKAGE = {"p_leak": 0.01, "leak_measurement_bias": 0.8}
@@ -19,20 +19,6 @@ CASES = {
     "leakage, soft rz": ("helios", LEAKAGE, {"p_rz": 0}),
 }
 SHOTS = 3000
-
-
-def worst_deviation(ours, theirs):
-    """Over the rate of each bit and of each pair of bits, in standard deviations of the difference."""
-    a, b = (bits.T.astype(np.float32) @ bits.astype(np.float32) for bits in (ours, theirs))
-    pooled = (a + b) / (len(ours) + len(theirs))
-    variance = pooled * (1 - pooled) * (1 / len(ours) + 1 / len(theirs))
-    # A few counts are not normally distributed, so each is allowed a couple more.
-    excess = np.abs(a / len(ours) - b / len(theirs)) - 2 / min(len(ours), len(theirs))
-    return np.max(excess / np.sqrt(variance + 1e-18))
-
-
-def flags(noise):
-    return "--noise", ",".join(f"{name}={value}" for name, value in noise.items())
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +49,7 @@ def on_selene(tmp_path_factory):
 def compare(hugrun, on_selene, source, case, planted=()):
     platform, noise, soft = CASES[case]
     file, theirs = on_selene(source, case)
-    options = "--platform", platform, *flags(noise | soft | dict(planted))
+    options = "--platform", platform, *noise_flags(noise | soft | dict(planted))
     ours = bits_of(hugrun, file, theirs.shape[1], 30_000, *options)
     for other in ("--group-size", 1), ("--simulator", "statevector"):
         assert (bits_of(hugrun, file, theirs.shape[1], 1000, *options, *other) == ours[:1000]).all()
@@ -96,7 +82,7 @@ def on_stim():
 @pytest.mark.parametrize("planted", [{}, {"p_2q": 0.0105}, {"p_meas": 0.011}, {"p_init": 0.012}])
 def test_a_surface_code_has_stims_detector_rates_and_correlations(hugrun, on_stim, planted):
     noise = {"p_2q": 0.01, "p_meas": 0.01, "p_init": 0.01} | planted
-    ours = bits_of(hugrun, DATA / "workloads" / "surface_d5.hugr", on_stim.shape[1], 200_000, *flags(noise))
+    ours = bits_of(hugrun, DATA / "workloads" / "surface_d5.hugr", on_stim.shape[1], 200_000, *noise_flags(noise))
     assert (worst_deviation(ours, on_stim) > 5) == bool(planted)
     if not planted:
         # With the rates right, faults that are wrongly grouped would still show here.
