@@ -10,14 +10,17 @@ from typing import Any
 from guppylang.defs import GuppyFunctionDefinition
 from guppylang_internals import tys as guppy_types
 from guppylang_internals.checker.func_checker import check_signature
+from guppylang_internals.compiler.expr_compiler import unpack_wire
 from guppylang_internals.decorator import custom_type, hugr_op
 from guppylang_internals.definition.common import DefId
-from guppylang_internals.definition.custom import CustomFunctionDef, RawCustomFunctionDef
+from guppylang_internals.definition.custom import CustomFunctionDef, OpCompiler, RawCustomFunctionDef
 from guppylang_internals.definition.function import parse_py_func
+from guppylang_internals.definition.value import CallReturnWires
 from guppylang_internals.engine import DEF_STORE
 from guppylang_internals.tys.builtin import nat_type
 from guppylang_internals.tys.param import ConstParam, Parameter, TypeParam
-from hugr import tys
+from guppylang_internals.tys.ty import BoundTypeVar, NoneType, TupleType, type_to_row
+from hugr import Wire, tys
 from hugr.ext import Extension
 
 _parsed = functools.lru_cache(Extension.from_json)
@@ -47,15 +50,32 @@ def declare_type(json: str, name: str) -> Any:
 def _empty() -> None: ...
 
 
+class _VariableResult(OpCompiler):
+    """Guppy spreads a result that is a tuple over several wires, but a variable stands for just one."""
+
+    def compile_with_inouts(self, args: list[Wire]) -> CallReturnWires:
+        assert self.func is not None
+        result = self.func.ty.output
+        if not isinstance(result, TupleType | NoneType):
+            return super().compile_with_inouts(args)
+        count = len(type_to_row(result))
+        self.ty = tys.FunctionType(self.ty.input, [tys.Tuple(*self.ty.output[:count]), *self.ty.output[count:]])
+        first, rest = super().compile_with_inouts(args)
+        whole, *borrowed = *first, *rest
+        return CallReturnWires(unpack_wire(whole, result, self.builder, self.ctx), borrowed)
+
+
 class _Definition(RawCustomFunctionDef):
     """Guppy wants a custom function to have no body, and would not know its `context`."""
 
     def parse(self, globals: Any, sources: Any) -> CustomFunctionDef:
         node, _ = parse_py_func(self.python_func, sources)
         node.args.kwonlyargs, node.args.kw_defaults = [], []
-        bodiless = dataclasses.replace(
-            self, python_func=_empty, signature=check_signature(node, globals, self.id)
-        )
+        signature = check_signature(node, globals, self.id)
+        compiler: Any = self.call_compiler
+        if isinstance(signature.output, BoundTypeVar):
+            compiler = _VariableResult(compiler.op)
+        bodiless = dataclasses.replace(self, python_func=_empty, signature=signature, call_compiler=compiler)
         return dataclasses.replace(RawCustomFunctionDef.parse(bodiless, globals, sources), defined_at=node)
 
 
