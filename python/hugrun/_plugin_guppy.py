@@ -59,7 +59,9 @@ class _VariableResult(OpCompiler):
         if not isinstance(result, TupleType | NoneType):
             return super().compile_with_inouts(args)
         count = len(type_to_row(result))
-        self.ty = tys.FunctionType(self.ty.input, [tys.Tuple(*self.ty.output[:count]), *self.ty.output[count:]])
+        self.ty = tys.FunctionType(
+            self.ty.input, [tys.Tuple(*self.ty.output[:count]), *self.ty.output[count:]]
+        )
         first, rest = super().compile_with_inouts(args)
         whole, *borrowed = *first, *rest
         return CallReturnWires(unpack_wire(whole, result, self.builder, self.ctx), borrowed)

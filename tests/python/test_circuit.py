@@ -41,7 +41,9 @@ def program(folder, body):
 
 def errors_of(circuit):
     model = circuit.detector_error_model().flattened()
-    found = {tuple(map(str, each.targets_copy())): each.args_copy()[0] for each in model if each.type == "error"}
+    found = {
+        tuple(map(str, each.targets_copy())): each.args_copy()[0] for each in model if each.type == "error"
+    }
     assert len(found) == model.num_errors > 0
     return found
 
@@ -180,7 +182,10 @@ REFUSED = {
     "product": ("output('d', coin() & coin())  # here", "not a parity"),
     "number": ("output('d', int(coin()) + int(coin()))  # here", "neither a bool nor always 0 or 1"),
     "non-Clifford": ("q = qubit()\nt(q)  # here\noutput('d', measure(q).read())", "Clifford"),
-    "adaptive gate": ("q = qubit()\nif coin():\n    h(q)  # here\noutput('d', measure(q).read())", "some shots"),
+    "adaptive gate": (
+        "q = qubit()\nif coin():\n    h(q)  # here\noutput('d', measure(q).read())",
+        "some shots",
+    ),
     "nonlinear Pauli": (
         "q = qubit()\nif coin() & coin():\n    x(q)  # here\noutput('d', measure(q).read())",
         "not a parity",

@@ -82,7 +82,9 @@ def on_stim():
 @pytest.mark.parametrize("planted", [{}, {"p_2q": 0.0105}, {"p_meas": 0.011}, {"p_init": 0.012}])
 def test_a_surface_code_has_stims_detector_rates_and_correlations(hugrun, on_stim, planted):
     noise = {"p_2q": 0.01, "p_meas": 0.01, "p_init": 0.01} | planted
-    ours = bits_of(hugrun, DATA / "workloads" / "surface_d5.hugr", on_stim.shape[1], 200_000, *noise_flags(noise))
+    ours = bits_of(
+        hugrun, DATA / "workloads" / "surface_d5.hugr", on_stim.shape[1], 200_000, *noise_flags(noise)
+    )
     assert (worst_deviation(ours, on_stim) > 5) == bool(planted)
     if not planted:
         # With the rates right, faults that are wrongly grouped would still show here.

@@ -8,8 +8,9 @@ namespace hugrun::test {
 
 /// A graph whose `main` is being built.
 struct Main {
-    explicit Main(Row returns = {})
-        : body(RegionBuilder::function(graph, "main", Signature({}, std::move(returns)))) {}
+    explicit Main(Row returns = {}, std::shared_ptr<const Registry> registry = std::make_shared<Registry>())
+        : graph(std::move(registry)),
+          body(RegionBuilder::function(graph, "main", Signature({}, std::move(returns)))) {}
     Main(const Main&) = delete;
     Main& operator=(const Main&) = delete;
 
