@@ -237,7 +237,9 @@ TEST_CASE("a declared function and an external symbol are bound by name") {
             ModuleBuilder(main.graph)
                 .declare("library.mix", Signature({types::integer(), types::integer()}, {result}));
         const Wire answer = main.body.load(
-            Constant::custom(types::integer(), "ConstExternalSymbol", R"({"symbol": "answer"})"));
+            Constant::custom(types::integer(), "ConstExternalSymbol",
+                             R"({"symbol": "answer", "constant": true, "typ": {"t": "Opaque", "bound": "C",
+                "extension": "arithmetic.int.types", "id": "int", "args": [{"tya": "BoundedNat", "n": 6}]}})"));
         main.body.finish({main.body.call(declared, {answer, integer(main.body, 1)})[0]});
         return main.run();
     };
