@@ -1,4 +1,4 @@
-"""T8: dense circuits on 24 qubits and one thread, against qsim, which has only single precision."""
+"""T8: dense circuits on 24 qubits and one thread, against qsim, Aer and Selene."""
 
 import importlib
 import json
@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sampling import RUNS, WORKLOADS, hugrun
+from sampling import RUNS, WORKLOADS, hugrun, selene
 
 QUBITS = 24
 
+type Gates = list[tuple[str, tuple[int, ...], tuple[float, ...]]]
 
-def on_qsim(gates: list[tuple[str, tuple[int, ...], tuple[float, ...]]], fused: int) -> Callable[[], Any]:
+
+def on_qsim(gates: Gates, fused: int) -> Callable[[], Any]:
     cirq, qsimcirq = map(importlib.import_module, ("cirq", "qsimcirq"))
     qubits = cirq.LineQubit.range(QUBITS)
     circuit = cirq.Circuit()
@@ -31,6 +33,16 @@ def on_qsim(gates: list[tuple[str, tuple[int, ...], tuple[float, ...]]], fused: 
             )
     simulator = qsimcirq.QSimSimulator(qsimcirq.QSimOptions(max_fused_gate_size=fused, cpu_threads=1))
     return lambda: simulator.simulate_into_1d_array(circuit)[1]
+
+
+def on_aer(gates: Gates) -> Callable[[], Any]:
+    qiskit, aer = map(importlib.import_module, ("qiskit", "qiskit_aer"))
+    circuit = qiskit.QuantumCircuit(QUBITS)
+    for name, targets, turns in gates:
+        getattr(circuit, name)(*(np.pi * turn for turn in turns), *(QUBITS - 1 - q for q in targets))
+    circuit.save_statevector()
+    simulator = aer.AerSimulator(method="statevector", max_parallel_threads=1)
+    return lambda: np.asarray(simulator.run(circuit, shots=1).result().get_statevector())
 
 
 def timed(run: Callable[[], object]) -> float:
@@ -49,7 +61,7 @@ def check(printed: bytes, amplitudes: Any) -> None:
     assert abs(found.mean() - chances @ chances) < 5 * found.std() / len(found) ** 0.5
 
 
-def measure(name: str, gates: Any, program: Path) -> None:
+def measure(name: str, gates: Gates, program: Path) -> None:
     peer = min((on_qsim(gates, fused) for fused in (3, 4)), key=timed)
     ours: list[Callable[[], object]] = [
         partial(hugrun, program, 1, "--precision", precision) for precision in ("double", "single")
@@ -57,12 +69,16 @@ def measure(name: str, gates: Any, program: Path) -> None:
     amplitudes = peer()
     for precision in "double", "single":
         check(hugrun(program, 300, "--format", "jsonl", "--precision", precision), amplitudes)
-    rounds = [[timed(run) for run in (peer, *ours)] for _ in range(RUNS)]
-    theirs, double, single = map(statistics.median, zip(*rounds, strict=True))
-    print(f"T8 {name}: qsim {theirs:.2f} s")
+    aer = on_aer(gates)
+    assert abs(np.vdot(aer(), amplitudes.view(np.complex64))) > 0.999
+    rounds = [[timed(run) for run in (aer, peer, *ours)] for _ in range(RUNS)]
+    aers, theirs, double, single = map(statistics.median, zip(*rounds, strict=True))
+    print(f"T8 {name}: qsim {theirs:.2f} s, Aer {aers:.2f} s")
     for label, seconds, target in ("double", double, 1), ("single", single, 2):
         verdict = "met" if theirs / seconds >= target else "MISSED"
         print(f"  {label} {seconds:.2f} s  {theirs / seconds:.2f}x  target {target}x {verdict}", flush=True)
+    with selene(program, QUBITS, noisy=False) as slowest:
+        print(f"  Selene, once: {timed(partial(slowest, 1)):.0f} s", flush=True)
 
 
 def main() -> None:
@@ -73,6 +89,8 @@ def main() -> None:
         for name, gates in ("qft_24", dense.qft(QUBITS)), ("random_24", dense.random_circuit(QUBITS)):
             program.write_bytes(dense.program(QUBITS, gates).with_minimal_opt().compile().to_bytes())
             measure(name, gates, program)
+        program.write_bytes(dense.looped_trotter(QUBITS).compile().to_bytes())
+        measure("trotter_24", dense.trotter(QUBITS), program)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from guppylang import guppy
 from guppylang.defs import GuppyFunctionDefinition
 from guppylang.std import quantum
 from guppylang.std.angles import angle
-from guppylang.std.builtins import array, output
+from guppylang.std.builtins import array, comptime, output
 
 Gate = tuple[str, tuple[int, ...], tuple[float, ...]]
 
@@ -32,6 +32,33 @@ def qft(n: int) -> list[Gate]:
             turn = 0.5 ** (control - target)
             gates += [("crz", (control, target), (turn,)), ("rz", (control,), (turn / 2,))]
     return gates
+
+
+STEPS, FIELD, COUPLING = 20, 0.11, 0.07
+
+
+def trotter(n: int) -> list[Gate]:
+    """A chain of spins in a transverse field. `looped_trotter` is the same."""
+    step: list[Gate] = [("rx", (q,), (FIELD,)) for q in range(n)]
+    for q in range(n - 1):
+        step += [("cx", (q, q + 1), ()), ("rz", (q + 1,), (COUPLING,)), ("cx", (q, q + 1), ())]
+    return step * STEPS
+
+
+def looped_trotter(n: int) -> GuppyFunctionDefinition:
+    @guppy
+    def main() -> None:
+        qs = array(quantum.qubit() for _ in range(comptime(n)))
+        for _ in range(STEPS):
+            for q in range(comptime(n)):
+                quantum.rx(qs[q], angle(FIELD))
+            for q in range(comptime(n - 1)):
+                quantum.cx(qs[q], qs[q + 1])
+                quantum.rz(qs[q + 1], angle(COUPLING))
+                quantum.cx(qs[q], qs[q + 1])
+        output("bits", quantum.collect_measurements(quantum.measure_array(qs)))
+
+    return main
 
 
 def program(n: int, gates: list[Gate]) -> GuppyFunctionDefinition:
