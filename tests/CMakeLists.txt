@@ -48,6 +48,7 @@ if(CUDA_INCLUDE AND CUDA_STUB)
     add_library(driver_stand_in SHARED cuda/stand_in/stand_in.cpp cuda/stand_in/state_kernels.cpp)
     set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
     target_include_directories(driver_stand_in SYSTEM PUBLIC ${CUDA_INCLUDE})
+    target_compile_options(driver_stand_in PRIVATE -Wno-unknown-pragmas)
     target_link_libraries(driver_stand_in PRIVATE hugrun_internal Boost::context Threads::Threads)
 
     hugrun_gpu_test(cuda driver_stand_in)

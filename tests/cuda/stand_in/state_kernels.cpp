@@ -30,7 +30,6 @@ int __clzll(long long bits) { return std::countl_zero(static_cast<unsigned long 
 #define __device__
 #define __shared__
 #define __forceinline__ inline
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #include "runtime/quantum/cuda/kernels.cuh"
 
 namespace hugrun::quantum::device {

@@ -262,8 +262,11 @@ struct Codec<std::tuple<T...>> {
 
     Codec(const Type& type, const Binder& binder)
         : Codec(Binder::fields(type, sizeof...(T)).data(), binder) {}
-    Codec([[maybe_unused]] const Type* next, [[maybe_unused]] const Binder& binder)
-        : fields{Codec<T>(*next++, binder)...} {}
+    Codec(const Type* types, const Binder& binder) : Codec(types, binder, std::index_sequence_for<T...>()) {}
+    template <std::size_t... kIndex>
+    Codec([[maybe_unused]] const Type* types, [[maybe_unused]] const Binder& binder,
+          std::index_sequence<kIndex...>)
+        : fields{Codec<T>(types[kIndex], binder)...} {}
     std::tuple<T...> read([[maybe_unused]] Cursor& cursor) const {
         return std::apply([&](const auto&... field) { return std::tuple<T...>{field.read(cursor)...}; },
                           fields);
