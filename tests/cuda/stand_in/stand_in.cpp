@@ -83,8 +83,10 @@ Object* hold(Object* object, Kind kind) {
 bool release(const void* object, Kind kind) {
     const bool held = is_held(object, kind);
     require(held, "releases what is not held");
-    for (CUstream stream : streams)
-        require(stream->queue.empty() || kind != Kind::Module, "a kernel is still queued");
+    for (CUstream stream : streams) {
+        for (const auto& [function, launch] : stream->queue)
+            require(function->module != object, "one of its kernels is still queued");
+    }
     if (held) stand_in().held -= objects.erase(object);
     return held;
 }
