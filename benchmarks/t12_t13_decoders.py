@@ -15,9 +15,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import ldpc
 import numpy as np
 from gross_code import FOLDER, SETTINGS, Experiment
+from ldpc.bposd_decoder import BpOsdDecoder
 from scipy.stats import binomtest
 
 import hugrun
@@ -40,7 +40,7 @@ def matrices(config: DecoderConfig) -> tuple[Any, Any]:
 
 def on_ldpc(config: DecoderConfig, syndromes: Any) -> tuple[float, Any]:
     checks, observables = matrices(config)
-    decoder = ldpc.BpOsdDecoder(
+    decoder = BpOsdDecoder(
         checks,
         error_channel=config.args["error_rate_vec"],
         bp_method="minimum_sum",

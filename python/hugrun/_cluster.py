@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Iterable
 from concurrent import futures
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar, cast
 
 from hugrun import _core
 from hugrun._errors import Error
@@ -120,9 +120,8 @@ class Cluster:
 
         def start(shots: range) -> futures.Future[tuple[T, float]]:
             key = f"hugrun-shots-{uuid.uuid4().hex}"
-            started: futures.Future[tuple[T, float]]
             started = self._executor.submit(_on_worker, delivered, shots.start, shots.stop, key=key)
-            return started
+            return cast("futures.Future[tuple[T, float]]", started)
 
         return start
 

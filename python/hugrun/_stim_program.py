@@ -155,7 +155,7 @@ class _Translator:
             for group in instruction.target_groups():
                 add(name, args, group)
 
-    def _unitary(self, name: str, _: list[float], targets: list[stim.GateTarget]) -> None:
+    def _unitary(self, name: str, args: list[float], targets: list[stim.GateTarget]) -> None:
         if name in ("SPP", "SPP_DAG"):
             paulis, is_negative = _hermitian(name, targets, (target.pauli_type for target in targets))
             if paulis:

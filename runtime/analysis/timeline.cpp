@@ -124,8 +124,8 @@ std::span<const Timeline::Strike> Timeline::strikes(const quantum::Channel& chan
     return {};
 }
 
-void Timeline::require_level(const Cursor& other) const {
-    if (other.next != cursor.next) refuse_conditional(steps[std::min(other.next, cursor.next)]);
+void Timeline::require_level(const Cursor& a, const Cursor& b) const {
+    if (a.next != b.next) refuse_conditional(steps[std::min(a.next, b.next)]);
 }
 
 void Timeline::end() {

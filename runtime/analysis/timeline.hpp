@@ -88,8 +88,8 @@ class Timeline final : public quantum::GateRecorder, public quantum::FaultScript
     /// Returns the step, which is an earlier way's if there is one.
     const Step& add(Step step);
 
-    /// Before the shots of `other` rejoin the running ones.
-    void require_level(const Cursor& other) const;
+    /// Of shots that are to rejoin.
+    void require_level(const Cursor& a, const Cursor& b) const;
     /// The running shots end.
     void end();
     /// Keeps only the first `count` steps, if no bits are enqueued after the last of them that reads

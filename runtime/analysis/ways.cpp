@@ -70,6 +70,13 @@ void Tracer::branch(const vm::Instruction& instruction, Bit condition, vm::Addre
     other.rank = group_.rank_of_jump(instruction, target);
     other.next = target;
     jump(instruction, side_.next + 1);
+    // Ways that leave a loop wait for its end, which never comes if a measurement decides it.
+    for (const Way& way : waiting_) {
+        for (const vm::Side* const side : {&side_, &other}) {
+            if (way.side.next == side->next && !way.side.is_midway && std::is_eq(compare(way.side, *side)))
+                timeline_.require_level(cursor_, way.cursor);
+        }
+    }
     take_turns();
 }
 
@@ -132,7 +139,7 @@ void Tracer::take_turns() {
 bool Tracer::merge(Way& other) {
     if (other.side.is_midway || other.side.next != side_.next || std::is_neq(compare(other.side, side_)))
         return false;
-    timeline_.require_level(other.cursor);
+    timeline_.require_level(cursor_, other.cursor);
     if (side_.track.qubits != other.side.track.qubits ||
         side_.track.modifiers != other.side.track.modifiers || !have_equal_locals(side_, other.side))
         return false;

@@ -21,6 +21,7 @@ from guppylang import guppy
 from guppylang.std.angles import angle
 from guppylang.std.builtins import array, exit, output, panic
 from guppylang.std.qsystem.random import RNG
+from guppylang.std.qsystem.utils import get_current_shot
 from guppylang.std.quantum import *
 from hugrun.noise import depolarize1, pauli_channel
 
@@ -191,7 +192,11 @@ REFUSED = {
         "not a parity",
     ),
     "repeat until success": ("while coin():  # here\n    pass\noutput('d', True)", "some shots"),
-    "random": ("g = RNG(1)\noutput('d', g.random_float() < 0.5)  # here\ng.discard()", "not a parity"),
+    "repeat until failure": ("while not coin():  # here\n    pass\noutput('d', True)", "some shots"),
+    "random": (
+        "g = RNG(get_current_shot())\noutput('d', g.random_float() < 0.5)  # here\ng.discard()",
+        "not a parity",
+    ),
     "panic": ("if coin():\n    panic('unlucky')  # here\noutput('d', True)", "some outcomes lead to a panic"),
 }
 

@@ -60,7 +60,7 @@ def test_the_example_and_its_twin_draw_alike(hugrun, urn):
 
 
 def test_a_graph_loads_no_plugin_that_lies_beside_it(hugrun, urn):
-    assert "urn.draw" in hugrun("run", "lottery.hugr", cwd=urn, status=1).stderr
+    assert "cannot run the op urn.fill" in hugrun("run", "lottery.hugr", cwd=urn, status=1).stderr
 
 
 def test_two_plugins_for_one_op_are_both_named(hugrun, urn, tmp_path):

@@ -1,5 +1,6 @@
 """Ops, types, declarations and GPU modules that are written in Python, and ops that have lowerings."""
 
+import copy
 import json
 import traceback
 
@@ -219,34 +220,36 @@ def integer_op(name):
 
 def powers():
     """`fourth` is lowered to `square`, and that to a product."""
-    extension = ext.Extension("powers", ext.Version(0, 1, 0))
+    # Upstream cannot write an extension whose lowerings use its own ops.
+    squares, extension = (ext.Extension(name, ext.Version(0, 1, 0)) for name in ("squares", "powers"))
     body = Dfg(INT)
     body.set_outputs(body.add_op(integer_op("imul"), *body.inputs(), *body.inputs()))
-    square = define(extension, "square", [INT], [INT], body.hugr).instantiate()
+    square = define(squares, "square", [INT], [INT], body.hugr).instantiate()
     body = Dfg(INT)
     body.set_outputs(body.add_op(square, body.add_op(square, *body.inputs())))
-    return extension, define(extension, "fourth", [INT], [INT], body.hugr).instantiate()
+    return squares, extension, define(extension, "fourth", [INT], [INT], body.hugr).instantiate()
 
 
 def test_lowerings_run_with_no_native_code_unless_a_plugin_goes_first():
-    extension, fourth = powers()
+    squares, extension, fourth = powers()
     for carried, given in ([extension], []), ([], [extension]):
         package = returning(lambda body: [body.add_op(fourth, body.load(IntVal(3, 6)))], *carried)
         assert hugrun.run(package, extensions=given)[0] == [("return", [81])]
-    instead = hugrun.Plugin(extension)
+    instead = hugrun.Plugin(squares)
     instead.op("square")(lambda n: n + 1)
     assert hugrun.run(package, plugins=[instead])[0] == [("return", [5])]
 
 
 def test_each_fault_of_a_definition_has_its_json_path():
-    definition = json.loads(powers()[0].to_json())
+    squares, definition = (json.loads(extension.to_json()) for extension in powers()[:2])
+    definition["operations"]["square"] = squares["operations"]["square"] | {"extension": "powers"}
+    definition["operations"] = dict(sorted(definition["operations"].items(), reverse=True))
     assert hugrun.validate(json.dumps(definition).encode()) == []
+    flip = copy.deepcopy(definition["operations"]["square"])
     square, fourth = (definition["operations"][name]["signature"]["body"] for name in ("square", "fourth"))
     square["input"][0]["t"] = "Opaq"
     fourth["output"][0]["id"] = "integer"
-    definition["operations"]["flip"] = json.loads(powers()[0].to_json())["operations"]["square"] | {
-        "name": "flip"
-    }
+    definition["operations"]["flip"] = flip | {"name": "flip"}
     definition["operations"]["flip"]["signature"]["body"]["output"] = []
     with pytest.raises(hugrun.Error) as caught:
         hugrun.validate(json.dumps(definition).encode())

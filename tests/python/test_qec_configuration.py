@@ -121,7 +121,7 @@ def test_each_mismatch_is_named(parity, tmp_path, change, mismatches):
 def test_a_saved_configuration_fits_until_its_bits_are_reversed(tmp_path):
     program, noise = example("surface", 3), noise_of(0.001)
     (config,) = qec.configure(program, noise=noise)
-    save_config([config], tmp_path / "decoder.yaml")
+    save_config(tmp_path / "decoder.yaml", config)
     assert qec.check_config(program, tmp_path / "decoder.yaml", noise=noise) == []
     last = max(map(max, config.D))
     backwards = replace(config, D=[[last - bit for bit in row] for row in config.D])

@@ -9,7 +9,24 @@ from runs import DATA, compiled, imported
 from hugrun import qec
 
 WORKLOADS = DATA / "workloads"
-FLAG = (WORKLOADS / "flag.py").read_text().replace("ROUNDS = 20", "ROUNDS = 2")
+# The workload's own first projection has no flags, and so is not fault tolerant.
+FLAGGED_START = """
+    start = 0
+    for j in range(3):
+        sign, is_spoilt = flagged_check(data, j, True)
+        if is_spoilt:
+            exit("the preparation failed", 1)
+        start |= int(sign) << j
+    if start != 0:
+        z(data[start - 1])
+"""
+FLAG = (
+    (WORKLOADS / "flag.py")
+    .read_text()
+    .replace("ROUNDS = 20", "ROUNDS = 2")
+    .replace("comptime, output", "comptime, exit, output")
+    .replace("\n    correct(data, False, -1)\n", FLAGGED_START)
+)
 
 
 def flag_protocol(folder, *replacements):

@@ -44,8 +44,8 @@ def _of_faults(config: DecoderConfig, real: Mapping[Effect, float]) -> Iterator[
                 columns[fault][side].append(row)
     priors = list(config.args.get("error_rate_vec", ()))
     known: dict[Effect, tuple[int, float]] = {}
-    for fault, (detectors, observables) in enumerate(columns):
-        first, prior = known.get(effect := (tuple(detectors), tuple(observables)), (fault, 0))
+    for fault, (in_h, in_o) in enumerate(columns):
+        first, prior = known.get(effect := (tuple(in_h), tuple(in_o)), (fault, 0))
         known[effect] = first, either(prior, priors[fault] if priors else 0)
     theirs = {
         detectors: observables for detectors, observables in real if (detectors, observables) not in known

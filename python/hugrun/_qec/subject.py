@@ -37,7 +37,7 @@ class Subject:
         known = [*_OF_A_RUN, *(load.__kwdefaults__ or ())]
         if unknown := options.keys() - set(known):
             raise TypeError(f"there is no option {min(unknown)!r}; there are {', '.join(known)}")
-        to_load = {
+        to_load: dict[str, Any] = {
             name: _checks.several(name, value) if name in _LISTS else value
             for name, value in options.items()
             if name not in _OF_A_RUN
