@@ -237,7 +237,7 @@ def test_lowerings_run_with_no_native_code_unless_a_plugin_goes_first():
         assert hugrun.run(package, extensions=given)[0] == [("return", [81])]
     instead = hugrun.Plugin(squares)
     instead.op("square")(lambda n: n + 1)
-    assert hugrun.run(package, plugins=[instead])[0] == [("return", [5])]
+    assert hugrun.run(package, extensions=given, plugins=[instead])[0] == [("return", [5])]
 
 
 def test_each_fault_of_a_definition_has_its_json_path():
