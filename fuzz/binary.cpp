@@ -1,11 +1,10 @@
 // The binary form. Inputs are envelopes.
 
-#include <capnp/serialize-packed.h>
-
 #include <algorithm>
 #include <random>
 
 #include "fuzz/exercise.hpp"
+#include "graph/io/capnp.hpp"
 #include "graph/io/envelope.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t capacity);

@@ -9,7 +9,7 @@ build)
         tao-pegtl-dev libyaml-cpp-dev catch2 librapidcheck-dev libbenchmark-dev)
     ;;
 test) packages=(python3 python3-dev python3-venv graphviz) ;;
-lint) packages=(git clang-format-14 clang-tidy-14 libomp-14-dev) ;;
+lint) packages=(git clang-format-14 clang-tidy-22) ;;
 esac
 
 if ! command -v dpkg-query >/dev/null; then

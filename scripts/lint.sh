@@ -12,5 +12,7 @@ tracked '*.cpp' '*.hpp' '*.h' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run -
 tracked '*.py' ':!tests/' | xargs -r "$python" -m mypy
 
 (($#)) || set -- $(tracked '*.cpp')
-printf '%s\n' "$@" | xargs -P "$jobs" -n 1 clang-tidy-14 -p "$build" --quiet \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Qunused-arguments 2> >(grep -v ' generated\.$' >&2)
+# Versions before 22 also search the system's headers, and take four times as long. omp.h is GCC's.
+printf '%s\n' "$@" | xargs -P "$jobs" -n 1 clang-tidy-22 -p "$build" --quiet \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations --extra-arg=-Qunused-arguments \
+    --extra-arg="-idirafter$(g++ -print-file-name=include)" 2> >(grep -v ' generated\.$' >&2)

@@ -1,10 +1,9 @@
 #include "graph/io/binary_reader.hpp"
 
-#include <capnp/serialize-packed.h>
-
 #include <bit>
 
 #include "extension/fail.hpp"
+#include "graph/io/capnp.hpp"
 #include "graph/io/import_budget.hpp"
 #include "graph/io/utf8.hpp"
 #include "hugr.capnp.h"

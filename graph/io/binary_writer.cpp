@@ -1,11 +1,9 @@
 #include "graph/io/binary_writer.hpp"
 
-#include <capnp/message.h>
-#include <capnp/serialize-packed.h>
-
 #include <bit>
 
 #include "extension/fail.hpp"
+#include "graph/io/capnp.hpp"
 #include "hugr.capnp.h"
 
 namespace hugrun {

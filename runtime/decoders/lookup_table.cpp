@@ -68,7 +68,7 @@ std::unique_ptr<Decoder> lookup_table(Problem problem, std::size_t depth) {
         sets += of_this_size *= static_cast<double>(problem.faults() - k) / static_cast<double>(k + 1);
     const auto syndromes = static_cast<double>(Word{1} << std::min<std::size_t>(problem.detectors(), 62));
     const double entries = std::min(sets, syndromes);
-    const double bytes = entries * static_cast<double>(problem.detectors() / 8 + 32);
+    const double bytes = entries * (static_cast<double>(problem.detectors()) / 8 + 32);
     if (bytes > kMostBytes || std::min(sets, entries * static_cast<double>(problem.faults())) > 0x1p30) {
         fail(Code::LimitExceeded,
              "a table of up to {} of {} would pass the limit of 4 GiB or 2^30 trials; lower "

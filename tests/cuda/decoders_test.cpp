@@ -27,7 +27,7 @@ TEST_CASE("the decoder's kernel compiles for an H100, and its launches keep the 
                                     }});
         code.check(*belief_on_device(code.model, *back_end, back_end->most_shared_bytes()));
     }
-    CHECK(stand_in().broken_rules == std::vector<std::string>());
+    CHECK(stand_in().broken_rules.empty());
     CHECK(stand_in().held == held);
 }
 

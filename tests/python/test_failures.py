@@ -31,10 +31,10 @@ def bottomless() -> None:
 
 
 @guppy
-def too_wide() -> None:
+def too_wide(count: int) -> None:
     output("before", 1)
     qubits = array(qubit() for _ in range(60))
-    for i in range(60):
+    for i in range(count):
         h(qubits[i])
     discard_array(qubits)
 
@@ -78,13 +78,14 @@ def test_runaway_recursion(hugrun, compiled):
     assert "descend" in done.stderr and "bottomless" in done.stderr and len(done.stderr.splitlines()) < 10
 
 
-def test_a_state_that_outgrows_the_memory(hugrun, compiled):
+@pytest.mark.parametrize(("count", "message"), [(26, "out of memory"), (60, "qubits in superposition need")])
+def test_a_state_that_outgrows_the_memory(hugrun, compiled, count, message):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
-    command = "run", compiled(too_wide), "--threads", 1, "--simulator", "statevector"
+    command = "run", compiled(too_wide), "--threads", 1, "--simulator", "statevector", f"--arg=0={count}"
     done = hugrun(*command, status=1, preexec_fn=cap)
-    assert done.stdout == '1  [["before", 1], ["panic: out of memory", 100001]]\n'
+    assert done.stdout.startswith('1  [["before", 1], ["panic: ') and message in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -273,7 +273,7 @@ struct Codec<std::tuple<T...>> {
     }
     void write([[maybe_unused]] Cursor& cursor, [[maybe_unused]] std::tuple<T...>&& values) const {
         [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-            (std::get<kIndex>(fields).write(cursor, std::get<kIndex>(std::move(values))), ...);
+            (std::get<kIndex>(fields).write(cursor, std::move(std::get<kIndex>(values))), ...);
         }
         (std::index_sequence_for<T...>());
     }
