@@ -32,6 +32,12 @@ struct Pcg32 {
     }
 };
 
+Pcg32 seeded(uint64_t seed) {
+    Pcg32 made{42 + (seed << 1 | 1), seed << 1 | 1};
+    made.next();
+    return made;
+}
+
 void set_up(Plugin& plugin) {
     const auto integer = [](int log_width) {
         return fmt::format(R"({{"t": "Opaque", "extension": "arithmetic.int.types", "id": "int", "bound": "C",
@@ -47,21 +53,26 @@ void set_up(Plugin& plugin) {
         R"({"t": "Opaque", "extension": "own", "id": "Pcg32", "bound": "A", "args": []})";
     const std::string pair = integer(6) + "," + integer(6);
     plugin.define(fmt::format(
-        R"({{"name": "own", "version": "0.1.0", "operations": {{{}, {}, {}, {}, {}}}, "types": {{"Pcg32": {{
+        R"({{"name": "own", "version": "0.1.0", "operations": {{{}, {}, {}, {}, {}, {}, {}}}, "types": {{"Pcg32": {{
             "extension": "own", "name": "Pcg32", "description": "", "params": [],
             "bound": {{"b": "Explicit", "bound": "A"}}}}}}}})",
         op("formula", pair, integer(6)), op("power", pair, integer(6)), op("new", integer(6), generator),
-        op("next", generator, integer(5) + "," + generator), op("delete", generator, "")));
+        op("next", generator, integer(5) + "," + generator), op("delete", generator, ""),
+        op("seed", integer(6), pair), op("step", pair, integer(5) + "," + integer(6))));
     plugin.formula<power>("own.formula");
     plugin.op("own.power", [](uint64_t base, uint64_t exponent) { return power(base, exponent); });
     plugin.type<Pcg32>("own.Pcg32");
-    plugin.op("own.new", [](uint64_t seed) {
-        Pcg32 made{42 + (seed << 1 | 1), seed << 1 | 1};
-        made.next();
-        return made;
-    });
+    plugin.op("own.new", seeded);
     plugin.op("own.next", [](Pcg32& from) { return from.next(); });
     plugin.op("own.delete", [](Pcg32) {});
+    // The same generator as two plain words, which is how the built-in one is kept.
+    plugin.op("own.seed",
+              [](uint64_t seed) { return std::tuple(seeded(seed).state, seeded(seed).increment); });
+    plugin.op("own.step", [](uint64_t state, uint64_t increment) {
+        Pcg32 from{state, increment};
+        const uint32_t drawn = from.next();
+        return std::tuple(drawn, from.state);
+    });
 }
 
 constexpr int kUsesInRound = 10;
@@ -73,13 +84,16 @@ Program chain(const std::string& op, std::int64_t rounds) {
     Graph graph(registry);
     RegionBuilder main = RegionBuilder::function(graph, "main", Signature({}, {types::integer()}));
     const bool is_own = op.starts_with("own.");
-    const bool draws = op == "own.next" || op.ends_with("RandomInt");
+    const bool draws = op == "own.next" || op == "own.step" || op.ends_with("RandomInt");
     const std::vector<Term> wide = {Term::nat(6)};
 
     const Wire shot = main.add("tket.qsystem.utils.GetCurrentShot")[0];
     const Wire odd = main.add("arithmetic.int.ior", {shot, main.load(Constant::integer(3))}, wide)[0];
     Wires rest = {main.load(Constant::integer(0)), odd};
-    if (draws && is_own) rest.push_back(main.add("own.new", {shot})[0]);
+    if (draws && is_own) {
+        const Wires made = main.add(op == "own.step" ? "own.seed" : "own.new", {shot}).outputs;
+        rest.insert(rest.end(), made.begin(), made.end());
+    }
     if (draws && !is_own) {
         const Wire maybe = main.add("tket.qsystem.random.NewRNGContext", {shot})[0];
         const Row context = {graph.type_of(maybe)[1][0]};
@@ -97,7 +111,7 @@ Program chain(const std::string& op, std::int64_t rounds) {
             rest[1] = loop.add(op, {rest[1], loop.load(Constant::integer(3))}, is_own ? Row() : wide)[0];
             continue;
         }
-        const Added drawn = loop.add(op, {rest[2]});
+        const Added drawn = loop.add(op, Wires(rest.begin() + 2, rest.end()));
         rest[1] = loop.add("arithmetic.int.iwiden_u", {drawn[0]}, {Term::nat(5), Term::nat(6)})[0];
         rest[2] = drawn[1];
     }
@@ -106,7 +120,8 @@ Program chain(const std::string& op, std::int64_t rounds) {
         loop.add("arithmetic.int.ieq", {rest[0], loop.load(Constant::integer(rounds))}, wide)[0];
     rest.insert(rest.begin(), is_done);
     const Added after = loop.finish(rest);
-    if (draws) main.add(is_own ? "own.delete" : "tket.qsystem.random.DeleteRNGContext", {after[2]});
+    if (draws && op != "own.step")
+        main.add(is_own ? "own.delete" : "tket.qsystem.random.DeleteRNGContext", {after[2]});
     main.finish({after[1]});
     return Program(graph);
 }
@@ -131,6 +146,7 @@ int main() {
     fmt::print("Registered ops, whose target is at most 2x the time of a built-in one\n");
     bool agree = true;
     for (const std::int64_t shots : {1, 10'000}) {
+        agree &= hugrun::compare("own.step", "tket.qsystem.random.RandomInt", shots);
         agree &= hugrun::compare("own.next", "tket.qsystem.random.RandomInt", shots);
         agree &= hugrun::compare("own.formula", "arithmetic.int.ipow", shots);
         agree &= hugrun::compare("own.power", "arithmetic.int.ipow", shots);

@@ -86,8 +86,7 @@ const char* detail::current_failure() noexcept {
     return failure.message.c_str();
 }
 
-void detail::check(const char* message, Code code) {
-    if (message == nullptr) return;
+void detail::throw_failure(const char* message, Code code) {
     const Failure& own = last_failure();
     throw Error(own.message == message ? own.code.value_or(code) : code, message);
 }

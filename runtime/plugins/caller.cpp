@@ -96,15 +96,6 @@ Caller::Caller(const std::atomic<bool>& stop)
       },
       stop_(stop) {}
 
-inline void Caller::invoke(vm::Group& group, const Callee& callee) {
-    group_ = &group;
-    callee_ = &callee;
-    row = 0;
-    const char* const failure = callee.bound.run(callee.bound.data, this);
-    if (failure != nullptr || thrown_) [[unlikely]]
-        fail_with(failure);
-}
-
 void Caller::fail_with(const char* message) {
     // A shot's outputs before its panic are kept.
     if (group_->lanes().size() == 1) emit_outputs();
@@ -116,16 +107,12 @@ void Caller::fail_with(const char* message) {
     }
 }
 
-void Caller::call(vm::Group& group, const Callee& callee, const Word* operands, Word* results) {
-    rows = 1;
-    in = operands;
-    out = results;
-    if (callee.bound.needs != kHugrunContext) return invoke(group, callee);
+void Caller::invoke_with_context(vm::Group& group, const Callee& callee) {
     rows_.clear();
-    rows_.push_back({0, operands[callee.bound.input_words]});
+    rows_.push_back({0, in[callee.bound.input_words]});
     invoke(group, callee);
     emit_outputs();
-    if (callee.defers_gates) std::fill_n(results + callee.bound.output_words, 2, 0);
+    if (callee.defers_gates) std::fill_n(out + callee.bound.output_words, 2, 0);
 }
 
 void Caller::call(vm::Group& group, const Callee& callee, std::span<const vm::Cell> operands,

@@ -39,7 +39,12 @@ class Caller : public vm::Resources, HugrunCall {
     explicit Caller(const std::atomic<bool>& stop);
 
     /// For a single shot, or for all active ones if they can share a row.
-    void call(vm::Group& group, const Callee& callee, const Word* operands, Word* results);
+    void call(vm::Group& group, const Callee& callee, const Word* operands, Word* results) {
+        rows = 1;
+        in = operands;
+        out = results;
+        callee.bound.needs == kHugrunContext ? invoke_with_context(group, callee) : invoke(group, callee);
+    }
     void call(vm::Group& group, const Callee& callee, std::span<const vm::Cell> operands,
               std::span<vm::Cell> results);
     static void apply_gates(vm::Group& group, const Word* script_and_position, Word* /*none*/);
@@ -68,7 +73,16 @@ class Caller : public vm::Resources, HugrunCall {
     template <auto kMethod, class... Arguments>
     static const char* serve(HugrunCall* call, Arguments... arguments) noexcept;
 
-    void invoke(vm::Group& group, const Callee& callee);
+    void invoke(vm::Group& group, const Callee& callee) {
+        group_ = &group;
+        callee_ = &callee;
+        row = 0;
+        const char* const failure = callee.bound.run(callee.bound.data, this);
+        if (failure != nullptr || thrown_) [[unlikely]]
+            fail_with(failure);
+    }
+    /// For one row.
+    void invoke_with_context(vm::Group& group, const Callee& callee);
     [[noreturn]] void fail_with(const char* message);
     void emit_outputs();
     Row& current();

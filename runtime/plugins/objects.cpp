@@ -18,11 +18,7 @@ std::uint64_t Objects::keep(void* object, void (*destroy)(void*)) {
     return handle;
 }
 
-void* Objects::find(std::uint64_t handle) const {
-    if (handle - 1 >= slots_.size() || slots_[handle - 1].object == nullptr)
-        fail(Code::OpFailed, "a linear value was used twice");
-    return slots_[handle - 1].object;
-}
+void Objects::refuse_handle() { fail(Code::OpFailed, "a linear value was used twice"); }
 
 void Objects::release(std::uint64_t handle) {
     void* const object = find(handle);

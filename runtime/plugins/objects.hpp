@@ -15,7 +15,10 @@ class Objects {
 
     std::uint64_t keep(void* object, void (*destroy)(void*));
     /// These two throw `Error` for a handle that is not in use.
-    void* find(std::uint64_t handle) const;
+    void* find(std::uint64_t handle) const {
+        if (handle - 1 >= slots_.size() || slots_[handle - 1].object == nullptr) refuse_handle();
+        return slots_[handle - 1].object;
+    }
     void release(std::uint64_t handle);
     /// Destroys those that are left, the newest first.
     void clear() noexcept;
@@ -27,6 +30,8 @@ class Objects {
         void (*destroy)(void*);
         std::uint64_t birth;
     };
+
+    [[noreturn]] static void refuse_handle();
 
     std::vector<Slot> slots_;
     std::vector<std::uint64_t> free_;

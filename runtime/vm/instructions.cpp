@@ -109,6 +109,17 @@ void Group::call_native(const Instruction& instruction) {
     const Native& native = executable().natives[instruction.d];
     const std::span operands = listed(instruction);
     const std::span results(operands.data() + operands.size(), instruction.c);
+    if (task_.size == 1 && native.run) {
+        // A single shot's registers are all plain words.
+        if (words_.size() < operands.size() + results.size()) words_.resize(operands.size() + results.size());
+        Word* const words = words_.data();
+        Word* const registers = side_.registers.words.data() + side_.base;
+        for (std::size_t i = 0; i < operands.size(); ++i) words[i] = registers[operands[i]];
+        lane_ = 0;
+        native.run(*this, words, words + operands.size());
+        for (std::size_t i = 0; i < results.size(); ++i) registers[results[i]] = words[operands.size() + i];
+        return;
+    }
     const auto differs = [&](Register where) { return !lanes_.agreed(read_register(where)); };
     const bool is_by_shot =
         native.lifting != Native::Lifting::BySide && task_.size > 1 &&
@@ -128,7 +139,6 @@ void Group::call_native(const Instruction& instruction) {
     words_.resize(operands.size() + results.size());
     if (is_by_shot) return call_by_shot(instruction);
     for (std::size_t i = 0; i < operands.size(); ++i) words_[i] = uniform(read_register(operands[i]));
-    if (task_.size == 1) lane_ = 0;
     native.run(*this, words_.data(), words_.data() + operands.size());
     for (std::size_t i = 0; i < results.size(); ++i)
         write_register(results[i], {words_[operands.size() + i]});

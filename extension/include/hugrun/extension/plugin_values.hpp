@@ -16,8 +16,12 @@ namespace detail {
 template <class T>
 struct Codec;
 
+[[noreturn]] void throw_failure(const char* message, Code code);
+
 /// Throws if a function of the boundary gave a message.
-void check(const char* message, Code code = Code::InvalidPlugin);
+inline void check(const char* message, Code code = Code::InvalidPlugin) {
+    if (message != nullptr) throw_failure(message, code);
+}
 
 template <class T>
 void destroy(void* object) {

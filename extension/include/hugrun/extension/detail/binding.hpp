@@ -88,7 +88,8 @@ struct Shape {
         std::vector<Term> arguments;
 
         template <std::size_t... kIndex>
-        void run_row(HugrunCall& call, Cursor cursor, std::index_sequence<kIndex...> /*indices*/) const {
+        [[gnu::always_inline]] void run_row(HugrunCall& call, Cursor cursor,
+                                            std::index_sequence<kIndex...> /*indices*/) const {
             [[maybe_unused]] std::tuple<typename Parameter<P>::Held...> held{
                 std::get<kIndex>(codecs.parameters).read(cursor)...};
             const auto invoke = [&]() -> R {
@@ -125,17 +126,24 @@ struct Shape {
             for (std::size_t row = 0; row < rows; ++row) codecs.result.write(cursor, results[row]);
         }
 
+        [[gnu::noinline]] void run_rows(HugrunCall& call) const {
+            for (std::size_t row = 0, rows = call.rows; row < rows; ++row) {
+                if (row % 64 == 63) check(call.go_on(&call));
+                call.row = row;
+                run_row(call, {call, call.in + row, call.out + row, rows}, std::index_sequence_for<P...>());
+            }
+        }
+
         static const char* run(void* data, HugrunCall* call) noexcept try {
             const Bound& bound = *static_cast<const Bound*>(data);
-            const std::size_t rows = call->rows;
-            if constexpr (!std::same_as<Batched, Unbatched>) {
-                if (rows > 1) return bound.run_batch(*call, std::index_sequence_for<P...>()), nullptr;
-            }
-            for (std::size_t row = 0; row < rows; ++row) {
-                if (row % 64 == 63) check(call->go_on(call));
-                call->row = row;
-                bound.run_row(*call, {*call, call->in + row, call->out + row, rows},
-                              std::index_sequence_for<P...>());
+            constexpr std::index_sequence_for<P...> kIndices;
+            if (call->rows == 1) {
+                call->row = 0;
+                bound.run_row(*call, {*call, call->in, call->out, 1}, kIndices);
+            } else if constexpr (std::same_as<Batched, Unbatched>) {
+                bound.run_rows(*call);
+            } else {
+                bound.run_batch(*call, kIndices);
             }
             return nullptr;
         } catch (...) {
