@@ -50,6 +50,7 @@ EXPECTED = {(0, 0, 0), (1, 0, 1), (0, 1, 0), (1, 1, 0)}
         TABLE,
         TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
         TABLE.encode("utf-16"),
+        f"# A comment\n{TABLE}".replace("\n", "\r"),
         f"---\n{TABLE}...\n",
         yaml.safe_dump(yaml.safe_load(TABLE)),
         TABLE + "    decoder_custom_args: {}\n    dispatch: host\n    cuda_device_id: 0\n",
@@ -115,7 +116,7 @@ def test_a_model_is_found_beside_the_configuration_or_in_the_working_folder(
 ):
     (elsewhere := tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(elsewhere)
-    (tmp_path / "m.dem").write_text(MODEL)
+    (tmp_path / "m.dem").write_text(MODEL.replace("\n", " # A comment\r"))
     assert corrections(FROM_MODEL) == EXPECTED
     (elsewhere / "m.dem").write_text(MODEL.replace("\n", "\r\n"), "utf-8-sig")
     with pytest.raises(hugrun.Error, match="give an absolute path"):

@@ -106,6 +106,22 @@ def test_a_file_of_something_else_is_left_alone(coins, tmp_path):
     assert file.read_text() == "name,age"
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('"8,192",0,0,1,none,ab,{}', "shots must be a whole number in plain digits, not '8,192'"),
+        ("8,0,0,n/a,none,ab,{}", "seconds must be a number"),
+        ("8,0,0,1,none,,{}", "strong_id must be a task's hash"),
+        ("8,0,0,1,none,ab,3", "an earlier line has this strong_id with other metadata"),
+    ],
+)
+def test_a_spoilt_line_is_named(tmp_path, line, message):
+    header = "shots,errors,discards,seconds,decoder,strong_id,json_metadata"
+    (tmp_path / "stats.csv").write_text(f"{header}\n8,0,0,1,none,ab,{{}}\n{line}\n")
+    with pytest.raises(ValueError, match=f"stats.csv:3: {message}"):
+        qec.read_csv(tmp_path / "stats.csv")
+
+
 def test_a_panic_keeps_the_counts_so_far(tmp_path):
     program = compiled(tmp_path, COINS.replace("exit", "panic").replace('"early", 1', '"early"'))
     with pytest.raises(hugrun.Panic, match="early") as caught:

@@ -8,14 +8,17 @@ import io
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypeVar
 
 from hugrun import _checks
 from hugrun._source import StrPath
+
+T = TypeVar("T")
 
 _COLUMNS = "shots", "errors", "discards", "seconds", "decoder", "strong_id", "json_metadata", "custom_counts"
 
@@ -68,11 +71,21 @@ def _stats_of(names: Sequence[str], cells: Sequence[str]) -> Stats:
     if len(cells) != len(names):
         raise ValueError(f"it has {len(cells)} fields, not {len(names)}")
     row = dict(zip(names, cells, strict=True))
-    shots, failures, discards = (int(row[name]) for name in _COLUMNS[:3])
+
+    def cell(name: str, parse: Callable[[str], T], wanted: str) -> T:
+        try:
+            return parse(row[name])
+        except ValueError:
+            raise ValueError(f"{name} must be {wanted}, not {row[name]!r}") from None
+
+    shots, failures, discards = (cell(name, int, "a whole number in plain digits") for name in _COLUMNS[:3])
     if min(failures, discards) < 0 or failures + discards > shots:
         raise ValueError("its errors and discards do not fit its shots")
-    named = Stats(json.loads(row["json_metadata"]), row["decoder"].strip(), row["strong_id"].strip())
-    return replace(named, shots=shots, failures=failures, discards=discards, seconds=float(row["seconds"]))
+    strong_id = row["strong_id"].strip()
+    if not re.fullmatch(r"[\w.+-]+", strong_id):
+        raise ValueError(f"strong_id must be a task's hash, not {strong_id!r}")
+    metadata, seconds = cell("json_metadata", json.loads, "JSON"), cell("seconds", float, "a number")
+    return Stats(metadata, row["decoder"].strip(), strong_id, shots, failures, discards, seconds)
 
 
 def _parse(data: bytes, path: str) -> tuple[list[str], dict[str, Stats]]:
@@ -93,10 +106,12 @@ def _parse(data: bytes, path: str) -> tuple[list[str], dict[str, Stats]]:
             if not names:
                 names = stripped
                 if missing := [name for name in _COLUMNS[:-1] if names.count(name) != 1]:
-                    raise ValueError(f"the header must have the column {missing[0]}, once")
+                    raise ValueError(f"the header must have the column {missing[0]}, once, between commas")
                 continue
             stats = _stats_of(names, cells)
             known = totals.get(stats.strong_id)
+            if known and known.metadata != stats.metadata:
+                raise ValueError("an earlier line has this strong_id with other metadata")
             totals[stats.strong_id] = summed(known, stats) if known else stats
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}:{reader.line_num}: {error}") from None

@@ -12,6 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Lines that end in a carriage return alone would otherwise all belong to the first comment.
+std::string with_line_feeds(std::string text) {
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+    return text;
+}
+
 bool has_items(const Yaml& source, std::string_view key) {
     const std::optional<Yaml> list = source.find(key);
     return list && !list->items().empty();
@@ -61,7 +67,7 @@ bool is_matching(const Yaml& source) {
 
 void read_model(const Yaml& name, const std::string& path, Entry& entry) {
     const std::string file = find_model(name, path);
-    std::string text = read_file(file);
+    std::string text = with_line_feeds(read_file(file));
     entry.problem = read_error_model(text, printable(name.text()), is_matching(entry.source));
     entry.problem.stim_dem = std::move(text);
     if (entry.problem.faults() == 0 || entry.problem.detectors() == 0)
@@ -150,7 +156,7 @@ std::vector<double> read_reals(const Yaml& list, std::size_t faults, double leas
 
 std::vector<Entry> read_config(const std::string& text, const std::string& path,
                                std::vector<std::string>& notes) {
-    const Yaml root(text, printable(path));
+    const Yaml root(with_line_feeds(text), printable(path));
     root.allow_only({"decoders", "transport"});
     std::vector<Yaml> sources = root["decoders"].items();
     if (sources.empty()) root["decoders"].reject("there are none");
