@@ -1,4 +1,4 @@
-# `make run`, `make test`, `make lint`, `make bench` and `make gpu-bundle` each install what they lack.
+# Each target installs what it lacks.
 
 BUILD ?= build
 VENV ?= .venv
@@ -10,7 +10,7 @@ PYTHON := $(VENV)/bin/python
 export HUGRUN_BIN := $(abspath $(BUILD))/bin
 export PYTHONPATH := $(abspath $(BUILD))/python
 
-.PHONY: build build-all run install test bench gpu-bundle lint format clean
+.PHONY: build build-all run install test bench wheel sanitize gpu-bundle lint format clean
 
 build: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun
@@ -32,6 +32,21 @@ test: build-all
 bench: build-all
 	$(PYTHON) -m pip install --quiet -r benchmarks/requirements.txt
 	@for script in benchmarks/$(or $(ONLY),t*)_*.py; do $(PYTHON) $$script || exit; done
+
+# A wheel in dist/ that carries the libraries that it needs.
+wheel: $(VENV)/installed
+	scripts/install-packages.sh build
+	scripts/install-packages.sh wheel
+	$(PYTHON) -m pip install --quiet auditwheel
+	rm -rf $(BUILD)/wheel
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir $(BUILD)/wheel .
+	$(PYTHON) -m auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
+
+# The tests under AddressSanitizer with UndefinedBehaviorSanitizer, and then under ThreadSanitizer.
+sanitize: $(VENV)/installed
+	scripts/install-packages.sh build
+	scripts/sanitize.sh address $(VENV) $(JOBS)
+	scripts/sanitize.sh thread $(VENV) $(JOBS)
 
 gpu-bundle: build-all
 	scripts/gpu-bundle.sh $(BUILD) $(PYTHON)

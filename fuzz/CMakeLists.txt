@@ -1,12 +1,11 @@
 # The libFuzzer targets. As a project of its own (see run.sh) this needs clang, and builds the libraries
 # with sanitizers. Within the main build it only compiles the targets' sources, so that they stay in step.
 cmake_minimum_required(VERSION 3.22)
-set(targets binary text json)
 
 if(TARGET hugrun::graph)
-    list(TRANSFORM targets APPEND .cpp)
-    add_library(hugrun_fuzz_sources OBJECT exercise.cpp ${targets})
-    target_link_libraries(hugrun_fuzz_sources PRIVATE hugrun_internal hugrun::graph PkgConfig::capnp)
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    add_library(hugrun_fuzz_sources OBJECT ${sources})
+    target_link_libraries(hugrun_fuzz_sources PRIVATE hugrun_internal hugrun::graph hugrun::runtime PkgConfig::capnp)
     return()
 endif()
 
@@ -20,10 +19,14 @@ add_subdirectory(.. hugrun EXCLUDE_FROM_ALL)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(capnp REQUIRED IMPORTED_TARGET capnp)
 
-add_library(exercise OBJECT exercise.cpp)
-target_link_libraries(exercise PUBLIC hugrun_internal hugrun::graph PkgConfig::capnp)
-foreach(target IN LISTS targets)
-    add_executable(fuzz_${target} ${target}.cpp)
-    target_link_libraries(fuzz_${target} PRIVATE exercise)
-    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
-endforeach()
+function(hugrun_fuzzer name library)
+    add_executable(fuzz_${name} ${name}.cpp ${ARGN})
+    target_link_libraries(fuzz_${name} PRIVATE hugrun_internal hugrun::${library} PkgConfig::capnp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+hugrun_fuzzer(binary graph exercise.cpp)
+hugrun_fuzzer(text graph exercise.cpp)
+hugrun_fuzzer(json graph exercise.cpp json_mutator.cpp)
+hugrun_fuzzer(manifest runtime json_mutator.cpp)
+hugrun_fuzzer(config runtime)

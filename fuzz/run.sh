@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: run.sh binary|text|json [SECONDS] [LIBFUZZER OPTION]...
-# Needs clang with libFuzzer (Debian: clang-14, libclang-rt-14-dev, libomp-14-dev) and a built hugrun, which makes seeds.
+# Usage: run.sh binary|text|json|manifest|config [SECONDS] [LIBFUZZER OPTION]...
+# Needs a built hugrun, which makes seeds.
 # The corpus, and any input that fails, stay under build-fuzz/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -9,13 +9,18 @@ shift $(($# < 2 ? $# : 2))
 build=build-fuzz hugrun=${HUGRUN_BIN:-build/bin}/hugrun
 corpus=$build/corpus/$target
 
-[[ -f $build/build.ninja ]] || cmake -S fuzz -B $build -G Ninja -DCMAKE_CXX_COMPILER="${CXX:-clang++-14}"
-cmake --build $build --target "fuzz_$target"
+scripts/install-packages.sh clang
+[[ -f $build/build.ninja ]] || cmake -S fuzz -B $build -G Ninja -DCMAKE_CXX_COMPILER="${CXX:-clang++-22}"
+cmake --build $build -j "${JOBS:-$(nproc)}" --target "fuzz_$target"
 
 mkdir -p "$corpus"
 if [[ $target == json ]]; then
     tail -c +11 tests/data/formats/legacy.txt >"$corpus/legacy"
     cp tests/data/formats/*.json schemas/extensions/{collections.array,ptr,tket.gpu,tket.modifier}-* "$corpus"
+elif [[ $target == manifest ]]; then
+    cp tests/data/gpu/*.json examples/modules/*.json "$corpus"
+elif [[ $target == config ]]; then
+    cp fuzz/configs/* tests/data/gpu/*.yaml "$corpus"
 else
     # Inputs with definitions run slowly, and those have a target of their own.
     seeds=(tests/data/formats/*.txt) bare=40

@@ -8,6 +8,8 @@ add_custom_command(
     DEPENDS ${PROJECT_SOURCE_DIR}/schemas/hugr.capnp
     VERBATIM)
 
+set_source_files_properties(${wire}.c++ PROPERTIES COMPILE_OPTIONS -includegraph/io/capnp.hpp)
+
 hugrun_library(graph ${wire}.c++ ${wire}.h)
 target_include_directories(hugrun_graph SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hugrun_graph

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
@@ -11,24 +12,63 @@
 
 namespace hugrun::cuda {
 
-Library::Library(std::string description, std::span<const std::string> files)
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> children(const fs::path& folder) {
+    std::error_code absent;
+    std::vector<fs::path> found(fs::directory_iterator(folder, absent), {});
+    std::ranges::sort(found);
+    return found;
+}
+
+/// The `lib` folders of NVIDIA's wheels, in the Python environment that has this code.
+std::vector<fs::path> wheel_folders() {
+    Dl_info found;
+    link_map* own = nullptr;
+    dladdr1(reinterpret_cast<void*>(&children), &found, reinterpret_cast<void**>(&own), RTLD_DL_LINKMAP);
+    std::error_code unknown;
+    const bool is_command = own == nullptr || *own->l_name == 0;
+    const fs::path above =
+        fs::canonical(is_command ? "/proc/self/exe" : own->l_name, unknown).parent_path().parent_path();
+    if (unknown) return {};
+    std::vector<fs::path> sites = {above};
+    if (is_command) {
+        sites = children(above / "lib");
+        for (fs::path& site : sites) site /= "site-packages";
+    }
+    std::vector<fs::path> folders;
+    for (const fs::path& site : sites) {
+        for (const fs::path& wheel : children(site / "nvidia")) folders.push_back(wheel / "lib");
+    }
+    return folders;
+}
+
+}  // namespace
+
+Library::Library(std::string description, std::span<const std::string> files, std::string_view hint)
     : description_(std::move(description)) {
     for (const std::string& file : files) {
         handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
         if (handle_ != nullptr) return;
     }
-    fail(Code::DeviceUnavailable, "{} ({}) cannot be loaded", description_, files.front());
+    fail(Code::DeviceUnavailable, "{} ({}) cannot be loaded{}", description_,
+         fs::path(files.front()).filename().string(), hint);
 }
 
 Library Library::of_toolkit(std::string description, std::string_view stem) {
-    const char* home = std::getenv("CUDA_HOME");
+    std::vector<fs::path> folders = wheel_folders();
+    if (const char* const home = std::getenv("CUDA_HOME"))
+        folders.insert(folders.begin(), fs::path(home) / "lib64");
+    folders.insert(folders.end(), {"", "/usr/local/cuda/lib64"});
     std::vector<std::string> files;
-    for (const std::string& folder :
-         {std::string(), fmt::format("{}/lib64/", home != nullptr ? home : "/usr/local/cuda")}) {
+    for (const fs::path& folder : folders) {
         for (const char* version : {"13", "12"})
-            files.push_back(fmt::format("{}{}.so.{}", folder, stem, version));
+            files.push_back(folder / fmt::format("{}.so.{}", stem, version));
     }
-    return {std::move(description), files};
+    return {std::move(description), files,
+            "; install the CUDA Toolkit, or the Python package's extra `cuda`"};
 }
 
 std::string Library::folder() const {

@@ -9,10 +9,10 @@ namespace hugrun::cuda {
 class Library {
   public:
     /// Loads the first of `files` that can be, or throws `Error` with `Code::DeviceUnavailable`.
-    Library(std::string description, std::span<const std::string> files);
+    Library(std::string description, std::span<const std::string> files, std::string_view hint = {});
 
-    /// One of the CUDA Toolkit's, such as `libnvrtc`: from the library path, or else from the toolkit's
-    /// folder.
+    /// One of the CUDA Toolkit's, such as `libnvrtc`: from `$CUDA_HOME`, NVIDIA's wheels beside hugrun's own,
+    /// the library path or the toolkit's usual folder.
     static Library of_toolkit(std::string description, std::string_view stem);
 
     /// The folder that it was loaded from.

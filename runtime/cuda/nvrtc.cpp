@@ -74,10 +74,13 @@ std::string nvrtc_version() {
     return fmt::format("{}.{}", major, minor);
 }
 
+std::string nvrtc_folder() { return Nvrtc::instance().library.folder(); }
+
 std::vector<std::string> toolkit_include_folders() {
-    const std::string include = Nvrtc::instance().library.folder() + "/../include";
-    // Version 13 moved CUB and libcu++ down a folder.
-    return {include, include + "/cccl"};
+    const std::string root = nvrtc_folder() + "/..";
+    // Version 13 moved CUB and libcu++ down a folder, and the wheels of version 12 have a folder each.
+    return {root + "/include", root + "/include/cccl", root + "/../cuda_cccl/include",
+            root + "/../cuda_runtime/include"};
 }
 
 Compilation compile(const std::string& source, const std::string& name,

@@ -9,6 +9,7 @@
 namespace hugrun::cuda {
 
 std::string nvrtc_version();
+std::string nvrtc_folder();
 /// Where the headers of NVRTC's own toolkit would be.
 std::vector<std::string> toolkit_include_folders();
 

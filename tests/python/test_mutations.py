@@ -4,6 +4,8 @@ HUGRUN_MUTANTS sets the number of mutants; `-s` shows the tally.
 """
 
 import os
+import re
+import subprocess
 from collections import Counter
 from dataclasses import replace
 
@@ -14,6 +16,7 @@ from mutations.seeds import make_seeds
 from mutations.trial import judge, mutant, write_all
 
 MUTANTS = int(os.environ.get("HUGRUN_MUTANTS", 500))
+EXPLAINED = re.compile(rb"error\[|panic|timed out")
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +47,22 @@ def test_verdicts_equal_upstreams(trials):
 def test_mutants_are_varied_and_many_stay_valid(trials):
     assert 0.15 < sum(trial.upstream == "valid" for trial in trials) / len(trials) < 0.5
     assert len({error["code"] for trial in trials for error in trial.errors}) >= 22
+
+
+def test_a_valid_mutant_never_crashes_the_runtime(trials):
+    flags = "--shots=70", "--seed=1", "--timeout=0.2", "--format=jsonl"
+    statuses = Counter()
+    for trial in trials:
+        if not trial.errors:
+            done = subprocess.run(
+                [BIN / "hugrun", "run", trial.path, *flags], capture_output=True, timeout=60
+            )
+            # What fails inside the runtime has no code of a diagnostic.
+            assert done.returncode == 0 or (done.returncode == 1 and EXPLAINED.search(done.stderr)), (
+                trial.path
+            )
+            statuses[done.returncode] += 1
+    assert statuses[0] > len(trials) / 20
 
 
 def test_each_fault_at_a_node_has_a_hint(trials):
