@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 #include "hugrun/runtime/decoding.hpp"
 
 namespace hugrun {
@@ -21,13 +20,13 @@ std::string to_string(const DecoderCall& call) {
     const std::uint64_t size = arguments.size() > 1 ? call.arguments[1] : 0;
     if (call.function == "enqueue_syndromes" && arguments.size() > 2)
         arguments[2] = binary(call.arguments[2], size);
-    std::string text = fmt::format("shot {}: {}({})", call.shot, call.function, fmt::join(arguments, ", "));
+    std::string text = fmt::format("shot {}: {}({})", call.shot, call.function, with_commas(arguments));
     if (call.result) text += " = " + binary(*call.result, size);
     if (!call.decode) return text;
     const Decode& decode = *call.decode;
-    text += fmt::format("\n  detectors [{}]", fmt::join(decode.detectors, ", "));
-    if (decode.faults) text += fmt::format(", faults [{}]", fmt::join(*decode.faults, ", "));
-    return text + fmt::format(", observables [{}], {}", fmt::join(decode.observables, ", "),
+    text += fmt::format("\n  detectors [{}]", with_commas(decode.detectors));
+    if (decode.faults) text += fmt::format(", faults [{}]", with_commas(*decode.faults));
+    return text + fmt::format(", observables [{}], {}", with_commas(decode.observables),
                               decode.converged ? "converged" : "not converged");
 }
 

@@ -1,5 +1,6 @@
 """`hugrun run`, as a user meets it."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -165,3 +166,11 @@ def test_a_full_disk_is_reported():
             [BIN / "hugrun", "run", TELEPORT], stdout=full, stderr=subprocess.PIPE, text=True
         )
     assert done.returncode == 1 and "No space left" in done.stderr
+
+
+@pytest.mark.unsanitized
+def test_the_command_starts_with_no_shared_library_but_the_c_ones():
+    needed = re.findall(
+        r"NEEDED.*\[(\w+)", subprocess.check_output(["readelf", "-d", BIN / "hugrun"], text=True)
+    )
+    assert "libc" in needed and set(needed) <= {"libc", "libm", "ld"}

@@ -3,7 +3,6 @@
 
 #include "runtime/decoders/config/yaml.hpp"
 
-#include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -15,6 +14,7 @@
 #include <sstream>
 
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun::decoders {
 
@@ -181,7 +181,7 @@ void Yaml::allow_only(std::initializer_list<std::string_view> keys) const {
         const Yaml key(*this, node_->children[2 * i++], name);
         if (std::ranges::count(keys, name) != 0) continue;
         if (keys.size() == 0) key.reject("no keys are supported here");
-        key.reject(fmt::format("this key is not supported here; these are: {}", fmt::join(keys, ", ")));
+        key.reject(fmt::format("this key is not supported here; these are: {}", with_commas(keys)));
     }
 }
 
@@ -227,7 +227,7 @@ bool Yaml::boolean() const {
 
 std::size_t Yaml::one_of(std::initializer_list<std::string_view> choices) const {
     const std::size_t index = std::ranges::find(choices, node_->text) - choices.begin();
-    if (index == choices.size()) expected(fmt::format("one of {}", fmt::join(choices, ", ")));
+    if (index == choices.size()) expected(fmt::format("one of {}", with_commas(choices)));
     return index;
 }
 
