@@ -17,3 +17,15 @@ else
 fi
 cmake -S . -B "$build" -G Ninja "${options[@]}" -DCMAKE_CXX_FLAGS="$flags"
 cmake --build "$build" -j "$jobs"
+
+# A bad address in a GPU module is an error that hugrun itself reports, and so is a lack of memory.
+common=allocator_may_return_null=1:handle_segv=0:handle_sigbus=0
+export ASAN_OPTIONS=$common UBSAN_OPTIONS=print_stacktrace=1
+export TSAN_OPTIONS=$common:halt_on_error=1:ignore_noninstrumented_modules=1
+ctest --test-dir "$build" -j "$jobs" --output-on-failure
+[[ $kind == address ]] || exit 0
+
+# Python has no sanitizer of its own, and frees little before it ends.
+ASAN_OPTIONS+=:detect_leaks=0
+LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
+    HUGRUN_BIN=$build/bin PYTHONPATH=$build/python "$python" -m pytest -q -m "not unsanitized"

@@ -78,6 +78,7 @@ def test_runaway_recursion(hugrun, compiled):
     assert "descend" in done.stderr and "bottomless" in done.stderr and len(done.stderr.splitlines()) < 10
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(("count", "message"), [(26, "out of memory"), (60, "qubits in superposition need")])
 def test_a_state_that_outgrows_the_memory(hugrun, compiled, count, message):
     def cap():

@@ -5,6 +5,8 @@ import struct
 
 import pytest
 
+pytestmark = pytest.mark.unsanitized
+
 MIB = 1 << 20
 
 
