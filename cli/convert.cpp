@@ -5,6 +5,7 @@
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -43,11 +44,9 @@ Format chosen_format(const Flags& flags) {
 }
 
 void note_dropped_definitions(const Package& package, Format format) {
-    std::string names;
-    for (const auto& extension : package.extensions) {
-        names += fmt::format("{}{} {}", names.empty() ? "" : ", ", printable(extension->name()),
-                             to_string(extension->version()));
-    }
+    const std::string names = with_commas(package.extensions, [](const auto& extension) {
+        return printable(extension->name()) + ' ' + to_string(extension->version());
+    });
     if (names.empty()) return;
     tell(fmt::format("note: format {} carries no extension definitions, so these were left out: {}",
                      static_cast<int>(format), names));

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -37,11 +38,9 @@ void set(Noise& noise, std::string_view setting, std::set<std::string_view>& see
     const auto* const parameter =
         std::ranges::find(kParameters, trimmed(setting.substr(0, equals)), &Parameter::name);
     if (equals == std::string_view::npos || parameter == std::end(kParameters)) {
-        std::string names;
-        for (const Parameter& each : kParameters) names.append(names.empty() ? "" : ", ").append(each.name);
         throw WrongUsage(fmt::format(
             "--noise takes NAME=PROBABILITY, with commas between, but has \"{}\"; the names are {}",
-            printable(setting), names));
+            printable(setting), with_commas(kParameters, &Parameter::name)));
     }
     if (!seen.insert(parameter->name).second)
         throw WrongUsage(fmt::format("--noise gives {} twice", parameter->name));

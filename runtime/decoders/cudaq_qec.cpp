@@ -4,6 +4,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
+#include "extension/listing.hpp"
 #include "runtime/decoders/config/config.hpp"
 #include "runtime/gpu/data_type.hpp"
 
@@ -68,9 +69,9 @@ const FunctionRow& function_of(const gpu::Lookup& lookup) {
         fail(Code::WrongPrototype, "the program calls {} of {} as {}, but it is {}", name, kModuleName,
              gpu::c_prototype(lookup.signature), gpu::c_prototype(signature));
     }
-    std::string known;
-    for (const FunctionRow& row : kFunctions)
-        known += fmt::format("{}{}_ui64 ({})", known.empty() ? "" : ", ", row.name, row.ui64_id);
+    const std::string known = with_commas(kFunctions, [](const FunctionRow& row) {
+        return fmt::format("{}_ui64 ({})", row.name, row.ui64_id);
+    });
     fail(Code::UndefinedFunction, "the GPU module {} has no {}; it has {}", kModuleName, to_string(lookup),
          known);
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun::gpu {
 namespace {
@@ -137,10 +138,7 @@ std::string to_string(const DataType& type) {
         const std::string shape = extents(element, ", ");
         return to_string(*element) + shape;
     }
-    std::string fields;
-    for (const DataType& field : type.parts)
-        fields.append(fields.empty() ? "" : ", ").append(to_string(field));
-    return '(' + fields + ')';
+    return '(' + with_commas(type.parts, [](const DataType& field) { return to_string(field); }) + ')';
 }
 
 std::string c_name(const DataType& type) {
@@ -180,9 +178,7 @@ DataType data_type(std::span<const Type> row) {
 std::string c_prototype(const Signature& signature) {
     count_words(signature.inputs());
     count_words(signature.outputs());
-    std::string parameters;
-    for (const DataType& type : data_type(signature.inputs()).parts)
-        parameters.append(parameters.empty() ? "" : ", ").append(c_name(type));
+    const std::string parameters = with_commas(data_type(signature.inputs()).parts, c_name);
     const DataType results = data_type(signature.outputs());
     return fmt::format(
         "{}({})",

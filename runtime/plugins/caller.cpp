@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun::plugins {
 namespace {
@@ -35,9 +36,8 @@ quantum::Operation operation_of(std::string_view name, std::span<const Word> qub
     const std::span gates = quantum::gates();
     const auto gate = std::ranges::find(gates, name, &quantum::Gate::name);
     if (gate == gates.end()) {
-        std::string names;
-        for (const quantum::Gate& known : gates) names.append(names.empty() ? "" : ", ").append(known.name);
-        fail(Code::OpFailed, "there is no gate named {}; the gates are {}", printable(name), names);
+        fail(Code::OpFailed, "there is no gate named {}; the gates are {}", printable(name),
+             with_commas(gates, &quantum::Gate::name));
     }
     if (qubits.size() != gate->qubits || angles.size() != gate->angles) {
         fail(Code::OpFailed, "the gate {} takes {} and {}, not {} and {}", name,

@@ -5,6 +5,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun::vm {
 namespace {
@@ -41,9 +42,8 @@ Word read_scalar(const Type& type, JsonView json) {
 }
 
 std::string listed(std::span<const Parameter> parameters) {
-    std::string text;
-    for (const auto& [name, type] : parameters)
-        text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", name, to_string(type));
+    const std::string text = with_commas(
+        parameters, [](const Parameter& each) { return each.name + ": " + to_string(each.type); });
     return text.empty() ? "none" : printable(text);
 }
 

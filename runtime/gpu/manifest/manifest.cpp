@@ -7,6 +7,7 @@
 
 #include "extension/base64.hpp"
 #include "extension/files.hpp"
+#include "extension/listing.hpp"
 #include "runtime/gpu/manifest/operators.hpp"
 
 namespace hugrun::gpu {
@@ -50,9 +51,7 @@ constexpr std::string_view kBuiltInKernels = R"json({
 })json";
 
 std::string listed(const Names& names) {
-    std::string text;
-    for (const std::string_view name : names) text.append(text.empty() ? "" : ", ").append(printable(name));
-    return names.empty() ? "none" : text;
+    return names.empty() ? "none" : with_commas(names, [](std::string_view name) { return printable(name); });
 }
 
 void allow_keys(const JsonView& object, std::string_view keys) {
