@@ -45,7 +45,7 @@ from guppylang.std.quantum import (
     y,
     z,
 )
-from runs import assert_distribution
+from runs import assert_distribution, imported
 from selene_sim.exceptions import SelenePanicError, SeleneTimeoutError
 
 import hugrun
@@ -437,9 +437,7 @@ def test_shots_stream():
 @only_current
 def test_gpu_modules_are_found_beside_the_function(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.syspath_prepend(ROOT / "examples")
-    from repetition import main
-
+    main = imported(ROOT / "examples" / "repetition.py").main
     result = main.emulator(5, builder=hugrun.Builder(device="cpu")).with_shots(50).run()
     assert [shot.as_dict()["data"] for shot in result] == [[0, 0, 0]] * 50
 

@@ -20,7 +20,7 @@ from guppylang.std.quantum import collect_measurements, cx, discard, h, measure,
 from hugr import tys
 from hugr.build import Module
 from hugr.package import Package
-from runs import DATA, assert_distribution
+from runs import DATA, assert_distribution, imported
 
 import hugrun
 from hugrun.noise import depolarize1, depolarize2, fault, idle, pauli_channel
@@ -361,9 +361,7 @@ def test_a_process_that_has_run_threads_can_fork_and_get_results_back(package):
 
 def test_gpu_modules_are_found_as_the_command_finds_them(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.syspath_prepend(ROOT / "examples")
-    from repetition import main
-
+    main = imported(ROOT / "examples" / "repetition.py").main
     file = ROOT / "examples" / "repetition.hugr"
     for program, options in [
         (main, {}),
