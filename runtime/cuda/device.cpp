@@ -132,7 +132,6 @@ Kernel Cubin::kernel(const std::string& name, std::string label) const {
 
 void Cubin::prepare(const Kernel& kernel, unsigned threads, unsigned shared_bytes,
                     unsigned min_blocks) const {
-    if (threads == 1 && shared_bytes == 0 && min_blocks == 1) return;
     const auto attribute = [&](int which) {
         int value = 0;
         device_.check(device_.driver().cuFuncGetAttribute(&value, which, kernel.function),
@@ -144,6 +143,14 @@ void Cubin::prepare(const Kernel& kernel, unsigned threads, unsigned shared_byte
             fail(Code::LimitExceeded, "{} asks for {} {}, but this GPU allows it {}", kernel.label, wanted,
                  what, most);
     };
+    // Past its default of 1 KiB, the driver reserves a stack for every thread that the GPU can hold.
+    if (const int stack = attribute(kKernelLocalBytes); stack > 1024) {
+        const std::int64_t held = std::int64_t{device_.attribute(kMultiprocessors)} *
+                                  device_.attribute(kMostThreadsPerMultiprocessor);
+        require(stack, static_cast<std::int64_t>(device_.free_bytes()) / held,
+                "bytes of stack, which holds its large values and results");
+    }
+    if (threads == 1 && shared_bytes == 0 && min_blocks == 1) return;
     require(threads, attribute(kKernelMostThreads), "threads in a block");
     require(min_blocks * threads, device_.attribute(kMostThreadsPerMultiprocessor),
             "threads on a multiprocessor");

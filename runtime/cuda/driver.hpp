@@ -46,10 +46,12 @@ inline constexpr int kSuccess = 0;
 inline constexpr int kNotReady = 600;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
+inline constexpr int kMultiprocessors = 16;
 inline constexpr int kMostThreadsPerMultiprocessor = 39;
 inline constexpr int kMostSharedBytesByOptingIn = 97;
 inline constexpr int kKernelMostThreads = 0;
 inline constexpr int kKernelStaticSharedBytes = 1;
+inline constexpr int kKernelLocalBytes = 3;
 inline constexpr int kKernelMostDynamicSharedBytes = 8;
 /// After one of these, CUDA works no more in the process.
 inline constexpr int kStickyErrors[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};

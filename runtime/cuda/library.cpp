@@ -45,6 +45,17 @@ std::vector<fs::path> wheel_folders() {
     return folders;
 }
 
+/// A driver for CUDA 12 cannot load what version 13 compiles. One that is not loaded has no say.
+bool driver_precedes_13() {
+    void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (driver == nullptr) return false;
+    const auto get_version = reinterpret_cast<int (*)(int*)>(dlsym(driver, "cuDriverGetVersion"));
+    int version = 0;
+    const bool precedes = get_version != nullptr && get_version(&version) == 0 && version < 13000;
+    dlclose(driver);
+    return precedes;
+}
+
 }  // namespace
 
 Library::Library(std::string description, std::span<const std::string> files, std::string_view hint)
@@ -62,13 +73,16 @@ Library Library::of_toolkit(std::string description, std::string_view stem) {
     if (const char* const home = std::getenv("CUDA_HOME"))
         folders.insert(folders.begin(), fs::path(home) / "lib64");
     folders.insert(folders.end(), {"", "/usr/local/cuda/lib64"});
+    const int newest = driver_precedes_13() ? 12 : 13;
     std::vector<std::string> files;
     for (const fs::path& folder : folders) {
-        for (const char* version : {"13", "12"})
+        for (int version = newest; version >= 12; --version)
             files.push_back(folder / fmt::format("{}.so.{}", stem, version));
     }
-    return {std::move(description), files,
-            "; install the CUDA Toolkit, or the Python package's extra `cuda`"};
+    return {
+        std::move(description), files,
+        fmt::format("; for this machine, install CUDA Toolkit {0}, or the Python package's extra `cuda{0}`",
+                    newest)};
 }
 
 std::string Library::folder() const {

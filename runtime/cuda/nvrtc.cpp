@@ -1,5 +1,7 @@
 #include "runtime/cuda/nvrtc.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -15,7 +17,18 @@ constexpr int kCompilationFailed = 6;
 struct Nvrtc {
     Nvrtc() {
         library.bind(error_string, "nvrtcGetErrorString");
-        library.bind(version, "nvrtcVersion");
+        library.bind(get_version, "nvrtcVersion");
+        int major = 0;
+        int minor = 0;
+        check(get_version(&major, &minor));
+        version = fmt::format("{}.{}", major, minor);
+        // Before it, CUB does not compile and nvJitLink lacks options.
+        if (std::pair(major, minor) < std::pair(12, 6))
+            fail(Code::DeviceUnavailable, "NVRTC in {} is version {}, but 12.6 is needed",
+                 printable(library.folder()), version);
+        // NVRTC opens this by its name alone, and the wheel of 13.0 has no search path that finds it.
+        dlopen(fmt::format("{}/libnvrtc-builtins.so.{}", library.folder(), version).c_str(),
+               RTLD_NOW | RTLD_LOCAL);
         library.bind(create, "nvrtcCreateProgram");
         library.bind(destroy, "nvrtcDestroyProgram");
         library.bind(compile, "nvrtcCompileProgram");
@@ -46,8 +59,9 @@ struct Nvrtc {
     }
 
     Library library = Library::of_toolkit("NVRTC", "libnvrtc");
+    std::string version;
     const char* (*error_string)(int) = nullptr;
-    int (*version)(int*, int*) = nullptr;
+    int (*get_version)(int*, int*) = nullptr;
     int (*create)(void**, const char*, const char*, int, const char* const*, const char* const*) = nullptr;
     int (*destroy)(void**) = nullptr;
     int (*compile)(void*, int, const char* const*) = nullptr;
@@ -67,12 +81,7 @@ std::vector<const char*> c_strings(std::span<const std::string> strings) {
 
 }  // namespace
 
-std::string nvrtc_version() {
-    int major = 0;
-    int minor = 0;
-    Nvrtc::instance().check(Nvrtc::instance().version(&major, &minor));
-    return fmt::format("{}.{}", major, minor);
-}
+std::string nvrtc_version() { return Nvrtc::instance().version; }
 
 std::string nvrtc_folder() { return Nvrtc::instance().library.folder(); }
 

@@ -75,8 +75,8 @@ class PlannedSession : public Session {
             if (lane >= slots_.size()) grow(*std::ranges::max_element(lanes));
             has_fresh |= slots_[lane].epoch != epoch_;
         }
-        // Between shots, the user's code may have made another CUDA context current on this thread.
-        if (has_fresh) channel_.queue().bind();
+        // The user's code may have made another CUDA context current, or moved to another thread.
+        channel_.queue().bind();
 
         ++stamp_;
         const bool is_inline =

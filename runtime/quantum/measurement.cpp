@@ -49,7 +49,6 @@ Qubit Processor::allocate(Word position) {
 }
 
 std::optional<bool> Processor::scripted_outcome() {
-    if (!options_.replay) return std::nullopt;
     const auto& [outcomes, then_measure] = *options_.replay;
     if (replayed_ < outcomes.size()) return outcomes[replayed_++];
     if (!then_measure)
@@ -142,7 +141,10 @@ lanes::Cell Processor::measure(Qubit qubit, Readout readout, Word position) {
 
 lanes::Cell Processor::measure_now(Qubit qubit, Readout readout, Word position) {
     const bool is_seen = readout != Readout::Free && readout != Readout::Reset;
-    const std::optional<bool> script = is_seen ? scripted_outcome() : std::nullopt;
+    // As on Selene, the reading of a leaked qubit is no part of a replay.
+    const bool is_scripted =
+        is_seen && options_.replay && !(faults_.has_leakage() && settle(frames_.leaked(qubit)));
+    const std::optional<bool> script = is_scripted ? scripted_outcome() : std::nullopt;
     if (options_.simulator != Simulator::Coinflip && !(is_literal_ && readout == Readout::Free))
         collapse(qubit, position, script);
     lanes::Cell reported = is_seen ? report(qubit, readout, position, script) : lanes::Cell();

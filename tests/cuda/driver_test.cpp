@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/library.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/gpu/back_end.hpp"
 #include "runtime/gpu/contexts.hpp"
@@ -83,6 +84,44 @@ TEST_CASE("NVRTC finds headers, and compiles for the architecture that it is giv
                          "__device__ int64_t bump(int64_t x) { return __popcll(x) + sqrt(1.0 * x); }");
     CHECK(compile(program.file, bump(), 90).find("sm_90") != std::string::npos);
     CHECK(compile(program.file, bump(), 80).find("sm_80") != std::string::npos);
+}
+
+TEST_CASE("a toolkit that is newer than the driver is passed over") {
+    const auto loaded = [](int driver) {
+        stand_in() = {.version = driver};
+        int (*get_version)(int*, int*) = nullptr;
+        int major = 0;
+        int minor = 0;
+        try {
+            cuda::Library::of_toolkit("NVRTC", "libnvrtc").bind(get_version, "nvrtcVersion");
+            get_version(&major, &minor);
+        } catch (const Error& error) {
+            CHECK(mentions(error.what(), "cuda12"));
+        }
+        return major;
+    };
+    CHECK(loaded(12080) < 13);
+    CHECK(loaded(13000) == std::stoi(cuda::nvrtc_version()));
+}
+
+TEST_CASE("__ldg in a module is a plain load") {
+    const ScratchFolder folder;
+    const CacheIn cache(folder.path());
+    const auto code_of = [](const std::string& read) {
+        const GpuProgram program(
+            "__device__ int64_t table[8] = {3, 1, 4};\n"
+            "__device__ int64_t bump(int64_t x) { table[x / 8] = 1; return " +
+            read + "(table + x); }");
+        return compile(program.file, bump());
+    };
+    CHECK((code_of("__ldg") == code_of("*")));
+}
+
+TEST_CASE("a stack that the GPU cannot give to all of its threads is refused") {
+    const Counters counters("exit");
+    CHECK(counters.run_on({.stack_bytes = 1 << 18}, 1).size() == 1);
+    CHECK(mentions(error_of([&] { counters.run_on({.stack_bytes = 1 << 19}, 1); }).what(),
+                   "asks for 524288 bytes of stack"));
 }
 
 TEST_CASE("what nvJitLink refuses is reported, and does not spoil later links") {
@@ -209,7 +248,8 @@ TEST_CASE("a run makes its calls in order, and a call costs one launch") {
                                          "cuModuleLoadData",
                                          "cuModuleGetGlobal",
                                          "cuMemcpyDtoH",
-                                         "cuModuleGetFunction"};
+                                         "cuModuleGetFunction",
+                                         "cuFuncGetAttribute"};
     for (const auto& part : {open,
                              open,
                              {"cuLaunchKernel", "cuLaunchKernel"},

@@ -251,6 +251,20 @@ def test_replay(bells, name):
     assert outcome(bells[0]) == outcome(bells[1])
 
 
+def test_a_replay_passes_over_leaked_qubits():
+    @guppy
+    def main() -> None:
+        a, b = qubit(), qubit()
+        x(a)
+        output("leaked", measure(a).read())
+        output("untouched", measure(b).read())
+
+    leaks = selene.SimpleLeakageErrorModel(p_leak=1.0, leak_measurement_bias=0.0)
+    for emulator in both(main.with_minimal_opt(), 2):
+        replay = emulator.with_simulator(selene.ClassicalReplay(measurements=[[T]])).with_error_model(leaks)
+        assert replay.run().results[0].entries == [("leaked", 0), ("untouched", 1)]
+
+
 def test_state_outputs():
     @guppy
     def main() -> None:

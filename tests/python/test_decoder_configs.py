@@ -58,6 +58,12 @@ EXPECTED = {(0, 0, 0), (1, 0, 1), (0, 1, 0), (1, 1, 0)}
         .replace("id: 0", "id: '0'")
         .replace("[0, -1, 1", "[*first, -1, +1"),
         BELIEF.replace("ARGS", "error_rate_vec: [1e-1, .1, 0.1], use_sparsity: true, max_iterations: 50"),
+        BELIEF.replace("ARGS", "use_osd: true, osd_init_method: final_llr"),
+        # The first and the last fault are parallel edges.
+        TABLE.replace("single_error_lut", "pymatching")
+        .replace("block_size: 3", "block_size: 4")
+        .replace("[0, 1, -1, 1, 2", "[0, 1, 3, -1, 1, 2")
+        .replace("O_sparse: [0, -1]", "O_sparse: [0, 3, -1]"),
     ],
 )
 def test_each_way_to_write_it_means_the_same(corrections, text):
@@ -92,6 +98,7 @@ def test_each_way_to_write_it_means_the_same(corrections, text):
         (TABLE + "    decoder_custom_args: {error_rate_vec: []}\n", "error_rate_vec: no keys are supported"),
         (BELIEF.replace("ARGS", "error_rate_vec: [0.1]"), "it has 1 number, for 3 faults"),
         (BELIEF.replace("ARGS", "error_rate: .nan"), "error_rate: expected a number from 0 to 1"),
+        (BELIEF.replace("ARGS", "osd_init_method: min_llr"), "osd_init_method: .*final_llr"),
         (BELIEF.replace("ARGS", "use_osd: maybe"), "use_osd: expected true or false"),
         (BELIEF.replace("ARGS", "composition: 1"), "a relay needs bp_method 3 or 5"),
         (BELIEF.replace("ARGS", "bp_method: 3"), "gamma_dist is missing"),
@@ -177,6 +184,28 @@ def test_chunks_are_joined_at_their_seams(tmp_path):
     parities = [[0], [1], [0, 2], [1, 3], [2, 4], [3, 5]]
     priors = {"error_rate_vec": [0.1, 0.2, 0.3, 0.1, 0.2, 0.3, 0.4]}
     assert load_config(path) == [DecoderConfig("nv-qldpc-decoder", checks, [[0, 3, 6]], parities, 7, priors)]
+
+
+def test_the_rates_of_chunks_go_before_one_for_all(corrections):
+    # One fault explains both detectors, but the other two together are likelier.
+    seams = [
+        {"name": "now", "spec": {"H_sparse": [0, 1, -1]}},
+        {"name": "next", "spec": {"H_sparse": [1, -1]}},
+    ]
+    first = {"num_faults": 2, "seam_specs": seams, "O_sparse": [0, -1], "error_rates": [0.3, 0.001]}
+    last = {"num_faults": 1, "H_sparse": [0, -1], "O_sparse": [-1], "error_rates": [0.3]}
+    chunks = {
+        "seam": {"from": "next", "to": "now"},
+        "connections": [{"from": "first", "to": "last"}],
+        "phases": [{"name": "first", "spec": first}, {"name": "last", "spec": last}],
+    }
+    entry = {
+        "id": 0,
+        "type": "nv-qldpc-decoder",
+        "dem_chunks": chunks,
+        "decoder_custom_args": {"error_rate": 0.01},
+    }
+    assert corrections(yaml.safe_dump({"decoders": [entry]})) == {(0, 0, 0), (1, 0, 1), (0, 1, 0), (1, 1, 1)}
 
 
 def test_what_is_saved_is_plain_yaml(tmp_path):

@@ -173,11 +173,14 @@ class Maker {
         args.allow_only(
             {"error_rate", "error_rate_vec", "max_iterations", "iter_per_check", "bp_method", "scale_factor",
              "clip_value", "use_osd", "osd_method", "osd_order", "gamma0", "gamma_dist", "explicit_gammas",
-             "bp_seed", "composition", "srelay_config", "gamma_ensemble_size",
+             "bp_seed", "composition", "srelay_config", "gamma_ensemble_size", "osd_init_method",
              // These tune NVIDIA's implementation, and have nothing to act on.
              "use_sparsity", "n_threads", "bp_batch_size", "osd_batch_size", "repeatable", "proc_float"});
-        if (problem.priors.empty() || (args.find("error_rate") && !is_inner_))
-            problem.priors.assign(problem.faults(), args.real("error_rate", 0.001F, 0, 1));
+        if (const auto start = args.find("osd_init_method")) start->one_of({"final_llr"});
+        // As in CUDA-Q QEC, the rates of `dem_chunks` count as an `error_rate_vec`, which goes first.
+        const double rate = args.real("error_rate", 0.001F, 0, 1);
+        if (problem.priors.empty() || (args.find("error_rate") && is_from_stim_ && !is_inner_))
+            problem.priors.assign(problem.faults(), rate);
         take_priors(args, 1, problem);
         BeliefSettings settings = belief_settings(args, problem.faults());
         return belief_decoder(std::move(problem), std::move(settings), device_);
@@ -211,8 +214,9 @@ class Maker {
 
     std::unique_ptr<Decoder> guest(const Yaml& type, const Args& args, Problem& problem) const {
         const std::string name(type.text());
-        // Stim's models have parallel edges as a matter of course.
-        std::string merge_strategy = is_from_stim_ ? "independent" : "disallow";
+        // CUDA-Q QEC refuses parallel edges only within a window. Stim's models have them as a matter of
+        // course.
+        std::string merge_strategy = is_from_stim_ || !is_inner_ ? "independent" : "disallow";
         if (name == "pymatching") {
             args.allow_only({"error_rate_vec", "merge_strategy"});
             if (const auto given = args.find("merge_strategy")) {

@@ -1,6 +1,9 @@
 // Belief propagation by one block: a thread for each detector, and then a thread for each fault. A warp reads
 // a row of the wiring at once.
 
+// The wiring is in global memory and never changes, so it can go through the read-only cache.
+#undef __ldg
+
 namespace hugrun::decoders {
 
 /// One detector's edges, by row.

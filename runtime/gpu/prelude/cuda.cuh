@@ -41,6 +41,13 @@ __device__ inline dim3 hugrun_grid_size() { return {gridDim.x, gridDim.y, hugrun
 #undef __launch_bounds__
 #define __launch_bounds__(...)
 
+// The real one faults on inputs in a parameter or in shared memory, and may miss what the same launch wrote.
+template <class T>
+__device__ T hugrun_load(const T* address) {
+    return *address;
+}
+#define __ldg hugrun_load
+
 #define HUGRUN_OFFSET(Struct, field) ((hugrun::Size)__INTADDR__(&((Struct*)0)->field))
 #define HUGRUN_EXPORT extern "C" __device__
 #define HUGRUN_ADDRESS(name, ...)

@@ -208,6 +208,11 @@ CUresult cuInit(unsigned Flags) {
     return record("cuInit", kNothing, [&] { require(initialised = Flags == 0, "flags must be 0"); });
 }
 
+CUresult cuDriverGetVersion(int* driverVersion) {
+    *driverVersion = stand_in().version;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
     return record("cuDeviceGet", kInit, [&] { *device = 40 + ordinal; });
 }
@@ -218,6 +223,7 @@ CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice dev) 
         const std::map<CUdevice_attribute, int> values = {
             {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
             {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+            {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
             {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
             {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, kMostSharedBytes}};
         *pi = values.at(attrib);
@@ -281,6 +287,7 @@ CUresult cuFuncGetAttribute(int* pi, CUfunction_attribute attrib, CUfunction /*h
     return record("cuFuncGetAttribute", kContext, [&] {
         *pi = std::map<int, int>{
             {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+            {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, stand_in().stack_bytes},
             {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
              16}}.at(attrib);
     });

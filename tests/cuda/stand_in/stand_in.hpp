@@ -46,6 +46,9 @@ struct StandIn {
     /// In bytes, like `most_allocated`.
     std::size_t memory = std::size_t{80} << 30;
     std::function<void()> on_launch;
+    int version = 13000;
+    /// Of every kernel.
+    int stack_bytes = 0;
 
     std::vector<std::string> calls;
     /// The largest number of streams that have had work at once.
