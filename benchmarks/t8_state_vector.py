@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import resource
 import statistics
 import sys
 import tempfile
@@ -15,6 +16,8 @@ import numpy as np
 from sampling import RUNS, WORKLOADS, hugrun, selene
 
 QUBITS = 24
+# Enough that the process itself counts for little beside its state.
+MEMORY_QUBITS = 27
 
 type Gates = list[tuple[str, tuple[int, ...], tuple[float, ...]]]
 
@@ -81,11 +84,23 @@ def measure(name: str, gates: Gates, program: Path) -> None:
         print(f"  Selene, once: {timed(partial(slowest, 1)):.0f} s", flush=True)
 
 
+def measure_memory(program: Path) -> None:
+    """This comes first, since a process starts with its parent's peak."""
+    for precision, size in ("single", 8), ("double", 16):
+        hugrun(program, 1, "--precision", precision)
+        ratio = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / (size << MEMORY_QUBITS)
+        verdict = "met" if ratio <= 1.1 else "MISSED"
+        print(f"T8 peak memory, {precision}: {ratio:.3f}x the amplitudes  target 1.1x {verdict}", flush=True)
+
+
 def main() -> None:
     sys.path.append(str(WORKLOADS))
     dense = importlib.import_module("dense")
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "program.hugr"
+        wide = dense.program(MEMORY_QUBITS, dense.random_circuit(MEMORY_QUBITS, layers=3))
+        program.write_bytes(wide.with_minimal_opt().compile().to_bytes())
+        measure_memory(program)
         for name, gates in ("qft_24", dense.qft(QUBITS)), ("random_24", dense.random_circuit(QUBITS)):
             program.write_bytes(dense.program(QUBITS, gates).with_minimal_opt().compile().to_bytes())
             measure(name, gates, program)

@@ -1,7 +1,7 @@
 """What keeps a group of shots together, and the formats that its results stream in."""
 
-import os
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -170,6 +170,7 @@ def test_b8_refuses_by_tag_and_keeps_earlier_shots(hugrun, compiled):
 
 
 @pytest.mark.parametrize("format", ["b8", "counts"])
+@pytest.mark.unsanitized
 def test_memory_does_not_grow_with_the_shots(format):
     def peak(shots):
         file = DATA / "workloads" / "surface_d5.hugr"
@@ -185,9 +186,12 @@ def test_memory_does_not_grow_with_the_shots(format):
             "--group-size",
             32768,
         )
-        process = subprocess.Popen(
-            map(str, [BIN / "hugrun", "run", file, *NOISE, *flags]), stdout=subprocess.DEVNULL
+        # A process starts with its parent's peak, so a small one goes between.
+        between = (
+            "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
+            "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
         )
-        return os.wait4(process.pid, 0)[2].ru_maxrss
+        command = [sys.executable, "-S", "-c", between, BIN / "hugrun", "run", file, *NOISE, *flags]
+        return int(subprocess.check_output(map(str, command)))
 
     assert peak(5_000_000) < peak(500_000) + 1000
