@@ -36,11 +36,11 @@ bench: build-all
 # A wheel in dist/ that carries the libraries that it needs.
 wheel: $(VENV)/installed
 	scripts/install-packages.sh build
-	scripts/install-packages.sh wheel
+	scripts/from-conda-forge.sh $(BUILD)/patchelf 'patchelf >=0.14.5'
 	$(PYTHON) -m pip install --quiet auditwheel
 	rm -rf $(BUILD)/wheel
 	$(PYTHON) -m pip wheel --no-deps --wheel-dir $(BUILD)/wheel .
-	$(PYTHON) -m auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
+	PATH="$(abspath $(BUILD))/patchelf/bin:$$PATH" $(PYTHON) -m auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 
 # The tests under AddressSanitizer with UndefinedBehaviorSanitizer, and then under ThreadSanitizer.
 sanitize: $(VENV)/installed

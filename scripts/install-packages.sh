@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages of one group (build, test, lint, clang or wheel) that are missing.
+# Installs the Debian or Ubuntu packages of one group (build, test, lint or clang) that are missing.
 set -euo pipefail
 
 case "$1" in
@@ -11,7 +11,6 @@ build)
 test) packages=(python3 python3-dev python3-venv graphviz) ;;
 lint) packages=(git clang-format-14 clang-tidy-22) ;;
 clang) packages=(clang-22 libclang-rt-22-dev libomp-22-dev) ;;
-wheel) packages=(patchelf) ;;
 esac
 
 if ! command -v dpkg-query >/dev/null; then
