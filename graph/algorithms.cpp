@@ -73,11 +73,17 @@ std::vector<Vertex> immediate_dominators(const RegionView& view) {
                                               by_vertex(dominators));
     };
     // Its path compression recurses once per block of a loop, so a long one gets a stack to match.
-    if (count < 2000) {
+#ifdef NDEBUG
+    constexpr std::size_t kFrameBytes = 512;
+#else
+    constexpr std::size_t kFrameBytes = 2048;  // A sanitizer's frames are the largest.
+#endif
+    if (count * kFrameBytes < 1 << 20) {
         compute();
     } else {
         std::exception_ptr failure;
-        boost::context::fiber(std::allocator_arg, boost::context::fixedsize_stack((1 << 20) + count * 512),
+        boost::context::fiber(std::allocator_arg,
+                              boost::context::fixedsize_stack((1 << 20) + count * kFrameBytes),
                               [&](boost::context::fiber&& caller) {
                                   try {
                                       compute();

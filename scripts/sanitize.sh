@@ -21,6 +21,8 @@ cmake --build "$build" -j "$jobs"
 # A bad address in a GPU module is an error that hugrun itself reports, and so is a lack of memory.
 common=allocator_may_return_null=1:handle_segv=0:handle_sigbus=0
 export ASAN_OPTIONS=$common UBSAN_OPTIONS=print_stacktrace=1
+echo leak:libnvJitLink.so >"$build/leaks.txt"
+export LSAN_OPTIONS=suppressions=$build/leaks.txt:print_suppressions=0
 export TSAN_OPTIONS=$common:halt_on_error=1:ignore_noninstrumented_modules=1
 ctest --test-dir "$build" -j "$jobs" --output-on-failure
 [[ $kind == address ]] || exit 0

@@ -122,6 +122,7 @@ TEST_CASE("a stack that the GPU cannot give to all of its threads is refused") {
     CHECK(counters.run_on({.stack_bytes = 1 << 18}, 1).size() == 1);
     CHECK(mentions(error_of([&] { counters.run_on({.stack_bytes = 1 << 19}, 1); }).what(),
                    "asks for 524288 bytes of stack"));
+    stand_in() = {};
 }
 
 TEST_CASE("what nvJitLink refuses is reported, and does not spoil later links") {
