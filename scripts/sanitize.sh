@@ -13,7 +13,9 @@ else
     # GCC's OpenMP library does not tell the sanitizer how it synchronises.
     scripts/install-packages.sh clang
     flags+=" -fsanitize=thread"
-    options+=(-DCMAKE_CXX_COMPILER=clang++-22)
+    # libhugrun_gpu.so may leave no symbol undefined, so it needs the sanitizer as a shared library.
+    link="-shared-libsan -Wl,-rpath,$(dirname "$(clang++-22 -print-file-name=libclang_rt.tsan-x86_64.so)")"
+    options+=(-DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$link")
 fi
 cmake -S . -B "$build" -G Ninja "${options[@]}" -DCMAKE_CXX_FLAGS="$flags"
 cmake --build "$build" -j "$jobs"
@@ -29,5 +31,7 @@ ctest --test-dir "$build" -j "$jobs" --output-on-failure
 
 # Python has no sanitizer of its own, and frees little before it ends.
 ASAN_OPTIONS+=:detect_leaks=0
+# For what the tests build against the installed libraries.
+export LDFLAGS=-fsanitize=address,undefined
 LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
     HUGRUN_BIN=$build/bin PYTHONPATH=$build/python "$python" -m pytest -q -m "not unsanitized"

@@ -59,6 +59,7 @@ def random_table(random):
     )
 
 
+@pytest.mark.unsanitized  # The peer reads freed memory as it exits.
 def test_random_configurations_and_records_give_what_cudaq_qec_gives(tmp_path):
     random = np.random.default_rng(1)
     configs = [random_table(random) for _ in range(60)]
