@@ -10,7 +10,7 @@ build)
     ;;
 test) packages=(python3 python3-dev python3-venv graphviz) ;;
 lint) packages=(git clang-format-14 clang-tidy-22) ;;
-clang) packages=(clang-22 libclang-rt-22-dev libomp-22-dev) ;;
+clang) packages=(clang-22 libclang-rt-22-dev libomp-22-dev llvm-22) ;;
 esac
 
 if ! command -v dpkg-query >/dev/null; then

@@ -26,8 +26,13 @@ export ASAN_OPTIONS=$common UBSAN_OPTIONS=print_stacktrace=1
 echo leak:libnvJitLink.so >"$build/leaks.txt"
 export LSAN_OPTIONS=suppressions=$build/leaks.txt:print_suppressions=0
 export TSAN_OPTIONS=$common:halt_on_error=1:ignore_noninstrumented_modules=1
-ctest --test-dir "$build" -j "$jobs" --output-on-failure
-[[ $kind == address ]] || exit 0
+ctest=(ctest --test-dir "$build" -j "$jobs" --output-on-failure --timeout 900)
+if [[ $kind == thread ]]; then
+    # Archer tells the sanitizer of OpenMP's barriers. The sanitizer cannot follow the graph tests' million nested
+    # calls, and holds back the signal that ends a kernel which hangs.
+    OMP_TOOL_LIBRARIES=/usr/lib/llvm-22/lib/libarcher.so exec "${ctest[@]}" -E '^(graph|gpu_hang)$'
+fi
+"${ctest[@]}"
 
 # Python has no sanitizer of its own, and frees little before it ends.
 ASAN_OPTIONS+=:detect_leaks=0

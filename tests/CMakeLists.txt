@@ -49,6 +49,8 @@ if(CUDA_INCLUDE AND CUDA_STUB)
     set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
     target_include_directories(driver_stand_in SYSTEM PUBLIC ${CUDA_INCLUDE})
     target_compile_options(driver_stand_in PRIVATE -Wno-unknown-pragmas)
+    # ThreadSanitizer would keep the last frames of every fiber that has ended.
+    set_source_files_properties(cuda/stand_in/state_kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
     # Boost's assertions call a part of its archive that a shared library cannot hold.
     target_compile_definitions(driver_stand_in PRIVATE BOOST_DISABLE_ASSERTS)
     target_link_libraries(driver_stand_in PRIVATE hugrun_internal Boost::context Threads::Threads)
