@@ -30,7 +30,9 @@ ctest=(ctest --test-dir "$build" -j "$jobs" --output-on-failure --timeout 900)
 if [[ $kind == thread ]]; then
     # Archer tells the sanitizer of OpenMP's barriers. The sanitizer cannot follow the graph tests' million nested
     # calls, and holds back the signal that ends a kernel which hangs.
-    OMP_TOOL_LIBRARIES=/usr/lib/llvm-22/lib/libarcher.so exec "${ctest[@]}" -E '^(graph|gpu_hang)$'
+    export OMP_TOOL_LIBRARIES=/usr/lib/llvm-22/lib/libarcher.so
+    "${ctest[@]}" -E '^(graph|gpu|gpu_hang)$'
+    exec "$build/bin/test_gpu" '~[signal]~[.]'
 fi
 "${ctest[@]}"
 

@@ -4,7 +4,7 @@
 
 namespace hugrun::test {
 
-TEST_CASE("a fault on the host ends the run with its cause, and not the process", "[host]") {
+TEST_CASE("a fault on the host ends the run with its cause, and not the process", "[host][signal]") {
     const bool is_block = GENERATE(false, true);
     GpuProgram program("");
     program.file = project_file("tests/data/gpu/faults.json");
