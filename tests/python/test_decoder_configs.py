@@ -76,6 +76,8 @@ def test_each_way_to_write_it_means_the_same(corrections, text):
         ("", "c.yaml is empty"),
         ("decoders: [", "c.yaml:1:.*not YAML"),
         ("decoders: []", "decoders: there are none"),
+        (",", "c.yaml:1:1: this is not YAML"),
+        ("{decoders: []},", "c.yaml:1:15: this is not YAML"),
         (TABLE + "---\n" + TABLE, "c.yaml:10:1: a second document"),
         (TABLE + "    id: 0\n", "c.yaml:9:5: id is given twice"),
         (TABLE + "    colour: red\n", "c.yaml:9:5: colour: this key is not supported"),

@@ -57,7 +57,11 @@ class Yaml::Document : public YAML::EventHandler {
         fail(Code::InvalidConfig, "{}: {}", place(mark), problem);
     }
 
-    void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+    /// At a stray token the parser gives empty documents for ever, without moving on.
+    void OnDocumentStart(const YAML::Mark& mark) override {
+        if (std::exchange(start_, mark.pos) == mark.pos)
+            reject(mark, "this is not YAML: nothing can start here");
+    }
     void OnDocumentEnd() override {}
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
         open(Node::Kind::Null, mark, anchor);
@@ -116,6 +120,7 @@ class Yaml::Document : public YAML::EventHandler {
     }
 
     std::string subject_;
+    int start_ = -1;
     std::deque<Node> nodes_;
     std::vector<Node*> open_;
     std::vector<const Node*> anchors_;
