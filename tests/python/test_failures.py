@@ -1,5 +1,6 @@
 """Runs that cannot finish stop cleanly, and keep what they have."""
 
+import re
 import resource
 import signal
 import subprocess
@@ -79,14 +80,16 @@ def test_runaway_recursion(hugrun, compiled):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize(("count", "message"), [(26, "out of memory"), (60, "qubits in superposition need")])
+@pytest.mark.parametrize(
+    ("count", "message"), [(26, "out of memory"), (60, ".*qubits in superposition need.*")]
+)
 def test_a_state_that_outgrows_the_memory(hugrun, compiled, count, message):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
     command = "run", compiled(too_wide), "--threads", 1, "--simulator", "statevector", f"--arg=0={count}"
     done = hugrun(*command, status=1, preexec_fn=cap)
-    assert done.stdout.startswith('1  [["before", 1], ["panic: ') and message in done.stdout
+    assert re.fullmatch(rf'1  \[\["before", 1\], \["panic: {message}", 100001\]\]\n', done.stdout)
 
 
 @pytest.mark.parametrize(
