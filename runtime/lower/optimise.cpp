@@ -47,6 +47,7 @@ class Optimiser {
             sort_blocks(function);
             sizes_[callers_first[i]] = function.size();
             module_.returned_parameters[callers_first[i]] = returned_parameters(function);
+            unroll_recursion(callers_first[i]);
         }
     }
 
@@ -87,14 +88,26 @@ class Optimiser {
                    (call_counts_[call.immediate] == 1 ? kInlinedIfCalledOnce : kAlwaysInlined);
     }
 
-    bool inline_calls(Function& caller) const {
+    /// Inlines a small function in itself once, which saves half of its calls, and then nowhere else.
+    void unroll_recursion(std::uint32_t id) {
+        if (sizes_[id] > kAlwaysInlined) return;
+        Function unrolled = module_.functions[id];
+        if (!inline_calls(unrolled, id)) return;
+        simplify(unrolled);
+        sort_blocks(unrolled);
+        sizes_[id] = SIZE_MAX;
+        module_.functions[id] = std::move(unrolled);
+    }
+
+    bool inline_calls(Function& caller, std::optional<std::uint32_t> only = {}) const {
         bool changed = false;
         std::size_t size = caller.size();
         for (BlockId id = 0, count = static_cast<BlockId>(caller.blocks.size()); id < count; ++id) {
             BlockId current = id;
             Terminator end = std::move(caller.blocks[id].end);
             for (Instruction& instruction : std::exchange(caller.blocks[id].instructions, {})) {
-                if (size < kLargestCaller && is_worth_inlining(instruction)) {
+                if (size < kLargestCaller && is_worth_inlining(instruction) &&
+                    (!only || instruction.immediate == only)) {
                     size += sizes_[instruction.immediate];
                     current = splice(caller, current, instruction);
                     changed = true;

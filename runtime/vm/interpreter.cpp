@@ -18,6 +18,13 @@ Word* present(Word* heap, Word array, Word index) {
     return flag;
 }
 
+/// By a mask, since the processor cannot predict a branch on data.
+Word choose(Word condition, Word yes, Word no) {
+    Word mask = -static_cast<Word>(condition != 0);
+    asm("" : "+r"(mask));  // Or the compiler makes a branch of it again.
+    return no ^ ((yes ^ no) & mask);
+}
+
 struct Bookmark {
     Address& next;
     const Instruction* code;
@@ -122,8 +129,7 @@ Move:
 Select:
     HUGRUN_IF_COLUMN(b, b, compute_columns);
     HUGRUN_IF_COLUMN(c, d, compute_columns);
-    // A mask, since the processor cannot predict a branch on data.
-    HUGRUN_SET(r[at->d] ^ ((r[at->c] ^ r[at->d]) & -static_cast<Word>(r[at->b] != 0)));
+    HUGRUN_SET(choose(r[at->b], r[at->c], r[at->d]));
     HUGRUN_NEXT;
 Apply:
     HUGRUN_IF_COLUMN(b, c, compute_columns);

@@ -14,6 +14,8 @@ TEST_CASE("Guppy's loops become tight bytecode, with no positions in classical c
     CHECK(package.modules[0].node_count() > 500);
     CHECK(executable.code.size() < 120);
     CHECK(count(vm::Opcode::GuardedGet) == 1);
+    // Fibonacci is called once, and holds two copies of itself.
+    CHECK(count(vm::Opcode::Call) == 1 + 4);
     CHECK(count(vm::Opcode::MixImm) + count(vm::Opcode::DivSImm) + count(vm::Opcode::Switch) == 0);
 }
 
