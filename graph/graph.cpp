@@ -41,7 +41,7 @@ Node Graph::add_node(Node parent, OpId op) {
     const std::uint32_t inputs = stored.input_count();
     const std::uint32_t end = next_index(ports_.size() + inputs + stored.output_count(), "ports");
     const auto first = static_cast<std::uint32_t>(ports_.size());
-    ports_.resize(end, kNone);
+    while (ports_.size() < end) ports_.push_back(kNone);
     nodes_.push_back({node, parent, op, first, first + inputs});
     Children::append(nodes_.data(), nodes_[parent.index].last_child, node.index);
     return node;

@@ -38,6 +38,7 @@ class ModuleReader {
   private:
     template <class List, class Convert>
     model::Ids ids(const List& list, Convert convert) {
+        if (list.size() == 0) return {};
         if (module_.ids.size() + list.size() >= model::kAbsent) {
             fail(Code::LimitExceeded, "a module has more than 2^32 references");
         }
@@ -82,7 +83,7 @@ class ModuleReader {
         return static_cast<model::Id>(module_.strings.size() - 1);
     }
 
-    model::Id symbol(wire::Symbol::Reader wire, model::Id value = model::kAbsent) {
+    [[gnu::noinline]] model::Id symbol(wire::Symbol::Reader wire, model::Id value = model::kAbsent) {
         if (wire.getVisibility() > wire::Symbol::Visibility::PUBLIC) unknown("visibility");
         model::Symbol symbol{.name = text(wire.getName()),
                              .visibility = static_cast<model::Symbol::Visibility>(wire.getVisibility()),
@@ -124,7 +125,7 @@ class ModuleReader {
         unknown("node");
     }
 
-    model::Node node(wire::Node::Reader wire) {
+    [[gnu::flatten]] model::Node node(wire::Node::Reader wire) {
         model::Node node = operation(wire.getOperation());
         budget_.add_node(node.kind);
         node.signature = wire.getSignaturePlusOne() - 1;

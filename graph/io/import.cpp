@@ -145,13 +145,16 @@ class Importer {
         return static_cast<Id>(entry - children.begin());
     }
 
-    void add_children(Step step) {
+    void add_children(const Step& step) {
         const std::span children = module_[ops_.region(step.id).children];
-        if (step.next == step.skip) ++step.next;
-        if (step.next == children.size()) return;
-        const Id child = children[step.next++];
         steps_.push_back(step);
-        add_node(child, step);
+        // It goes on until a child has regions of its own.
+        for (const std::size_t own = steps_.size() - 1; own + 1 == steps_.size();) {
+            Id& next = steps_[own].next;
+            if (next == step.skip) ++next;
+            if (next == children.size()) return steps_.pop_back();
+            add_node(children[next++], step);
+        }
     }
 
     /// A faulty constant, tag or call still has its signature. An op with just that stands in for it, so that

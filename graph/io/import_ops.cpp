@@ -16,8 +16,13 @@ const model::Region& OpImporter::region(Id id) const {
 template <class Make>
 ImportedOp OpImporter::shared(Cache& cache, std::uint32_t operation, Id signature, Make make) {
     const std::uint64_t key = std::uint64_t{operation} << 32 | signature;
-    if (const auto known = cache.find(key); known != cache.end()) return known->second;
-    return cache[key] = make();
+    // A look in the map takes a division.
+    const Cache::Entry*& recent = cache.recent[(operation + 37 * signature) % cache.recent.size()];
+    if (recent == nullptr || recent->first != key) {
+        const auto known = cache.all.find(key);
+        recent = known != cache.all.end() ? &*known : &*cache.all.emplace(key, make()).first;
+    }
+    return recent->second;
 }
 
 ImportedOp OpImporter::node(Id id) {

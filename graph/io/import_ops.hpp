@@ -27,7 +27,12 @@ class OpImporter {
     const model::Region& region(model::Id id) const;
 
   private:
-    using Cache = std::unordered_map<std::uint64_t, ImportedOp>;
+    struct Cache {
+        using Entry = std::pair<const std::uint64_t, ImportedOp>;
+
+        std::unordered_map<std::uint64_t, ImportedOp> all;
+        std::array<const Entry*, 256> recent = {};
+    };
 
     template <class Make>
     ImportedOp shared(Cache& cache, std::uint32_t operation, model::Id signature, Make make);

@@ -54,8 +54,11 @@ CoreApplication TermImporter::core(Id term) const {
         fail(Code::MalformedModel, "{} takes {}, found {}", name, counted(arity, "argument"),
              applied.items.size);
     }
-    result.arguments.fill(model::kAbsent);
-    std::ranges::copy(module_[applied.items], result.arguments.begin() + (arity - applied.items.size));
+    // The first arguments may be left out.
+    for (std::size_t i = 0; i < result.arguments.size(); ++i) {
+        const std::size_t given = i - (arity - applied.items.size);
+        result.arguments[i] = given < applied.items.size ? module_[applied.items][given] : model::kAbsent;
+    }
     return result;
 }
 
