@@ -1,10 +1,10 @@
-#include "hugrun/graph/table.hpp"
+#include "hugrun/graph/detail/table.hpp"
 
 #include <sys/mman.h>
 
 #include <new>
 
-namespace hugrun {
+namespace hugrun::detail {
 namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
@@ -30,4 +30,4 @@ void free_table(void* memory, std::size_t bytes) noexcept {
     }
 }
 
-}  // namespace hugrun
+}  // namespace hugrun::detail

@@ -202,9 +202,9 @@ std::vector<model::Module> read_message(std::string_view& bytes, const Limits& l
              words * sizeof(capnp::word), limits.bytes);
     }
     kj::ArrayInputStream stream(data);
-    const auto release = [&](void* memory) { free_table(memory, words * sizeof(capnp::word)); };
-    const std::unique_ptr<void, decltype(release)> unpacked(allocate_table(words * sizeof(capnp::word)),
-                                                            release);
+    const auto release = [&](void* memory) { detail::free_table(memory, words * sizeof(capnp::word)); };
+    const std::unique_ptr<void, decltype(release)> unpacked(
+        detail::allocate_table(words * sizeof(capnp::word)), release);
     // Each object is read about once, so a message that takes much more has pointers that share a target.
     capnp::PackedMessageReader message(stream, {.traversalLimitInWords = 2 * words + 1024},
                                        kj::arrayPtr(static_cast<capnp::word*>(unpacked.get()), words));

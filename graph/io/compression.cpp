@@ -51,9 +51,9 @@ Decompressed decompress(std::string_view compressed, std::uint64_t limit) {
         result.size = size + 1;
         // A huge page must be cleared whole, which a small file would not repay.
         const std::size_t capacity = compressed.size() < kLargeInput ? 0 : result.size;
-        result.bytes = {
-            static_cast<char*>(capacity == 0 ? ::operator new(result.size) : allocate_table(capacity)),
-            {capacity}};
+        result.bytes = {static_cast<char*>(capacity == 0 ? ::operator new(result.size)
+                                                         : detail::allocate_table(capacity)),
+                        {capacity}};
         size = decompress_into(result, compressed, limit);
     } while (size >= result.size);
     result.size = size;

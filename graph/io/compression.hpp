@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "hugrun/graph/table.hpp"
+#include "hugrun/graph/detail/table.hpp"
 
 namespace hugrun {
 
@@ -15,7 +15,7 @@ struct Decompressed {
     struct Free {
         /// Of a table; 0 for plain memory.
         std::size_t capacity;
-        void operator()(char* memory) const { free_table(memory, capacity); }
+        void operator()(char* memory) const { detail::free_table(memory, capacity); }
     };
 
     std::unique_ptr<char, Free> bytes;

@@ -45,7 +45,7 @@ void LinkScope::connect(Graph& graph) {
         std::uint32_t first = 0;  // One of its outputs; later, if it has several, its one input.
     };
     constexpr std::uint32_t kJoined = UINT32_MAX;
-    Table<Link> links(compact());
+    detail::Table<Link> links(compact());
     for (std::uint32_t i = 0; i < outputs_.size(); ++i) {
         if (links[outputs_[i].link].output_count++ == 0) links[outputs_[i].link].first = i;
     }

@@ -24,8 +24,8 @@ class LinkScope {
 
     std::size_t compact();
 
-    Table<End<InPort>> inputs_;
-    Table<End<OutPort>> outputs_;
+    detail::Table<End<InPort>> inputs_;
+    detail::Table<End<OutPort>> outputs_;
 };
 
 }  // namespace hugrun

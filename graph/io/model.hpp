@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hugrun/extension/definition.hpp"
-#include "hugrun/graph/table.hpp"
+#include "hugrun/graph/detail/table.hpp"
 
 /// The HUGR model: what the binary and text forms both hold, as flat tables. Nothing about a model is
 /// checked, its indices included, until it is imported.
@@ -124,12 +124,12 @@ struct Region {
 
 struct Module {
     Id root = 0;
-    Table<Node> nodes;
-    Table<Region> regions;
+    detail::Table<Node> nodes;
+    detail::Table<Region> regions;
     std::vector<Term> terms;
     std::vector<Symbol> symbols;
     std::vector<std::string> strings;
-    Table<Id> ids;
+    detail::Table<Id> ids;
     /// Where the nodes and regions start, if they were read from text.
     std::vector<Position> node_positions;
     std::vector<Position> region_positions;

@@ -37,7 +37,7 @@ class OpChecker {
 
     void run() {
         for (const auto& [extension, version] : graph_.requirements()) types_.prefer(extension, version);
-        Table<Node> functions(graph_.node_count());
+        detail::Table<Node> functions(graph_.node_count());
         for (std::uint32_t i = 1; i < graph_.node_count() && !validation_.diagnostics.full(); ++i) {
             const Node node{i};
             const OpKind kind = graph_.op(node).kind();

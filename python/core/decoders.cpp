@@ -13,6 +13,7 @@
 #include "python/core/calls.hpp"
 #include "runtime/decoders/config/config.hpp"
 #include "runtime/decoders/config/error_model.hpp"
+#include "runtime/gpu/guests.hpp"
 #include "runtime/quantum/amplitudes.hpp"
 
 namespace hugrun::python {
@@ -104,7 +105,7 @@ class Guest : public Decoder {
 };
 
 void set_guests(ModuleOptions& options, std::optional<std::string> config, nb::object make) {
-    options.guests = std::make_shared<Guests>(Guests{
+    detail::Guests::edit(options).decoders = std::make_shared<Guests>(Guests{
         std::move(config), [make = hold(std::move(make))](const std::string& type, const Problem& problem,
                                                           const std::string& merge_strategy) {
             std::unique_ptr<Decoder> decoder;

@@ -4,9 +4,8 @@
 #include <nanobind/stl/string.h>
 
 #include "extension/fail.hpp"
-#include "hugrun/runtime/modules.hpp"
 #include "python/core/values.hpp"
-#include "runtime/gpu/module.hpp"
+#include "runtime/gpu/guests.hpp"
 
 namespace hugrun::python {
 namespace {
@@ -128,13 +127,14 @@ class PythonModule : public gpu::Module {
 };
 
 void supply_module(ModuleOptions& options, const std::string& name, const nb::object& load) {
-    options.supplied[name] = [load = hold(load)](std::span<const Lookup> lookups) {
+    detail::Guests::edit(options).modules[name] = [load = hold(load)](std::span<const Lookup> lookups) {
         return std::make_unique<PythonModule>([&](nb::list wanted) { return (*load)(wanted); }, lookups);
     };
 }
 
 void set_wasm_loader(ModuleOptions& options, const nb::object& load) {
-    options.load_wasm = [load = hold(load)](const std::string& path, std::span<const Lookup> lookups) {
+    detail::Guests::edit(options).load_wasm = [load = hold(load)](const std::string& path,
+                                                                  std::span<const Lookup> lookups) {
         return std::make_unique<PythonModule>(
             [&](nb::list wanted) { return (*load)(nb::bytes(path.data(), path.size()), wanted); }, lookups);
     };

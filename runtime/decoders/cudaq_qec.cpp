@@ -7,6 +7,7 @@
 #include "extension/listing.hpp"
 #include "runtime/decoders/config/config.hpp"
 #include "runtime/gpu/data_type.hpp"
+#include "runtime/gpu/guests.hpp"
 
 namespace hugrun::decoders {
 namespace {
@@ -27,7 +28,8 @@ Station make_station(Entry entry, const ModuleOptions& options, std::vector<std:
             "does if they are asked for with a size of {}",
             entry.source.place(), std::countr_one(flippable), std::popcount(flippable)));
     }
-    std::unique_ptr<Decoder> decoder = make_decoder(entry, options.device, options.guests.get());
+    std::unique_ptr<Decoder> decoder =
+        make_decoder(entry, options.device, detail::Guests::of(options).decoders.get());
     return {std::move(decoder), std::move(entry.bits_of), observables, flippable};
 }
 
@@ -88,12 +90,12 @@ std::unique_ptr<const gpu::Module> load_cudaq_qec(const std::optional<std::strin
              "configs= in Python",
              kModuleName);
     }
-    const bool is_in_memory = options.guests && options.guests->config;
+    const Guests* const guests = detail::Guests::of(options).decoders.get();
+    const bool is_in_memory = guests != nullptr && guests->config;
     std::vector<std::string> more_notes;
     std::vector<Station> stations;
-    for (Entry& entry :
-         read_config(is_in_memory ? *options.guests->config : read_file(*config, Yaml::kMostBytes), *config,
-                     more_notes))
+    for (Entry& entry : read_config(is_in_memory ? *guests->config : read_file(*config, Yaml::kMostBytes),
+                                    *config, more_notes))
         stations.push_back(make_station(std::move(entry), options, more_notes));
     // The linker may load a module several times.
     for (std::string& note : more_notes) {

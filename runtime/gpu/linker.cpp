@@ -6,6 +6,7 @@
 #include "extension/fail.hpp"
 #include "runtime/decoders/cudaq_qec.hpp"
 #include "runtime/gpu/data_type.hpp"
+#include "runtime/gpu/guests.hpp"
 #include "runtime/gpu/loader.hpp"
 
 namespace hugrun::gpu {
@@ -15,12 +16,13 @@ using Load = std::function<std::unique_ptr<const Module>(std::span<const Lookup>
 
 Load find_module(Dialect dialect, const std::string& name, const std::set<std::string>& configs,
                  const ModuleOptions& options, Loader& loader, std::vector<std::string>& notes) {
+    const detail::Guests& guests = detail::Guests::of(options);
     for (const std::string& key : {name, std::filesystem::path(name).filename().string()}) {
-        if (const auto supplied = options.supplied.find(key); supplied != options.supplied.end())
+        if (const auto supplied = guests.modules.find(key); supplied != guests.modules.end())
             return supplied->second;
     }
     if (dialect == Dialect::Wasm)
-        return std::bind_front(options.load_wasm, resolve_module(name, options, dialect));
+        return std::bind_front(guests.load_wasm, resolve_module(name, options, dialect));
     if (name == decoders::kModuleName && !options.files.contains(name)) {
         return [config = resolve_config(name, configs, options), &options,
                 &notes](std::span<const Lookup> lookups) {

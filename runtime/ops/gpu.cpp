@@ -8,6 +8,7 @@
 #include "extension/fail.hpp"
 #include "runtime/gpu/contexts.hpp"
 #include "runtime/gpu/data_type.hpp"
+#include "runtime/gpu/guests.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/ops/flat_values.hpp"
 #include "runtime/vm/group.hpp"
@@ -97,7 +98,7 @@ struct CallsOf : ModuleCalls {
 ModuleCalls& calls(Emitter& emit, Dialect dialect) {
     if (dialect == Dialect::Gpu) return emit.lowering.service<CallsOf<Dialect::Gpu>>();
     const ModuleOptions& options = emit.lowering.options.modules;
-    if (options.are_loaded && !options.load_wasm)
+    if (options.are_loaded && !detail::Guests::of(options).load_wasm)
         fail(Code::Unsupported, "tket.wasm runs only through hugrun's Python package, on wasmtime");
     return emit.lowering.service<CallsOf<Dialect::Wasm>>();
 }

@@ -73,6 +73,19 @@ TEST_CASE("the cache follows a module's headers, and survives damage and races")
     CHECK(build() == R"([["r", 3]])");
 }
 
+TEST_CASE("a cache that cannot be written only costs a build") {
+    const Device device = GENERATE(from_range(devices()));
+    GpuProgram program("__device__ int64_t f(int64_t x) { return x + 4; }");
+    program.call_once("f");
+    // Even root can make neither a folder nor a file in these.
+    program.folder.write("hugrun", "in the way");
+    for (const std::string& folder : {program.folder.path(), std::string("/proc/self")}) {
+        const CacheIn cache(folder);
+        CHECK(program.run(program.on(device)) == R"([["r", 4]])");
+    }
+    CHECK(read_file(program.folder.path() + "/hugrun") == "in the way");
+}
+
 TEST_CASE("a million contexts, some ended by an exit, leak neither memory nor state", "[long]") {
     const Device device = GENERATE(from_range(devices()));
     GpuProgram program(kCounter);

@@ -2,8 +2,8 @@
 
 #include <iterator>
 
+#include "hugrun/graph/detail/table.hpp"
 #include "hugrun/graph/op.hpp"
-#include "hugrun/graph/table.hpp"
 
 namespace hugrun {
 
@@ -192,9 +192,9 @@ class Graph {
 
     std::shared_ptr<const Registry> registry_;
     std::vector<std::shared_ptr<const Op>> ops_;
-    Table<NodeEntry> nodes_;
-    Table<std::uint32_t> ports_;  // The last edge at each port.
-    Table<EdgeEntry> edges_;
+    detail::Table<NodeEntry> nodes_;
+    detail::Table<std::uint32_t> ports_;  // The last edge at each port.
+    detail::Table<EdgeEntry> edges_;
     std::vector<MetadataEntry> metadata_;
     std::vector<Requirement> requirements_;
     Node entry_point_;

@@ -40,9 +40,9 @@ class Hierarchy {
     std::optional<Node> search_children(Node ancestor, Node node) const;
 
     const Graph* graph_;
-    Table<Entry> entries_;
-    Table<std::uint32_t> first_child_;
-    Table<Node> children_;
+    detail::Table<Entry> entries_;
+    detail::Table<std::uint32_t> first_child_;
+    detail::Table<Node> children_;
 };
 
 /// Which blocks of one CFG lie on every path from its entry to which others.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 
@@ -8,11 +7,7 @@
 
 namespace hugrun {
 
-namespace gpu {
-class Module;
-struct Lookup;
-}  // namespace gpu
-namespace decoders {
+namespace detail {
 struct Guests;
 }
 
@@ -30,15 +25,8 @@ struct ModuleOptions {
     bool resident = false;
     /// If false, no module is looked for, and a call fails. `trace_circuit` needs none.
     bool are_loaded = true;
-
-    // The rest is internal: it is how the Python package adds what it alone can run.
-
-    /// By name, ahead of files and built-in modules.
-    std::map<std::string, std::function<std::unique_ptr<const gpu::Module>(std::span<const gpu::Lookup>)>>
-        supplied;
-    std::function<std::unique_ptr<const gpu::Module>(const std::string& path, std::span<const gpu::Lookup>)>
-        load_wasm;
-    std::shared_ptr<const decoders::Guests> guests;
+    /// Internal.
+    std::shared_ptr<const detail::Guests> guests;
 };
 
 }  // namespace hugrun

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace hugrun {
+namespace hugrun::detail {
 
 /// Memory for a table. A large one asks for huge pages: touching small ones for the first time would
 /// otherwise be a third of the time that it takes to load a large graph.
@@ -28,4 +28,4 @@ struct TableAllocator {
 template <class Entry>
 using Table = std::vector<Entry, TableAllocator<Entry>>;
 
-}  // namespace hugrun
+}  // namespace hugrun::detail
