@@ -6,7 +6,7 @@
 #include "graph/diagnostics.hpp"
 #include "graph/io/import_metadata.hpp"
 #include "graph/io/import_ops.hpp"
-#include "graph/io/link_scope.hpp"
+#include "graph/io/link_scopes.hpp"
 #include "graph/io/text_keywords.hpp"
 #include "hugrun/graph/validate.hpp"
 
@@ -15,6 +15,15 @@ namespace {
 
 using model::Core;
 using model::Id;
+
+/// A guess at the links of one direction in the largest scope.
+std::size_t most_links(const model::Module& module) {
+    std::size_t most = 0;
+    for (const model::Region& region : module.regions) {
+        if (region.scope) most = std::max<std::size_t>(most, region.scope->links);
+    }
+    return std::min(most + most / 8, module.ids.size());
+}
 
 /// Walks the model's regions depth first, with a stack of its own, and so numbers nodes as upstream does.
 class Importer {
@@ -28,10 +37,11 @@ class Importer {
           metadata_(module, terms_),
           nodes_(module.nodes.size()),
           opened_(module.regions.size()),
-          scopes_(1) {}
+          scopes_(most_links(module)) {}
 
     void run() {
         try {
+            scopes_.open();
             steps_.push_back({Step::OpenRegion, module_.root, Graph::root(), 0});
             while (!steps_.empty()) {
                 current_ = steps_.back();
@@ -39,7 +49,7 @@ class Importer {
                 current_node_ = model::kAbsent;
                 take(current_);
             }
-            scopes_.back().connect(graph_);
+            scopes_.close(graph_);
         } catch (const Error& error) {
             fail(error.code(), "{}: {}", place(), error.what());
         }
@@ -103,7 +113,7 @@ class Importer {
             case Step::AddExit: {
                 const model::Region& region = ops_.region(step.id);
                 const Node exit = add(step, ops_.implicit(OpKind::ExitBlock, region));
-                return scopes_.back().add_inputs(graph_, exit, module_[region.targets]);
+                return scopes_.add_inputs(graph_, exit, module_[region.targets]);
             }
         }
     }
@@ -120,7 +130,7 @@ class Importer {
         if (!is_root && region.kind != (is_cfg ? Kind::ControlFlow : Kind::Dataflow)) {
             fail(Code::MalformedModel, "expected a {} region", is_cfg ? "control-flow" : "dataflow");
         }
-        if (region.scope) scopes_.emplace_back();
+        if (region.scope) scopes_.open();
         steps_.push_back({Step::CloseRegion, step.id, step.parent, step.depth});
         steps_.push_back({Step::AddChildren, step.id, step.parent, step.depth});
         if (is_cfg) {
@@ -130,8 +140,8 @@ class Importer {
         } else if (!is_root) {
             const Node input = add(step, ops_.implicit(OpKind::Input, region));
             const Node output = add(step, ops_.implicit(OpKind::Output, region));
-            scopes_.back().add_outputs(graph_, input, module_[region.sources]);
-            scopes_.back().add_inputs(graph_, output, module_[region.targets]);
+            scopes_.add_outputs(graph_, input, module_[region.sources]);
+            scopes_.add_inputs(graph_, output, module_[region.targets]);
         }
     }
 
@@ -194,8 +204,8 @@ class Importer {
         if (nodes_[id] != Graph::root()) fail(Code::MalformedModel, "node {} of the model is used twice", id);
         const ImportedOp imported = op_or_stand_in(id, source);
         const Node node = nodes_[id] = add(step, imported.op);
-        scopes_.back().add_inputs(graph_, node, module_[source.inputs]);
-        scopes_.back().add_outputs(graph_, node, module_[source.outputs]);
+        scopes_.add_inputs(graph_, node, module_[source.inputs]);
+        scopes_.add_outputs(graph_, node, module_[source.outputs]);
         if (imported.constant) graph_.connect({add(step, *imported.constant), 0}, {node, 0});
         add_metadata(node, source);
         if (imported.callee) function_uses_.emplace_back(*imported.callee, node);
@@ -257,9 +267,7 @@ class Importer {
         const model::Region& region = ops_.region(step.id);
         if (graph_.op(step.parent).has_dataflow_body()) add_order_edges(region, step.parent);
         add_metadata(step, region);
-        if (!region.scope) return;
-        scopes_.back().connect(graph_);
-        scopes_.pop_back();
+        if (region.scope) scopes_.close(graph_);
     }
 
     void add_order_edges(const model::Region& region, Node parent) {
@@ -308,7 +316,7 @@ class Importer {
     MetadataImporter metadata_;
     std::vector<Node> nodes_;  // By model node; the root until it is imported.
     std::vector<bool> opened_;
-    std::vector<LinkScope> scopes_;
+    LinkScopes scopes_;
     std::vector<Step> steps_;
     Step current_ = {};
     Id current_node_ = model::kAbsent;

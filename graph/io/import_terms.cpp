@@ -47,19 +47,14 @@ const model::Symbol& TermImporter::symbol(Id node) const {
 CoreApplication TermImporter::core(Id term) const {
     const model::Term& applied = raw(term);
     if (applied.kind != Kind::Apply || !node(applied.id).has_symbol()) return {};
-    CoreApplication result{core_symbols_[node(applied.id).operation]};
-    if (result.symbol == Core::None) return {};
-    const auto [name, arity] = model::kCoreSymbols[static_cast<std::size_t>(result.symbol)];
+    const Core symbol = core_symbols_[node(applied.id).operation];
+    if (symbol == Core::None) return {};
+    const auto [name, arity] = model::kCoreSymbols[static_cast<std::size_t>(symbol)];
     if (applied.items.size > arity) {
         fail(Code::MalformedModel, "{} takes {}, found {}", name, counted(arity, "argument"),
              applied.items.size);
     }
-    // The first arguments may be left out.
-    for (std::size_t i = 0; i < result.arguments.size(); ++i) {
-        const std::size_t given = i - (arity - applied.items.size);
-        result.arguments[i] = given < applied.items.size ? module_[applied.items][given] : model::kAbsent;
-    }
-    return result;
+    return {symbol, {module_[applied.items], arity - applied.items.size}};
 }
 
 std::optional<Id> TermImporter::applied_function(Id term) const {

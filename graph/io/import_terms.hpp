@@ -11,8 +11,17 @@ namespace hugrun {
 
 /// A term read as the application of a core symbol. Missing leading arguments are `model::kAbsent`.
 struct CoreApplication {
+    struct Arguments {
+        model::Id operator[](std::size_t index) const {
+            return index - left_out < given.size() ? given[index - left_out] : model::kAbsent;
+        }
+
+        std::span<const model::Id> given;
+        std::size_t left_out = 0;
+    };
+
     model::Core symbol = model::Core::None;
-    std::array<model::Id, 4> arguments = {};
+    Arguments arguments = {};
 };
 
 /// Converts a model's terms to types, arguments and constants, each once. Indices are checked here.
