@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hugrun/graph/detail/table.hpp"
 #include "runtime/lanes/lanes.hpp"
 #include "runtime/quantum/tableau.hpp"
 
@@ -41,7 +42,8 @@ class Frames {
     const lanes::Lanes& lanes_;
     std::size_t words_ = 0;
     std::size_t stride_ = 0;
-    std::vector<Word> rows_;
+    /// Wide rows then start on cache lines.
+    detail::Table<Word> rows_;
 };
 
 }  // namespace hugrun::quantum
