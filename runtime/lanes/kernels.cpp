@@ -5,6 +5,26 @@
 #include "runtime/lanes/vectorised.hpp"
 
 namespace hugrun::lanes::kernels {
+namespace {
+
+/// Each word gets so many entries whether it has them or not, since a branch on its bits cannot be predicted.
+template <std::size_t kEntries>
+[[gnu::always_inline]] inline void list_by(const Mask& mask, Lane* out) {
+    constexpr Word kLast = Word{1} << 63;  // Without it, GCC branches on 0.
+    const Word* const words = mask.data();
+    for (std::uint32_t i = mask.begin, end = mask.end; i < end; ++i) {
+        Word bits = words[i];
+        Lane* next = out;
+        out += std::popcount(bits);
+        do {
+#pragma GCC unroll 4
+            for (std::size_t k = 0; k < kEntries; ++k, bits &= bits - 1)
+                *next++ = 64 * i + std::countr_zero(bits | kLast);
+        } while (bits != 0);
+    }
+}
+
+}  // namespace
 
 HUGRUN_VECTORISED std::uint32_t count(const Mask& mask) {
     std::uint32_t count = 0;
@@ -12,11 +32,14 @@ HUGRUN_VECTORISED std::uint32_t count(const Mask& mask) {
     return count;
 }
 
+HUGRUN_VECTORISED void list(const Mask& mask, std::uint32_t count, Lane* out) {
+    3 * count < mask.end - mask.begin ? list_by<1>(mask, out) : list_by<kListSlack>(mask, out);
+}
+
 HUGRUN_VECTORISED bool is_clear(const Mask& mask, BitRow row) {
-    constexpr std::size_t kStep = 16;
     const Word* const lanes = mask.data();
-    for (std::size_t first = mask.begin; first < mask.end; first += kStep) {
-        const std::size_t last = std::min<std::size_t>(first + kStep, mask.end);
+    for (std::size_t first = mask.begin, step = 16; first < mask.end; first += step, step *= 4) {
+        const std::size_t last = std::min<std::size_t>(first + step, mask.end);
         Word found = 0;
 #pragma omp simd reduction(| : found)
         for (std::size_t i = first; i < last; ++i) found |= row[i] & lanes[i];

@@ -13,7 +13,11 @@ struct TruthTable {
     Word of_both;
 };
 
+/// How many lanes past the mask's own `list` may write.
+constexpr std::size_t kListSlack = 4;
+
 std::uint32_t count(const Mask& mask);
+void list(const Mask& mask, std::uint32_t count, Lane* out);
 /// Whether the row is set in no lane of the mask.
 bool is_clear(const Mask& mask, BitRow row);
 

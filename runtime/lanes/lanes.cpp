@@ -51,7 +51,7 @@ void Lanes::look_at(const Mask& mask) const {
     if (seen_.block == mask.block) return;
     seen_ = mask;
     seen_count_ = mask.count();
-    seen_lanes_.clear();
+    is_listed_ = false;
 }
 
 bool Lanes::is_sparse(const Mask& mask) const {
@@ -61,8 +61,12 @@ bool Lanes::is_sparse(const Mask& mask) const {
 
 std::span<const Lane> Lanes::listed(const Mask& mask) const {
     look_at(mask);
-    if (seen_lanes_.empty()) mask.for_each_lane([&](Lane lane) { seen_lanes_.push_back(lane); });
-    return seen_lanes_;
+    if (!is_listed_) {
+        seen_lanes_.resize(std::max(seen_lanes_.size(), seen_count_ + kernels::kListSlack));
+        if (!mask.empty()) kernels::list(mask, seen_count_, seen_lanes_.data());
+        is_listed_ = true;
+    }
+    return {seen_lanes_.data(), seen_count_};
 }
 
 Mask Lanes::where(const Mask& mask, BitRow bits) const {
@@ -99,6 +103,7 @@ std::optional<Word> Lanes::agreed(const Cell& cell, const Mask& mask) const {
         const BitRow other{data, ~Word{0}, spread(value == cell.column->values[1])};
         return kernels::is_clear(mask, other) ? std::optional(value) : std::nullopt;
     }
+    if (data[mask.last()] != value) return std::nullopt;
     if (is_sparse(mask)) {
         const bool agrees = std::ranges::all_of(listed(mask), [&](Lane lane) { return data[lane] == value; });
         return agrees ? std::optional(value) : std::nullopt;
@@ -127,24 +132,29 @@ std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
         return {{cell.column->values[0], where(active, ~bits)},
                 {cell.column->values[1], where(active, bits)}};
     }
-    // A pass for each of the first few values is quicker than sorting the lanes.
-    constexpr std::size_t kMostPasses = 8;
+    // Among many lanes, a pass for each of the first few values is quicker than sorting them.
+    const std::size_t most_passes = is_sparse(active) ? 0 : 8;
     std::vector<Class> found;
     Mask rest = active;
-    for (const Block bits = new_bits(); !rest.empty() && found.size() < kMostPasses;) {
+    for (const Block bits = new_bits(); !rest.empty() && found.size() < most_passes;) {
         const Word value = cell.at(rest.first());
         find(cell.column.data(), value, bits.data());
         found.push_back({value, where(rest, {bits.data()})});
         rest = without(rest, found.back().mask);
     }
+    if (rest.empty()) return found;
     std::unordered_map<Word, std::size_t> places;
-    rest.for_each_lane([&](Lane lane) {
-        const auto [place, is_new] = places.try_emplace(cell.at(lane), found.size());
-        if (is_new) found.push_back({place->first, {new_bits(), lane / 64, lane / 64}});
-        Mask& mask = found[place->second].mask;
+    std::array<std::size_t, 32> recent = {};  // By the low bits of the value.
+    for (const Lane lane : listed(rest)) {
+        const Word value = cell.column.data()[lane];
+        std::size_t& place = recent[value % recent.size()];
+        if (found.empty() || found[place].value != value)
+            place = places.try_emplace(value, found.size()).first->second;
+        if (place == found.size()) found.push_back({value, {new_bits(), lane / 64, lane / 64}});
+        Mask& mask = found[place].mask;
         while (mask.end <= lane / 64) mask.block.data()[mask.end++] = 0;
         mask.block.data()[lane / 64] |= Word{1} << lane % 64;
-    });
+    }
     return found;
 }
 
@@ -165,21 +175,33 @@ Cell Lanes::from_bits(Block bits, Word zero, Word one) const {
     return zero == one ? Cell{zero} : narrowed({0, std::move(bits)});
 }
 
+Cell Lanes::from_packed(std::span<const Word> values) const {
+    const Word zero = values[0];
+    const auto other = std::ranges::find_if(values, [&](Word value) { return value != zero; });
+    if (other == values.end()) return {zero};
+    const Word one = *other;
+    const std::span<const Lane> lanes = listed(active);
+    const auto is_third = [&](Word value) { return std::min(value ^ zero, value ^ one) != 0; };
+    if (std::any_of(other, values.end(), is_third)) {
+        Block words = new_words();
+        words->is_binary = false;
+        for (std::size_t i = 0; i < lanes.size(); ++i) words.data()[lanes[i]] = values[i];
+        return {0, std::move(words)};
+    }
+    Block bits = new_bits();
+    std::fill(bits.data() + active.begin, bits.data() + active.end, 0);
+    for (std::size_t i = 0; i < lanes.size(); ++i)
+        bits.data()[lanes[i] / 64] |= static_cast<Word>(values[i] != zero) << lanes[i] % 64;
+    return from_bits(std::move(bits), zero, one);
+}
+
 Cell Lanes::from_words(Block words) const {
+    const Word* const values = words.data();
+    if (is_sparse(active)) return for_each_lane([&](Lane lane) { return values[lane]; });
     words->is_binary = false;
     Block bits = new_bits();
-    const Word* const values = words.data();
     const Word zero = values[active.first()];
     Word one = zero;
-    if (is_sparse(active)) {
-        std::fill(bits.data() + active.begin, bits.data() + active.end, 0);
-        for (const Lane lane : listed(active)) {
-            one = one == zero ? values[lane] : one;
-            if (std::min(values[lane] ^ zero, values[lane] ^ one) != 0) return {0, std::move(words)};
-            bits.data()[lane / 64] |= static_cast<Word>(values[lane] != zero) << lane % 64;
-        }
-        return from_bits(std::move(bits), zero, one);
-    }
     for (std::size_t i = active.begin; i < active.end; ++i) {
         const Word others = bits.data()[i] = active.data()[i] & ~kernels::equal(values + 64 * i, zero);
         if (others == 0) continue;

@@ -66,8 +66,15 @@ class Lanes {
     Cell from_words(Block words) const;
     template <class Compute>
     Cell for_each_lane(const Compute& compute) const {
+        const std::span<const Lane> lanes = listed(active);
+        if (is_sparse(active)) {
+            const Block packed = pool_->take(lanes.size());
+            Word* next = packed.data();
+            for (const Lane lane : lanes) *next++ = compute(lane);
+            return from_packed({packed.data(), lanes.size()});
+        }
         Block words = new_words();
-        for (const Lane lane : listed(active)) words.data()[lane] = compute(lane);
+        for (const Lane lane : lanes) words.data()[lane] = compute(lane);
         return from_words(std::move(words));
     }
 
@@ -96,6 +103,9 @@ class Lanes {
     /// Whether going through the mask's lanes one by one is less work than doing all the lanes of its words.
     bool is_sparse(const Mask& mask) const;
     void look_at(const Mask& mask) const;
+    /// From a value for each active lane in turn. A few lanes of a full column each cost a cache miss, so
+    /// none is made unless it is needed.
+    Cell from_packed(std::span<const Word> values) const;
     /// Sets the bits of the active lanes in which a full column has the value.
     void find(const Word* values, Word value, Word* bits) const;
     void blend_full(Cell& target, const Cell& value, const Mask& written, const Mask& all) const;
@@ -108,6 +118,7 @@ class Lanes {
     // What is known of the last mask that was looked at.
     mutable Mask seen_;
     mutable std::uint32_t seen_count_ = 0;
+    mutable bool is_listed_ = false;
     mutable std::vector<Lane> seen_lanes_;
 };
 

@@ -21,6 +21,7 @@ struct Mask {
     bool contains(Lane lane) const { return (word(lane / 64) >> lane % 64 & 1) != 0; }
     /// Of a mask that is not empty.
     Lane first() const { return 64 * begin + std::countr_zero(data()[begin]); }
+    Lane last() const { return 64 * end - 1 - std::countl_zero(data()[end - 1]); }
     std::uint32_t count() const;
 
     /// Restores the rule about the first and last words.
