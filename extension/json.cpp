@@ -50,9 +50,6 @@ struct JsonView::Root {
         fail(code, "{} is not valid JSON: {}", subject, printable(what.substr(what.find("] ") + 2)));
     }
 
-    /// The parser otherwise makes several calls for each character.
-    [[gnu::flatten]] void parse(std::string_view json) { nlohmann::json::sax_parse(json, this); }
-
     bool add(Value::Kind kind, std::uint64_t number, std::uint32_t length = 0) {
         if (values.size() == max_values) {
             fail(Code::LimitExceeded, "{} holds more than {} JSON values", subject, max_values);
@@ -152,7 +149,7 @@ JsonDocument::JsonDocument(std::string_view text, Code code, std::string subject
     if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
         fail(code, "{} is not valid JSON: byte {} is zero, as in UTF-16 or binary data", root->subject, zero);
     }
-    root->parse(text);
+    nlohmann::json::sax_parse(text, root.get());
     root_ = std::move(root);
 }
 
