@@ -10,8 +10,8 @@
 #include "hugrun/runtime/program.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/nvrtc.hpp"
-#include "runtime/quantum/cuda/block_program.hpp"
-#include "runtime/quantum/gates.hpp"
+#include "runtime/gates/gates.hpp"
+#include "runtime/states/vector/cuda/block_program.hpp"
 
 namespace hugrun::quantum {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/compile_flags.hpp"
 #include "cli/console.hpp"
 #include "extension/fail.hpp"
-#include "runtime/health.hpp"
+#include "runtime/program/health.hpp"
 
 namespace hugrun::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "extension/fail.hpp"
 #include "extension/spelling.hpp"
 #include "runtime/decoders/decoder.hpp"
-#include "runtime/gpu/guests.hpp"
+#include "runtime/modules/guests.hpp"
 
 namespace hugrun::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "extension/temporary_folder.hpp"
 #include "fuzz/exercise.hpp"
 #include "hugrun/extension/error.hpp"
-#include "runtime/quantum/amplitudes.hpp"
+#include "runtime/states/vector/amplitudes.hpp"
 
 namespace hugrun::fuzz {
 namespace {
@@ -29,7 +29,7 @@ void decode(const decoders::Entry& entry) {
     stop = done.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout;
     try {
         done.get();
-    } catch (const quantum::Stopped&) {
+    } catch (const Stopped&) {
         // It was asked for a great many iterations.
     }
 }

@@ -7,8 +7,8 @@ file(GLOB_RECURSE prelude CONFIGURE_DEPENDS gpu/prelude/*.cuh)
 hugrun_embed(embedded_prelude FILES ${prelude})
 file(GLOB decoder_code CONFIGURE_DEPENDS decoders/device/*.cuh)
 hugrun_embed(embedded_decoders FILES ${decoder_code})
-hugrun_embed(embedded_state_kernels FILES ${CMAKE_CURRENT_SOURCE_DIR}/quantum/cuda/layout.cuh
-    ${CMAKE_CURRENT_SOURCE_DIR}/quantum/cuda/kernels.cuh)
+hugrun_embed(embedded_state_kernels FILES ${CMAKE_CURRENT_SOURCE_DIR}/states/vector/cuda/layout.cuh
+    ${CMAKE_CURRENT_SOURCE_DIR}/states/vector/cuda/kernels.cuh)
 hugrun_library(runtime ${embedded_prelude} ${embedded_state_kernels} ${embedded_decoders})
 target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RANDOM123_INCLUDE} ${XXHASH_INCLUDE})
 target_link_libraries(hugrun_runtime PUBLIC hugrun::graph
@@ -19,7 +19,7 @@ set_source_files_properties(gpu/exported/abi.cpp PROPERTIES HEADER_FILE_ONLY ON)
 add_subdirectory(gpu/exported)
 
 # Highway's assertions would need its library. Targets that are never chosen would only slow the build.
-set_source_files_properties(quantum/kernels.cpp decoders/sweep.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(states/vector/kernels.cpp decoders/sweep.cpp PROPERTIES COMPILE_DEFINITIONS
     "HWY_IS_DEBUG_BUILD=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
 # GCC would otherwise merge the handlers' jumps into one, which the processor predicts less well.
 set_source_files_properties(vm/interpreter.cpp PROPERTIES COMPILE_OPTIONS

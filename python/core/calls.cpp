@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "extension/fail.hpp"
-#include "runtime/gpu/module.hpp"
+#include "runtime/modules/module.hpp"
 
 namespace hugrun::python {
 namespace {

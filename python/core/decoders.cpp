@@ -13,8 +13,8 @@
 #include "python/core/calls.hpp"
 #include "runtime/decoders/config/config.hpp"
 #include "runtime/decoders/config/error_model.hpp"
-#include "runtime/gpu/guests.hpp"
-#include "runtime/quantum/amplitudes.hpp"
+#include "runtime/modules/guests.hpp"
+#include "runtime/states/vector/amplitudes.hpp"
 
 namespace hugrun::python {
 namespace {
@@ -90,7 +90,7 @@ class Guest : public Decoder {
             Verdicts verdicts(syndromes.rows(), shape_);
             verdicts.faults.clear();
             for (std::size_t first = 0; first < syndromes.rows();) {
-                if (stop) throw quantum::Stopped();
+                if (stop) throw Stopped();
                 const auto start = std::chrono::steady_clock::now();
                 const std::size_t count = std::min(part, syndromes.rows() - first);
                 in_python(

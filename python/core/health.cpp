@@ -1,6 +1,6 @@
 // What `hugrun.doctor` calls.
 
-#include "runtime/health.hpp"
+#include "runtime/program/health.hpp"
 
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/string.h>

@@ -5,8 +5,8 @@
 
 #include "extension/fail.hpp"
 #include "python/core/values.hpp"
-#include "runtime/gpu/guests.hpp"
-#include "runtime/quantum/amplitudes.hpp"
+#include "runtime/modules/guests.hpp"
+#include "runtime/states/vector/amplitudes.hpp"
 
 namespace hugrun::python {
 namespace {
@@ -49,7 +49,7 @@ class PythonSession : public gpu::Session {
         const auto call_each = [&] {
             Cursor cursor{arguments.data()};
             for (const Lane lane : lanes) {
-                if (lane != lanes[0] && is_stopped_()) throw quantum::Stopped();
+                if (lane != lanes[0] && is_stopped_()) throw Stopped();
                 if (lane >= lanes_.size()) lanes_.resize(lane + 1);
                 auto& [context, results] = lanes_[lane];
                 if (!context) context = session_->attr("start")();

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "python/core/shots.hpp"
-#include "runtime/vm/journal.hpp"
+#include "runtime/modules/journal.hpp"
 
 namespace hugrun::python {
 namespace {

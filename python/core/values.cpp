@@ -2,7 +2,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/plugin/boundary.hpp"
-#include "runtime/gpu/data_type.hpp"
+#include "runtime/modules/data_type.hpp"
 
 namespace hugrun::python {
 namespace {

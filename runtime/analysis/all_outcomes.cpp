@@ -17,7 +17,7 @@ Datum datum_of(const vm::OutputSite& site, Word word) {
     switch (site.kind) {
         case Column::Kind::Bool: return {word != 0};
         case Column::Kind::Int: return {vm::sign_extend(word, site.width)};
-        case Column::Kind::Float: return {vm::as_real(word)};
+        case Column::Kind::Float: return {as_real(word)};
         default: return {word};
     }
 }

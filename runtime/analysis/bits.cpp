@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
-#include "runtime/vm/scalar.hpp"
+#include "runtime/base/word.hpp"
 
 namespace hugrun::analysis {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::size_t kLargestCache = std::size_t{1} << 22;
 constexpr int kDeepest = 10'000;
 constexpr int kEffortBeforeDefining = 200;
 
-std::size_t hash(std::uint64_t a, std::uint64_t b, std::uint64_t c) { return vm::mix(a << 32 | b, c); }
+std::size_t hash(std::uint64_t a, std::uint64_t b, std::uint64_t c) { return mix(a << 32 | b, c); }
 
 [[noreturn]] void fail_too_large() {
     fail(Code::LimitExceeded, "what the program computes from its measurements is too much to follow");

@@ -80,7 +80,7 @@ bool Checks::choose_value(const CallStack& site, const Condition& condition,
     if (advice) return *advice;
     std::vector<Bit> zeros;
     for (const Parity& input : condition.inputs) zeros.push_back(input.is_inverted ? kTrue : kFalse);
-    const double drawn = static_cast<double>(vm::mix(route_.seed, passed.size())) * 0x1p-64;
+    const double drawn = static_cast<double>(mix(route_.seed, passed.size())) * 0x1p-64;
     return condition.evaluate(zeros) == (drawn < route_.chance_of_zeros);
 }
 

@@ -10,7 +10,7 @@ using Hash = std::uint64_t;
 template <class... Parts>
 Hash hash_of(Parts... parts) {
     Hash hash = 0;
-    for (const Hash part : {static_cast<Hash>(parts)...}) hash = vm::mix(vm::mix(hash, 1), part);
+    for (const Hash part : {static_cast<Hash>(parts)...}) hash = mix(mix(hash, 1), part);
     return hash;
 }
 
@@ -35,8 +35,7 @@ class Pasts {
         }
         for (const auto& [channel, guard, place] : gap.noise) {
             const auto [x, y, z] = channel.probabilities;
-            const Hash hash =
-                hash_of(vm::from_real(x), vm::from_real(y), vm::from_real(z), channel.is_pair(), of(guard));
+            const Hash hash = hash_of(from_real(x), from_real(y), from_real(z), channel.is_pair(), of(guard));
             qubits_[channel.qubits[0]] += hash;
             if (channel.is_pair()) qubits_[channel.qubits[1]] += hash;
         }

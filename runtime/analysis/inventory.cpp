@@ -1,6 +1,6 @@
 #include "runtime/analysis/inventory.hpp"
 
-#include "runtime/gpu/contexts.hpp"
+#include "runtime/modules/contexts.hpp"
 
 namespace hugrun::analysis {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/gpu/linker.hpp"
-#include "runtime/vm/executable.hpp"
+#include "runtime/bytecode/executable.hpp"
+#include "runtime/modules/linker.hpp"
 
 namespace hugrun::analysis {
 

@@ -1,7 +1,7 @@
 #include "runtime/analysis/noiseless.hpp"
 
 #include "runtime/lanes/draws.hpp"
-#include "runtime/quantum/frames.hpp"
+#include "runtime/states/frames.hpp"
 
 namespace hugrun::analysis {
 
@@ -42,8 +42,8 @@ NoiselessShots::NoiselessShots(const Timeline& timeline) : timeline_(timeline) {
             frames.clear(a);
             if (is_one) frames.flip(a, Pauli::X, lanes.active);
         } else if (step.kind == Step::Kind::Measure) {
-            const lanes::Word reference = lanes::spread(collapse(a, i));
-            for (const lanes::Word* flipped = frames.x(a); lanes::Word & word : outcomes_.emplace_back())
+            const Word reference = lanes::spread(collapse(a, i));
+            for (const Word* flipped = frames.x(a); Word & word : outcomes_.emplace_back())
                 word = *flipped++ ^ reference;
         }
     }
@@ -61,7 +61,7 @@ NoiselessShots::Row NoiselessShots::row_of(const Parity& parity) const {
 double NoiselessShots::share(Bit bit) const {
     std::uint32_t count = 0;
     if (const std::optional<Parity> parity = timeline_.symbols.parity(bit)) {
-        for (const lanes::Word word : row_of(*parity)) count += std::popcount(word);
+        for (const Word word : row_of(*parity)) count += std::popcount(word);
         return count == 0 ? 0 : count == kShots ? 1 : 0.5;
     }
     for (std::uint32_t shot = 0; shot < kShots; ++shot) {

@@ -15,7 +15,7 @@ class NoiselessShots {
 
   private:
     static constexpr std::uint32_t kShots = 4096;
-    using Row = std::array<lanes::Word, kShots / 64>;
+    using Row = std::array<Word, kShots / 64>;
 
     Row row_of(const Parity& parity) const;
 

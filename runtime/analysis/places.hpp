@@ -3,7 +3,7 @@
 #include <map>
 
 #include "hugrun/runtime/shot.hpp"
-#include "runtime/vm/executable.hpp"
+#include "runtime/bytecode/executable.hpp"
 
 namespace hugrun::analysis {
 

@@ -123,8 +123,8 @@ class FaultCheck final : FindingsReader {
             longest_path_ = std::max(longest_path_, path.size());
             std::uint64_t hash = 0;
             for (const Site& site : path)
-                hash = vm::mix(hash ^ site.channel.position,
-                               site.channel.qubits[0] << 32 ^ site.channel.qubits[1]);
+                hash =
+                    mix(hash ^ site.channel.position, site.channel.qubits[0] << 32 ^ site.channel.qubits[1]);
             const auto [entry, is_new] = numbers.try_emplace(hash, shots_by_path_.size());
             if (is_new) shots_by_path_.emplace_back();
             shots_by_path_[entry->second].push_back(index);

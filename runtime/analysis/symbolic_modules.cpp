@@ -4,7 +4,7 @@
 #include "runtime/analysis/cases.hpp"
 #include "runtime/analysis/inventory.hpp"
 #include "runtime/decoders/cudaq_qec.hpp"
-#include "runtime/gpu/contexts.hpp"
+#include "runtime/modules/contexts.hpp"
 
 namespace hugrun::analysis {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "runtime/analysis/bits.hpp"
-#include "runtime/quantum/tableau.hpp"
+#include "runtime/states/stabilizer/tableau.hpp"
 
 namespace hugrun::analysis {
 

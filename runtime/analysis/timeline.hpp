@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/analysis/symbols.hpp"
-#include "runtime/quantum/observers.hpp"
+#include "runtime/noise/observers.hpp"
 
 namespace hugrun::analysis {
 

@@ -2,9 +2,9 @@
 
 #include "runtime/analysis/symbols.hpp"
 #include "runtime/analysis/words.hpp"
-#include "runtime/gpu/linker.hpp"
+#include "runtime/bytecode/panic.hpp"
+#include "runtime/modules/linker.hpp"
 #include "runtime/vm/group.hpp"
-#include "runtime/vm/panic.hpp"
 
 namespace hugrun::analysis {
 

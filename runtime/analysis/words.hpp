@@ -5,11 +5,9 @@
 #include <span>
 
 #include "runtime/analysis/bits.hpp"
-#include "runtime/vm/opcode.hpp"
+#include "runtime/bytecode/opcode.hpp"
 
 namespace hugrun::analysis {
-
-using vm::Word;
 
 /// Arithmetic on words whose bits may be functions of measurements. Such a word is a *token*, a number from a
 /// range that is set aside, so it can be kept and moved wherever a plain word can.

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "runtime/base/stopped.hpp"
 #include "runtime/decoders/osd.hpp"
-#include "runtime/quantum/amplitudes.hpp"
 
 namespace hugrun::decoders {
 namespace {
@@ -75,7 +75,7 @@ class Bench {
                          Verdicts& verdicts, const StopFlag& stop) {
         std::vector<Job> unfinished;
         for (busy_ = 0; !jobs.empty() || busy_ != 0;) {
-            if (stop) throw quantum::Stopped();
+            if (stop) throw Stopped();
             for (Index seat = 0; seat < seats_.size() && !jobs.empty(); ++seat) {
                 if ((busy_ >> seat & 1) != 0) continue;
                 take_seat(seat, jobs.front(), syndromes[jobs.front().shot]);

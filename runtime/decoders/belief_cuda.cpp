@@ -7,9 +7,9 @@
 
 #include "extension/embedded.hpp"
 #include "extension/fail.hpp"
+#include "runtime/base/stopped.hpp"
 #include "runtime/decoders/device/task.cuh"
 #include "runtime/decoders/wiring.hpp"
-#include "runtime/quantum/amplitudes.hpp"
 
 namespace hugrun {
 /// The files of `device/`.
@@ -171,7 +171,7 @@ class Batches {
 
     /// Makes one launch for the shots from `first` on, and returns the first that it has left undone.
     std::size_t decode_from(std::size_t first, std::size_t shots) {
-        if (stop_) throw quantum::Stopped();
+        if (stop_) throw Stopped();
         task_.shots = shots - first;
         task_.syndromes = pointer_to<unsigned>(*mailbox_) + 2 + first * task_.syndrome_words;
         task_.answers = pointer_to<unsigned>(*answers_) + first * task_.answer_words;
@@ -214,7 +214,7 @@ class Batches {
                     Clock::now() + std::chrono::milliseconds(gpu::kGraceMilliseconds);
                 while (!queue_->is_idle() && Clock::now() < end) std::this_thread::yield();
                 if (!queue_->is_idle()) queue_->abandon();
-                throw quantum::Stopped();
+                throw Stopped();
             }
             // Waiting for one answer makes sure that each launch gets somewhere.
             if (has_watchdog_ && Clock::now() - start > kLongestLaunch && last_word_of(first) != kUnanswered)

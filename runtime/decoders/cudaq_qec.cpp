@@ -6,8 +6,8 @@
 #include "extension/files.hpp"
 #include "extension/listing.hpp"
 #include "runtime/decoders/config/config.hpp"
-#include "runtime/gpu/data_type.hpp"
-#include "runtime/gpu/guests.hpp"
+#include "runtime/modules/data_type.hpp"
+#include "runtime/modules/guests.hpp"
 
 namespace hugrun::decoders {
 namespace {

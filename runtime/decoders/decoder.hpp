@@ -56,7 +56,7 @@ struct Verdicts {
 };
 
 /// Decodes a batch, which has a row of detectors for each shot and is not empty. A verdict depends on nothing
-/// but its own row. One thread uses it. It throws `Error`, or `quantum::Stopped`.
+/// but its own row. One thread uses it. It throws `Error`, or `Stopped`.
 using Worker = std::function<Verdicts(const BitMatrix& syndromes)>;
 
 /// Thread-safe.

@@ -5,10 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "runtime/base/word.hpp"
+
 // Matrices over GF(2).
 namespace hugrun::decoders {
 
-using Word = std::uint64_t;
 using Index = std::uint32_t;
 using Indices = std::vector<Index>;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
-#include "runtime/vm/journal.hpp"
+#include "runtime/modules/journal.hpp"
 
 namespace hugrun::decoders {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "runtime/decoders/decoder.hpp"
 #include "runtime/decoders/pace.hpp"
-#include "runtime/gpu/module.hpp"
+#include "runtime/modules/module.hpp"
 
 namespace hugrun::decoders {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu/cache.hpp"
+#include "runtime/base/cache.hpp"
 #include "runtime/gpu/effects.hpp"
 #include "runtime/gpu/source.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "hugrun/extension/error.hpp"
 #include "hugrun/runtime/device.hpp"
-#include "runtime/gpu/module.hpp"
+#include "runtime/modules/module.hpp"
 
 namespace hugrun::gpu {
 

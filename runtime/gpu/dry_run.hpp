@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/gpu/back_end.hpp"
-#include "runtime/health.hpp"
+#include "runtime/program/health.hpp"
 
 namespace hugrun::detail {
 

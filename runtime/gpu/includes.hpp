@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/gpu/cache.hpp"
+#include "runtime/base/cache.hpp"
 #include "runtime/gpu/unit.hpp"
 
 /// Where the compilers look for headers, and how the headers that they report become dependencies.

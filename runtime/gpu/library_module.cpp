@@ -6,9 +6,9 @@
 #include "extension/fail.hpp"
 #include "extension/library_name.hpp"
 #include "runtime/gpu/abi.hpp"
-#include "runtime/gpu/data_type.hpp"
-#include "runtime/gpu/lane_by_lane.hpp"
-#include "runtime/gpu/one_shot_at_a_time.hpp"
+#include "runtime/modules/data_type.hpp"
+#include "runtime/modules/lane_by_lane.hpp"
+#include "runtime/modules/one_shot_at_a_time.hpp"
 
 namespace hugrun::gpu {
 namespace {

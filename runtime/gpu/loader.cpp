@@ -6,9 +6,9 @@
 #include "runtime/cuda/fallbacks.hpp"
 #include "runtime/gpu/abi.hpp"
 #include "runtime/gpu/cuda_module.hpp"
-#include "runtime/gpu/linker.hpp"
 #include "runtime/gpu/manifest/manifest.hpp"
 #include "runtime/gpu/planned_module.hpp"
+#include "runtime/modules/linker.hpp"
 
 namespace hugrun::gpu {
 namespace {

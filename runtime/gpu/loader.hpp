@@ -3,7 +3,7 @@
 #include <exception>
 
 #include "hugrun/runtime/program.hpp"
-#include "runtime/gpu/module.hpp"
+#include "runtime/modules/module.hpp"
 
 namespace hugrun::gpu {
 

@@ -6,9 +6,9 @@
 
 #include "hugrun/extension/error.hpp"
 #include "runtime/gpu/host_steps.hpp"
-#include "runtime/gpu/one_shot_at_a_time.hpp"
 #include "runtime/gpu/prelude/protocol.cuh"
 #include "runtime/gpu/resident.hpp"
+#include "runtime/modules/one_shot_at_a_time.hpp"
 
 namespace hugrun::gpu {
 namespace {

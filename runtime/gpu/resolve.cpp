@@ -2,8 +2,8 @@
 #include <filesystem>
 
 #include "extension/fail.hpp"
-#include "runtime/gpu/linker.hpp"
 #include "runtime/gpu/loader.hpp"
+#include "runtime/modules/linker.hpp"
 
 namespace hugrun::gpu {
 namespace {

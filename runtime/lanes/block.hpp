@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <utility>
 
+#include "runtime/base/word.hpp"
+
 /// The shots of a group are its *lanes*. This folder has sets of lanes, values that differ by lane, and
 /// random draws for many lanes at once.
 namespace hugrun::lanes {
-
-using Word = std::uint64_t;
 
 /// Thrown when a group cannot go on at its width. Its shots are run again in narrower groups.
 struct TooWide {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/vm/scalar.hpp"
+#include "runtime/base/word.hpp"
 
 namespace hugrun::lanes {
 namespace {
@@ -105,7 +105,7 @@ const std::vector<Draws::Hit>& Draws::hits(Word position, const Rate& rate) {
         std::uint32_t chosen[kMostHits];
         Word seen = 0;
         for (Word step = 0, found = 0; found < count; ++step) {
-            const Word bits = vm::mix(stream, step);
+            const Word bits = mix(stream, step);
             const auto offset = static_cast<std::uint32_t>(bits & within_tile);
             if ((seen >> offset % 64 & 1) != 0 && std::find(chosen, chosen + found, offset) != chosen + found)
                 continue;

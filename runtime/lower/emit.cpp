@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "runtime/gates/gates.hpp"
 #include "runtime/lower/prepare.hpp"
 #include "runtime/lower/registers.hpp"
 #include "runtime/lower/spill.hpp"
-#include "runtime/quantum/gates.hpp"
 
 namespace hugrun::ir {
 namespace {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/vm/opcode.hpp"
+#include "runtime/bytecode/opcode.hpp"
 
 /// The SSA form between the graph and the bytecode. Tuples and sums are already taken apart into words, and
 /// blocks have parameters in place of phi nodes. Qubits and arrays keep one handle for life: what orders
@@ -15,7 +15,6 @@ namespace hugrun::ir {
 
 using vm::Effect;
 using vm::Opcode;
-using vm::Word;
 
 /// An index of `Function::values`.
 using Value = std::uint32_t;

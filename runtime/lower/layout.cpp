@@ -19,7 +19,7 @@ vm::Decoder sum_decoder(std::vector<std::vector<FieldDecoder>> variants) {
     return [variants = std::move(variants)](vm::Group& group, const Word* slots) {
         Datum::List items;
         const bool tagged = variants.size() > 1;
-        if (tagged) items.push_back({vm::as_signed(slots[0])});
+        if (tagged) items.push_back({as_signed(slots[0])});
         for (const FieldDecoder& field : variants.at(tagged ? slots[0] : 0)) {
             items.push_back(field.decode(group, slots + field.offset));
         }

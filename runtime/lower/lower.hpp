@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hugrun/runtime/program.hpp"
-#include "runtime/vm/executable.hpp"
+#include "runtime/bytecode/executable.hpp"
 
 namespace hugrun::lower {
 

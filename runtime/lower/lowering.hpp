@@ -5,10 +5,10 @@
 
 #include "graph/diagnostics.hpp"
 #include "hugrun/runtime/program.hpp"
+#include "runtime/bytecode/executable.hpp"
 #include "runtime/lower/builder.hpp"
 #include "runtime/lower/expansion.hpp"
 #include "runtime/lower/passes.hpp"
-#include "runtime/vm/executable.hpp"
 
 namespace hugrun::lower {
 

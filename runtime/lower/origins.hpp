@@ -1,8 +1,8 @@
 #pragma once
 
 #include "hugrun/graph/graph.hpp"
+#include "runtime/bytecode/executable.hpp"
 #include "runtime/lower/passes.hpp"
-#include "runtime/vm/executable.hpp"
 
 namespace hugrun::lower {
 

@@ -116,7 +116,7 @@ std::vector<BlockId> gather_loops(const std::vector<BlockId>& order, const Loops
 bool has_immediate(const Function& function, const Instruction& instruction) {
     if (!vm::is_scalar(instruction.opcode)) return false;
     const std::optional<Word> word = function.known(instruction.operands[1]);
-    return word && vm::as_signed(*word) == static_cast<std::int32_t>(*word);
+    return word && as_signed(*word) == static_cast<std::int32_t>(*word);
 }
 
 Digraph split_edges(Function& function) {

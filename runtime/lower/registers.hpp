@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/bytecode/executable.hpp"
 #include "runtime/lower/flow.hpp"
-#include "runtime/vm/executable.hpp"
 
 namespace hugrun::ir {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "runtime/bytecode/panic.hpp"
 #include "runtime/vm/group.hpp"
-#include "runtime/vm/panic.hpp"
 
 namespace hugrun::ops {
 namespace {

@@ -8,9 +8,6 @@
 namespace hugrun::ops {
 namespace {
 
-using vm::as_real;
-using vm::from_real;
-
 constexpr Word kSignBit = Word{1} << 63;
 
 constexpr std::pair<std::string_view, Opcode> kOpcodes[] = {
@@ -71,7 +68,7 @@ void add_conversions(Library& library) {
         return Values{use.emit.apply([](Word a, Word) { return from_real(static_cast<double>(a)); }, use[0])};
     });
     library.add_op(kExtension, "convert_s", [](const OpUse& use) {
-        const auto convert = [](Word a, Word) { return from_real(static_cast<double>(vm::as_signed(a))); };
+        const auto convert = [](Word a, Word) { return from_real(static_cast<double>(as_signed(a))); };
         return Values{use.emit.apply(convert, sign_extended(use.emit, use[0], width_of(use.input_type(0))))};
     });
 }

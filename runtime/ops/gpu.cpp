@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
-#include "runtime/gpu/contexts.hpp"
-#include "runtime/gpu/data_type.hpp"
-#include "runtime/gpu/guests.hpp"
+#include "runtime/modules/contexts.hpp"
+#include "runtime/modules/data_type.hpp"
+#include "runtime/modules/guests.hpp"
 #include "runtime/ops/built_in.hpp"
-#include "runtime/ops/flat_values.hpp"
+#include "runtime/plugins/flat_values.hpp"
 #include "runtime/vm/group.hpp"
 
 namespace hugrun::ops {
@@ -121,7 +121,7 @@ template <Dialect kDialect>
 void dispose(Emitter& emit, std::span<const Value> context) {
     const auto run = [](vm::Group& group, gpu::Contexts& contexts, const Call& call) {
         contexts.dispose(call.heads[0], call.lanes);
-        if (kDialect == Dialect::Gpu) return group.local<vm::Handles>().release(call.heads[0]);
+        if (kDialect == Dialect::Gpu) return group.local<Handles>().release(call.heads[0]);
         auto& numbers = group.local<WasmNumbers>();
         numbers[call.heads[0]].reset();
         while (!numbers.empty() && !numbers.back()) numbers.pop_back();
@@ -156,7 +156,7 @@ Values lookup(const OpUse& use) {
 
 Values get_gpu_context(const OpUse& use) {
     const auto run = [](vm::Group& group, const Word*, Word* context) {
-        *context = group.local<vm::Handles>().take();
+        *context = group.local<Handles>().take();
         if (*context == gpu::Contexts::kMostOpen)
             fail(Code::DeviceFailure, "more than {} GPU contexts are open", gpu::Contexts::kMostOpen);
     };

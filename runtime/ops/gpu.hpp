@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/gpu/linker.hpp"
 #include "runtime/lower/lowering.hpp"
+#include "runtime/modules/linker.hpp"
 
 namespace hugrun::ops {
 

@@ -169,7 +169,7 @@ void add_integers(Library& library) {
         return ints.wrapped(ints.emit.scalar(Opcode::Sub, ints.emit.constant(0), ints.use[0]));
     });
     add("iabs", [](const Integers& ints) {
-        const auto magnitude = [](Word a, Word) { return vm::as_signed(a) < 0 ? -a : a; };
+        const auto magnitude = [](Word a, Word) { return as_signed(a) < 0 ? -a : a; };
         return ints.wrapped(ints.emit.apply(magnitude, ints.operand(0, true)));
     });
 }

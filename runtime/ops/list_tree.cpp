@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "runtime/vm/panic.hpp"
+#include "runtime/bytecode/panic.hpp"
 
 namespace hugrun::ops {
 namespace {
 
-using lanes::Word;
 using vm::Store;
 
 constexpr unsigned kBitsPerLevel = 4;

@@ -11,8 +11,6 @@ namespace hugrun::ops {
 /// root's handle in the store, whose count is the length. So a smaller count makes it shorter.
 class ListTree {
   public:
-    using Word = lanes::Word;
-
     static constexpr Word kEmpty = 0;
 
     ListTree(vm::Store& store, std::size_t width) : store_(store), width_(width) {}

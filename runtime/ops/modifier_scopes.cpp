@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "runtime/bytecode/panic.hpp"
 #include "runtime/ops/array.hpp"
 #include "runtime/vm/group.hpp"
-#include "runtime/vm/panic.hpp"
 
 namespace hugrun::ops {
 namespace {

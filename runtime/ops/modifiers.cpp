@@ -1,10 +1,10 @@
 // tket.modifier, tket.global_phase and tket.pauli_exp. A modifier makes a closure that calls its function
 // with a control or a dagger in force in the shot's `quantum::Modifiers`.
 
+#include "runtime/gates/gates.hpp"
 #include "runtime/ops/array.hpp"
 #include "runtime/ops/closures.hpp"
 #include "runtime/ops/modifier_scopes.hpp"
-#include "runtime/quantum/gates.hpp"
 #include "runtime/vm/group.hpp"
 
 namespace hugrun::ops {
@@ -73,7 +73,7 @@ Values power(const OpUse& use) {
 Values global_phase(const OpUse& use) {
     const auto run = [](vm::Group& group, const Word* operands, Word*) {
         if (group.modifiers().due.empty())
-            group.modifiers().submit({{nullptr, {}, {vm::as_real(operands[0])}}, operands[1]});
+            group.modifiers().submit({{nullptr, {}, {as_real(operands[0])}}, operands[1]});
         group.processor().apply_due();
     };
     return use.emit.call_native(
@@ -101,7 +101,7 @@ Values pauli_exponential(const OpUse& use) {
     gather_parity();
     if (support.empty()) {
         global_phase(
-            {emit, use.op, {emit.with_constant(Opcode::FMul, use.slots.back(), vm::from_real(-0.5))}, {}});
+            {emit, use.op, {emit.with_constant(Opcode::FMul, use.slots.back(), from_real(-0.5))}, {}});
     } else {
         apply_gate(emit, "Rz", {support[0], use.slots.back()});
     }

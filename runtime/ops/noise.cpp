@@ -13,7 +13,6 @@ namespace {
 constexpr std::string_view kExtension = "hugrun.noise";
 
 using quantum::Faults;
-using vm::as_real;
 
 quantum::Processor& unmodified(vm::Group& group) {
     if (group.modifiers().is_modified())

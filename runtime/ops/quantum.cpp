@@ -2,8 +2,8 @@
 
 #include <numbers>
 
+#include "runtime/gates/gates.hpp"
 #include "runtime/ops/built_in.hpp"
-#include "runtime/quantum/gates.hpp"
 #include "runtime/quantum/readout.hpp"
 
 namespace hugrun::ops {
@@ -18,8 +18,7 @@ lower::OpHandler gate(std::uint32_t index, bool in_radians) {
         const std::size_t qubits = quantum::gates()[index].qubits;
         Values operands = use.slots;
         for (Value& angle : std::span(operands).subspan(qubits)) {
-            if (in_radians)
-                angle = use.emit.with_constant(Opcode::FDiv, angle, vm::from_real(std::numbers::pi));
+            if (in_radians) angle = use.emit.with_constant(Opcode::FDiv, angle, from_real(std::numbers::pi));
         }
         use.emit.emit(Opcode::Gate, std::move(operands), Slots(), index);
         return copied(std::span(use.slots).first(qubits));

@@ -69,8 +69,7 @@ void add_random(Library& library) {
         return step(use, [](Pcg32& generator, const Word*) { return generator.next(); });
     });
     library.add_op(kExtension, "RandomFloat", [](const OpUse& use) {
-        return step(use,
-                    [](Pcg32& generator, const Word*) { return vm::from_real(generator.next() * 0x1p-32); });
+        return step(use, [](Pcg32& generator, const Word*) { return from_real(generator.next() * 0x1p-32); });
     });
     library.add_op(kExtension, "RandomIntBounded", [](const OpUse& use) {
         use.emit.panic_if(use.emit.with_constant(Opcode::Eq, use[1], 0), kMisuse,

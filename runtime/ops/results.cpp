@@ -4,7 +4,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/ops/array.hpp"
-#include "runtime/quantum/mixture.hpp"
+#include "runtime/states/vector/mixture.hpp"
 #include "runtime/vm/group.hpp"
 
 namespace hugrun::ops {

@@ -60,7 +60,7 @@ std::exception_ptr Caller::failure_of(const char* message) {
     } catch (const Error& error) {
         return std::make_exception_ptr(
             Error(Code::OpFailed, fmt::format("{} failed: {}", callee_->description, error.what())));
-    } catch (const quantum::Stopped&) {
+    } catch (const Stopped&) {
         return std::current_exception();
     }
 }
@@ -275,7 +275,7 @@ Word Caller::current_shot() const {
 }
 
 void Caller::check_stop() const {
-    if (stop_) throw quantum::Stopped();
+    if (stop_) throw Stopped();
 }
 
 void Caller::draw(Word* bits) {
@@ -284,7 +284,7 @@ void Caller::draw(Word* bits) {
 
 Word Caller::next_position() {
     Row& own = current();
-    return vm::mix(own.position, own.steps++);
+    return mix(own.position, own.steps++);
 }
 
 void Caller::make_string(HugrunText text, Word* word) {

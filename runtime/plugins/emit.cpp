@@ -4,9 +4,9 @@
 
 #include "extension/fail.hpp"
 #include "hugrun/extension/plugin.hpp"
-#include "runtime/gpu/data_type.hpp"
-#include "runtime/ops/flat_values.hpp"
+#include "runtime/modules/data_type.hpp"
 #include "runtime/plugins/caller.hpp"
+#include "runtime/plugins/flat_values.hpp"
 
 namespace hugrun::plugins {
 namespace {

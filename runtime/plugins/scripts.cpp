@@ -20,17 +20,15 @@ struct Scripts {
 };
 
 quantum::Operation gate_at(const Word* entry) {
-    return {&quantum::gates()[entry[0]],
-            {entry[2], entry[3], entry[4]},
-            {vm::as_real(entry[5]), vm::as_real(entry[6])}};
+    return {
+        &quantum::gates()[entry[0]], {entry[2], entry[3], entry[4]}, {as_real(entry[5]), as_real(entry[6])}};
 }
 
 }  // namespace
 
 void note_gate(std::vector<Word>& script, const quantum::Operation& gate, Word step) {
-    script.insert(script.end(),
-                  {quantum::index_of(*gate.gate), step, gate.qubits[0], gate.qubits[1], gate.qubits[2],
-                   vm::from_real(gate.angles[0]), vm::from_real(gate.angles[1])});
+    script.insert(script.end(), {quantum::index_of(*gate.gate), step, gate.qubits[0], gate.qubits[1],
+                                 gate.qubits[2], from_real(gate.angles[0]), from_real(gate.angles[1])});
 }
 
 void note_action(std::vector<Word>& script, HugrunQubitAction action, Word qubit, Word step) {
@@ -77,10 +75,10 @@ void perform(vm::Group& group, std::span<const Word> script, Word position) {
     for (std::size_t i = 0; i < script.size(); i += kWordsPerEntry) {
         const Word* const entry = &script[i];
         if (entry[0] < gate_count) {
-            group.processor().apply(gate_at(entry), vm::mix(position, entry[1]));
+            group.processor().apply(gate_at(entry), mix(position, entry[1]));
         } else {
             perform(group, static_cast<HugrunQubitAction>(entry[0] - gate_count), entry[2],
-                    vm::mix(position, entry[1]));
+                    mix(position, entry[1]));
         }
     }
 }
@@ -102,7 +100,7 @@ void apply_gates(vm::Group& group, const Word* number_and_position, Word* /*none
     if (group.modifiers().due.empty()) {
         const std::vector<Word>& script = *group.shared<Scripts>().by_number[number_and_position[0]];
         for (std::size_t i = 0; i < script.size(); i += kWordsPerEntry)
-            group.modifiers().submit({gate_at(&script[i]), vm::mix(number_and_position[1], script[i + 1])});
+            group.modifiers().submit({gate_at(&script[i]), mix(number_and_position[1], script[i + 1])});
     }
     group.processor().apply_due();
 }

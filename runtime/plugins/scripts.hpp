@@ -6,8 +6,6 @@
 // A *script* is what one call of a plugin does to one shot's qubits, written down as words to be done later.
 namespace hugrun::plugins {
 
-using vm::Word;
-
 /// `step` counts the call's draws before this one, and gives the entry a position of its own.
 void note_gate(std::vector<Word>& script, const quantum::Operation& gate, Word step);
 void note_action(std::vector<Word>& script, HugrunQubitAction action, Word qubit, Word step);

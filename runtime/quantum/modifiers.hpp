@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/quantum/gates.hpp"
+#include "runtime/gates/gates.hpp"
 #include "runtime/quantum/readout.hpp"
 
 namespace hugrun::quantum {

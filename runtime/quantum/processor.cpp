@@ -3,8 +3,8 @@
 #include "runtime/quantum/processor.hpp"
 
 #include "extension/fail.hpp"
+#include "runtime/gates/native_gates.hpp"
 #include "runtime/quantum/controlled_gates.hpp"
-#include "runtime/quantum/native_gates.hpp"
 
 namespace hugrun::quantum {
 namespace {
@@ -140,7 +140,7 @@ void Processor::run(Request request) {
     // Noise and traces are of native gates, so they need the gates that the hardware would be given.
     if (position && !controls.empty() && (gates_draw() || options_.trace)) {
         for (Word at = *position; const Operation& gate : without_controls(request))
-            run_noisy(gate, std::exchange(at, vm::mix(at, 0)));
+            run_noisy(gate, std::exchange(at, mix(at, 0)));
         return;
     }
     absorb_controls(request);

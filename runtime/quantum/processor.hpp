@@ -3,10 +3,10 @@
 #include <memory>
 #include <variant>
 
-#include "runtime/quantum/faults.hpp"
+#include "runtime/base/handles.hpp"
+#include "runtime/noise/faults.hpp"
 #include "runtime/quantum/modifiers.hpp"
 #include "runtime/quantum/readout.hpp"
-#include "runtime/vm/handles.hpp"
 
 namespace hugrun::quantum {
 
@@ -16,7 +16,7 @@ using Reference = std::variant<Tableau, StateVector>;
 /// The quantum state of one side of a group. A copy shares the reference until either changes it.
 struct Track {
     std::shared_ptr<Reference> reference;
-    vm::Handles qubits;
+    Handles qubits;
     Modifiers modifiers;
     /// Lanes that are set aside in the middle of a gate run its instruction again, and skip this many steps.
     std::uint32_t steps_done = 0;
@@ -44,8 +44,6 @@ class Host {
 /// simulator. Methods throw `Error` for what the options rule out.
 class Processor {
   public:
-    using Word = lanes::Word;
-
     /// `track` is always that of the active lanes.
     Processor(const SimulationOptions& options, Word seed, lanes::Lanes& lanes, Track& track, Host& host);
 

@@ -3,7 +3,7 @@
 #include "runtime/vm/group.hpp"
 
 #include "extension/fail.hpp"
-#include "runtime/vm/panic.hpp"
+#include "runtime/bytecode/panic.hpp"
 
 namespace hugrun::vm {
 namespace {
@@ -78,7 +78,7 @@ Outcome Group::run(const Task& task, Results& results) {
     try {
         start(task, results);
         outcome.kind = (task.size > 1 ? interpret<true>() : interpret<false>()) ? Finished : Interrupted;
-    } catch (const quantum::Stopped&) {
+    } catch (const Stopped&) {
         outcome.kind = Interrupted;
     } catch (const OutOfPatience&) {
         outcome.kind = TooSlow;

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "hugrun/runtime/program.hpp"
-#include "runtime/vm/call_log.hpp"
+#include "runtime/modules/call_log.hpp"
 #include "runtime/vm/heap.hpp"
 #include "runtime/vm/pace.hpp"
 #include "runtime/vm/results.hpp"

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/vm/panic.hpp"
+#include "runtime/bytecode/panic.hpp"
 
 namespace hugrun::vm {
-
-using lanes::Word;
 
 void Heap::clear() {
     cells_.resize(0, false);

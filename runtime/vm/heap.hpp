@@ -13,8 +13,6 @@ using lanes::Cell;
 /// it. The cell before an array says which lanes still have it, and its room is reused once none has.
 class Heap {
   public:
-    using Word = lanes::Word;
-
     /// 8 GiB.
     static constexpr std::size_t kMostWords = std::size_t{1} << 30;
 

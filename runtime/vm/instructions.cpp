@@ -1,7 +1,7 @@
 // The instructions that are too long for the interpreter's loop, and those on columns.
 
+#include "runtime/bytecode/panic.hpp"
 #include "runtime/vm/group.hpp"
-#include "runtime/vm/panic.hpp"
 
 namespace hugrun::vm {
 namespace {

@@ -2,8 +2,8 @@
 // is made from the same rows as `Opcode`. It is compiled twice: for one shot, and for a wide group, where a
 // handler leaves the loop if an operand is a column.
 
+#include "runtime/bytecode/panic.hpp"
 #include "runtime/vm/group.hpp"
-#include "runtime/vm/panic.hpp"
 
 namespace hugrun::vm {
 namespace {

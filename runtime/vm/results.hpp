@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runtime/bytecode/executable.hpp"
 #include "runtime/lanes/lanes.hpp"
-#include "runtime/vm/executable.hpp"
-#include "runtime/vm/journal.hpp"
+#include "runtime/modules/journal.hpp"
 
 namespace hugrun::vm {
 

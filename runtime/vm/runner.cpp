@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "extension/fail.hpp"
-#include "runtime/vm/panic.hpp"
+#include "runtime/bytecode/panic.hpp"
 #include "runtime/vm/sizer.hpp"
 
 namespace hugrun::vm {

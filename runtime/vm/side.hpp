@@ -2,8 +2,8 @@
 
 #include <compare>
 
+#include "runtime/bytecode/executable.hpp"
 #include "runtime/quantum/processor.hpp"
-#include "runtime/vm/executable.hpp"
 
 namespace hugrun::vm {
 

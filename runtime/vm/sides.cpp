@@ -287,8 +287,7 @@ void Group::set_aside(lanes::Mask leaving) {
 
 void Group::before_copy(std::size_t bytes) {
     const std::size_t total = bytes * (other_sides() + 1);
-    if (total > lanes::Pool::kMostBytes && total > quantum::memory_limit() / 2 / groups_)
-        throw lanes::TooWide();
+    if (total > lanes::Pool::kMostBytes && total > memory_limit() / 2 / groups_) throw lanes::TooWide();
     ++divergences[side_.parted_at].split;
 }
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime/vm/panic.hpp"
+#include "runtime/bytecode/panic.hpp"
 
 namespace hugrun::vm {
 namespace {
-
-using lanes::Word;
 
 constexpr unsigned kTagShift = Store::kIndexBits + Store::kCountBits;
 /// With this in its top bits, an integer is near -2^62 and a float near -10^-125.

@@ -15,8 +15,6 @@ namespace hugrun::vm {
 /// index.
 class Store {
   public:
-    using Word = lanes::Word;
-
     static constexpr unsigned kIndexBits = 26;
     static constexpr unsigned kCountBits = 28;
     static constexpr Word kLargestCount = (Word{1} << kCountBits) - 1;

@@ -23,7 +23,7 @@ StandIn::Twin twin_of(const GpuModuleNeed& need, bool resident) {
                          resident);
     const std::shared_ptr<const gpu::Kernels> kernels = gpu::host_back_end()->load(plan);
 
-    std::vector<std::size_t> words(plan.launches.size(), sizeof(protocol::Residence) / sizeof(gpu::Word));
+    std::vector<std::size_t> words(plan.launches.size(), sizeof(protocol::Residence) / sizeof(Word));
     for (const gpu::Plan::Function& function : plan.functions) {
         for (const std::size_t launch : function.launches)
             words[launch] =

@@ -8,8 +8,8 @@
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/gpu/back_end.hpp"
-#include "runtime/gpu/contexts.hpp"
 #include "runtime/gpu/manifest/manifest.hpp"
+#include "runtime/modules/contexts.hpp"
 #include "tests/cuda/support.hpp"
 
 namespace hugrun::test {
@@ -155,19 +155,18 @@ TEST_CASE(
             std::make_shared<gpu::Linked>(linker.link(program.on(Device::Cuda).modules, notes)), stop);
         std::vector<gpu::Lane> lanes(gpu::kMostLanes);
         std::iota(lanes.begin(), lanes.end(), 0);
-        const std::vector<gpu::Word> steps(lanes.begin(), lanes.end());
+        const std::vector<Word> steps(lanes.begin(), lanes.end());
         contexts.call(0, 0, 0, lanes, steps);
         CHECK(count_of("cuLaunchKernel") == 1);
         // Copying in, the kernel, and answering. Nine blocks for each lane are too deep for one grid.
         contexts.call(1, 1, 0, lanes, steps);
         CHECK(count_of("cuLaunchKernel") == 1 + 4);
         CHECK(stand_in().most_busy_streams == 2);
-        for (const gpu::Word context : {1, 0}) {
-            std::vector<gpu::Word> results(lanes.size());
+        for (const Word context : {1, 0}) {
+            std::vector<Word> results(lanes.size());
             contexts.wait(context, lanes, results);
-            CHECK(std::ranges::equal(results, steps, [&](gpu::Word y, gpu::Word x) {
-                return y == (context == 0 ? 100 + x : 9 * x + 36);
-            }));
+            CHECK(std::ranges::equal(
+                results, steps, [&](Word y, Word x) { return y == (context == 0 ? 100 + x : 9 * x + 36); }));
         }
     }
     check_clean();

@@ -52,9 +52,9 @@ struct OpenCounter {
         session = module->open(never);
     }
 
-    gpu::Word bump() const {
+    Word bump() const {
         const gpu::Lane lanes[] = {0};
-        gpu::Word word[] = {1};
+        Word word[] = {1};
         session->call(0, lanes, word);
         session->wait(lanes, word);
         return word[0];
@@ -179,7 +179,7 @@ TEST_CASE("a resident kernel that is never idle is replaced long before a watchd
     Clock::duration longest = {};
     std::size_t launches = 0;
     Clock::time_point launched;
-    gpu::Word expected = 100;
+    Word expected = 100;
     for (const Clock::time_point start = Clock::now();
          Clock::now() - start < std::chrono::milliseconds(600);) {
         const Clock::time_point before = Clock::now();

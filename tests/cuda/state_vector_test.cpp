@@ -6,9 +6,9 @@
 #include <set>
 
 #include "runtime/cuda/fallbacks.hpp"
-#include "runtime/quantum/cuda/block_program.hpp"
-#include "runtime/quantum/cuda/gpu_amplitudes.hpp"
-#include "runtime/quantum/placement.hpp"
+#include "runtime/states/vector/cuda/block_program.hpp"
+#include "runtime/states/vector/cuda/gpu_amplitudes.hpp"
+#include "runtime/states/vector/placement.hpp"
 #include "tests/cuda/stand_in/state_kernels.hpp"
 #include "tests/cuda/support.hpp"
 #include "tests/runtime/quantum/comparison.hpp"

@@ -67,14 +67,14 @@ std::unique_ptr<const gpu::Module> load_poker() {
 }
 
 /// Makes lane 0 of a group poke `target` at `index`, and the others nothing. Returns the result of each lane.
-std::vector<gpu::Word> poke(gpu::Session& session, std::size_t width, Int target, Int index) {
+std::vector<Word> poke(gpu::Session& session, std::size_t width, Int target, Int index) {
     std::vector<gpu::Lane> lanes(width);
     std::iota(lanes.begin(), lanes.end(), 0);
-    std::vector<gpu::Word> arguments(2 * width, -1);
+    std::vector<Word> arguments(2 * width, -1);
     arguments[0] = target;
     arguments[1] = index;
     session.call(0, lanes, arguments);
-    std::vector<gpu::Word> results(width);
+    std::vector<Word> results(width);
     session.wait(lanes, results);
     return results;
 }
@@ -120,7 +120,7 @@ TEST_CASE("a kernel that goes outside a buffer on the host is named, with the bu
             CHECK(mentions(error.what(), overrun.message));
             // The fault leaves nothing behind for the next shot.
             session->reset_all();
-            CHECK(poke(*session, width, -1, 0) == std::vector<gpu::Word>(width, 5));
+            CHECK(poke(*session, width, -1, 0) == std::vector<Word>(width, 5));
         }
     }
 }
@@ -129,7 +129,7 @@ TEST_CASE("the first and last items of a buffer are within it, and state stays w
     const std::unique_ptr<const gpu::Module> module = load_poker();
     const gpu::StopFlag never = false;
     const std::unique_ptr<gpu::Session> session = module->open(never);
-    using Words = std::vector<gpu::Word>;
+    using Words = std::vector<Word>;
     CHECK(poke(*session, 2, 0, 0) == Words{6, 5});
     CHECK(poke(*session, 2, 0, 4) == Words{6, 5});
     CHECK(poke(*session, 2, 1, 2) == Words{5, 5});

@@ -6,7 +6,7 @@
 #include <future>
 
 #include "extension/files.hpp"
-#include "runtime/gpu/linker.hpp"
+#include "runtime/modules/linker.hpp"
 #include "tests/gpu/calls.hpp"
 
 namespace hugrun::test {

@@ -15,7 +15,7 @@
 #include "runtime/cuda/fallbacks.hpp"
 #include "runtime/gpu/abi.hpp"
 #include "runtime/gpu/loader.hpp"
-#include "runtime/gpu/one_shot_at_a_time.hpp"
+#include "runtime/modules/one_shot_at_a_time.hpp"
 
 namespace hugrun::gpu {
 namespace {

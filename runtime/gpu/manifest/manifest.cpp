@@ -8,8 +8,8 @@
 #include "extension/base64.hpp"
 #include "extension/files.hpp"
 #include "extension/listing.hpp"
-#include "runtime/gpu/linker.hpp"
 #include "runtime/gpu/manifest/operators.hpp"
+#include "runtime/modules/linker.hpp"
 
 namespace hugrun::gpu {
 namespace {

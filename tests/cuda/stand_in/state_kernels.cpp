@@ -8,7 +8,7 @@
 #include <random>
 #include <span>
 
-#include "runtime/quantum/cuda/layout.cuh"
+#include "runtime/states/vector/cuda/layout.cuh"
 
 // As much of CUDA as the kernels use. The stand-in runs one launch at a time.
 namespace {
@@ -30,7 +30,7 @@ int __clzll(long long bits) { return std::countl_zero(static_cast<unsigned long 
 #define __device__
 #define __shared__
 #define __forceinline__ inline
-#include "runtime/quantum/cuda/kernels.cuh"
+#include "runtime/states/vector/cuda/kernels.cuh"
 
 namespace hugrun::quantum::device {
 Complex<double> shared_memory[2 << kTileBits];

@@ -1,14 +1,13 @@
 #include <numeric>
 #include <random>
 
-#include "runtime/gpu/contexts.hpp"
+#include "runtime/modules/contexts.hpp"
 #include "tests/gpu/calls.hpp"
 
 namespace hugrun::test {
 
 TEST_CASE("lanes keep their own state and results, however groups of them split and merge") {
     using gpu::Lane;
-    using gpu::Word;
     const Device device = GENERATE(from_range(devices()));
     GpuProgram program(std::string(kCounter) +
                        "__device__ int64_t peek(const Counter& counter) { return -counter.count; }");

@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "runtime/gpu/contexts.hpp"
+#include "runtime/modules/contexts.hpp"
 
 namespace hugrun::test {
 namespace {
@@ -34,7 +34,7 @@ Wires load_all(RegionBuilder& body, std::span<const Constant> constants) {
     return wires;
 }
 
-void flatten(std::span<const Constant> constants, std::vector<gpu::Word>& words) {
+void flatten(std::span<const Constant> constants, std::vector<Word>& words) {
     for (const Constant& constant : constants) {
         if (constant.items().empty()) words.push_back(constant.number());
         flatten(constant.items(), words);
@@ -64,13 +64,13 @@ void check_lanes(const Graph& graph, const CompileOptions& options, const Script
         CAPTURE(i, call.function);
         gpu::Lookup lookup{call.function, Signature(types_of(call.arguments), types_of(call.results))};
         if (std::isdigit(call.function[0]) != 0) lookup.key = std::stoull(call.function);
-        std::vector<gpu::Word> arguments;
-        std::vector<gpu::Word> expected;
+        std::vector<Word> arguments;
+        std::vector<Word> expected;
         for (const std::vector<ExpectedCall>& each : scripts) {
             flatten(each[i].arguments, arguments);
             flatten(each[i].results, expected);
         }
-        std::vector<gpu::Word> results(expected.size());
+        std::vector<Word> results(expected.size());
         contexts.call(0, 0, linker.add_lookup(lookup, 0), lanes, arguments);
         contexts.wait(0, lanes, results);
         CHECK(results == expected);

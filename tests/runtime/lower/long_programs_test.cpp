@@ -1,4 +1,4 @@
-#include "runtime/vm/executable.hpp"
+#include "runtime/bytecode/executable.hpp"
 #include "tests/runtime/programs.hpp"
 
 namespace hugrun::test {

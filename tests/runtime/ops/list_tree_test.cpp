@@ -8,7 +8,6 @@
 namespace hugrun::test {
 namespace {
 
-using lanes::Word;
 using ops::ListTree;
 using vm::Store;
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "runtime/quantum/native_gates.hpp"
+#include "runtime/gates/native_gates.hpp"
 #include "tests/runtime/programs.hpp"
 #include "tests/runtime/quantum/dense.hpp"
 

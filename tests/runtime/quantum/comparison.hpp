@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "runtime/quantum/kernels.hpp"
+#include "runtime/states/vector/kernels.hpp"
 #include "tests/runtime/quantum/dense.hpp"
 
 namespace hugrun::test {

@@ -3,7 +3,7 @@
 #include <map>
 #include <numbers>
 
-#include "runtime/quantum/gates.hpp"
+#include "runtime/gates/gates.hpp"
 #include "tests/support/test.hpp"
 
 /// Plain linear algebra, which shares nothing with the simulators.

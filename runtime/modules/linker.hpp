@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "hugrun/runtime/survey.hpp"
+#include "runtime/modules/module.hpp"
+
+namespace hugrun::gpu {
+
+/// `tket.gpu` and `tket.wasm` have the same ops, and each has its own modules and contexts.
+enum class Dialect : std::uint8_t { Gpu, Wasm };
+
+/// "GPU module"
+inline const char* module_noun(Dialect dialect) {
+    return dialect == Dialect::Gpu ? "GPU module" : "WebAssembly module";
+}
+
+/// A program's modules, loaded.
+struct Linked {
+    struct Entry {
+        std::string name;
+        /// The configurations that the program names with it.
+        std::set<std::string> configs;
+        /// Null if the program calls nothing in it.
+        std::unique_ptr<const Module> module;
+        /// By the program's lookup: the module's function, or why there is none.
+        std::vector<std::variant<std::string, std::size_t>> functions;
+    };
+
+    /// How many lanes a thread should run at once, given what each takes of the modules.
+    std::size_t most_lanes() const;
+
+    std::vector<Entry> modules;
+    std::vector<Lookup> lookups;
+    Dialect dialect = Dialect::Gpu;
+};
+
+/// Gathers the modules that a program names and the functions that it looks up in them.
+class Linker {
+  public:
+    explicit Linker(Dialect dialect = Dialect::Gpu) : dialect_(dialect) {}
+
+    /// Each returns the number of the thing, which is the same for equal things.
+    std::size_t add_module(std::string_view name, std::optional<std::string_view> config);
+    /// `module` is absent if it is known only when the program runs. Throws `Error` for types that no
+    /// module's function can have.
+    std::size_t add_lookup(Lookup lookup, std::optional<std::size_t> module);
+
+    /// What `link` would look for. No file is touched.
+    std::vector<GpuModuleNeed> needs() const;
+    /// Throws `Error` if `options` gives a configuration to a name that is none of these modules'.
+    void check_configs(const ModuleOptions& options) const;
+    /// Finds and compiles the modules. Throws `Error` for a function that is sure to be missing or wrong.
+    Linked link(const ModuleOptions& options, std::vector<std::string>& notes) const;
+
+  private:
+    struct Wanted {
+        std::string name;
+        std::set<std::size_t> lookups;
+        std::set<std::string> configs;
+    };
+
+    Dialect dialect_;
+    std::vector<Wanted> modules_;
+    std::vector<Lookup> lookups_;
+    std::set<std::size_t> in_any_module_;
+};
+
+/// The file that a module's name stands for. Throws `Error` if there is none, or if it lies outside the
+/// folders that `options` allows.
+std::string resolve_module(const std::string& name, const ModuleOptions& options,
+                           Dialect dialect = Dialect::Gpu);
+/// Likewise for its configuration: the one that `options` gives, or else the one of `named`, or else none.
+std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named,
+                                          const ModuleOptions& options);
+/// Throws `Error` if there is a configuration, for a module that cannot take one. `reason` says why it
+/// cannot.
+void refuse_config(const std::string& module, const std::optional<std::string>& config,
+                   std::string_view reason);
+
+}  // namespace hugrun::gpu

@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <cstring>
+
+#include "hugrun/runtime/batch.hpp"
+#include "runtime/lanes/transpose.hpp"
+#include "runtime/program/packed_shots.hpp"
+#include "runtime/vm/results.hpp"
+
+namespace hugrun {
+namespace {
+
+/// Some words for each lane, which are equal only where lanes have the same outcome.
+class Keys {
+  public:
+    explicit Keys(const vm::Results& results) : size_(results.size), words_((results.size + 63) / 64) {
+        for (const vm::Results::Record& record : results.records) {
+            if (record.lanes.count() < size_) add_row([&](std::uint32_t i) { return record.lanes.word(i); });
+            for (const lanes::Cell& cell : results.values(record)) add(cell, &record.lanes);
+        }
+        add(results.ending, nullptr);
+
+        std::vector<lanes::BitRow> rows;
+        for (std::size_t start = 0; start < bits_.size(); start += words_) rows.push_back({&bits_[start]});
+        stride = (rows.size() + 63) / 64 + full_.size();
+        words.resize(stride * size_);
+        lanes::transpose(rows, size_, reinterpret_cast<std::byte*>(words.data()), stride * sizeof(Word));
+        for (std::size_t at = stride - full_.size(); const auto& [cell, mask] : full_) {
+            for (lanes::Lane lane = 0; lane < size_; ++lane) {
+                if (mask == nullptr || mask->contains(lane))
+                    words[lane * stride + at] = cell->column.data()[lane];
+            }
+            ++at;
+        }
+    }
+
+    std::size_t stride = 0;
+    std::vector<Word> words;
+
+  private:
+    template <class Row>
+    void add_row(const Row& row) {
+        for (std::uint32_t i = 0; i < words_; ++i) bits_.push_back(row(i));
+    }
+
+    void add(const lanes::Cell& cell, const lanes::Mask* mask) {
+        if (cell.is_full()) full_.emplace_back(&cell, mask);
+        if (!cell.is_binary()) return;
+        add_row([&](std::uint32_t i) {
+            const Word present = mask != nullptr ? mask->word(i) : ~Word{0};
+            return present != 0 ? cell.column.data()[i] & present : 0;
+        });
+    }
+
+    std::uint32_t size_;
+    std::uint32_t words_;
+    std::vector<Word> bits_;
+    std::vector<std::pair<const lanes::Cell*, const lanes::Mask*>> full_;
+};
+
+struct Tally {
+    lanes::Lane first;
+    std::uint32_t count;
+};
+
+std::vector<Tally> tally(const vm::Results& results) {
+    if (results.size == 1) return {{0, 1}};
+    const Keys keys(results);
+    const std::size_t stride = keys.stride;
+    const int table_bits = std::bit_width(results.size);
+    std::vector<std::uint16_t> table(std::size_t{1} << table_bits);  // One more than an index of `found`.
+    std::vector<Tally> found;
+    for (lanes::Lane lane = 0; lane < results.size; ++lane) {
+        const Word* const key = keys.words.data() + lane * stride;
+        Word hash = 0;
+        for (std::size_t i = 0; i < stride; ++i) hash = (hash ^ hash >> 29 ^ key[i]) * 0x9e3779b97f4a7c15;
+        for (std::size_t slot = hash >> (64 - table_bits);; slot = (slot + 1) & (table.size() - 1)) {
+            if (table[slot] == 0) {
+                found.push_back({lane, 0});
+                table[slot] = static_cast<std::uint16_t>(found.size());
+            }
+            Tally& candidate = found[table[slot] - 1];
+            Word difference = 0;
+            for (std::size_t i = 0; i < stride; ++i)
+                difference |= key[i] ^ keys.words[candidate.first * stride + i];
+            if (difference != 0) continue;
+            ++candidate.count;
+            break;
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+struct Counts::Table {
+    struct Outcome {
+        std::uint64_t count = 0;
+        std::uint64_t first_shot = 0;
+        std::string details;
+    };
+
+    ShotPacker packer;
+    std::unordered_map<std::string, Outcome> outcomes;
+    /// These are kept whole, for their call stacks.
+    std::unordered_map<std::string, Shot> panics;
+};
+
+Counts::Counts() : table_(std::make_unique<Table>()) {}
+Counts::Counts(const Counts& other) : table_(std::make_unique<Table>(*other.table_)) {}
+Counts::~Counts() = default;
+
+Counts& Counts::operator=(const Counts& other) {
+    if (this != &other) *table_ = *other.table_;
+    return *this;
+}
+
+void Counts::add(const Batch& batch) {
+    Shot shot;
+    std::string details;
+    for (const auto [lane, count] : tally(batch.results_)) {
+        batch.results_.decode(lane, shot);
+        auto& [key, outcome] = *table_->outcomes.try_emplace(table_->packer.pack(shot, details)).first;
+        if (outcome.count == 0) outcome = {0, shot.index, details};
+        if (shot.ending == Ending::Panicked) table_->panics.try_emplace(key, shot);
+        outcome.count += count;
+    }
+}
+
+void Counts::for_each(const std::function<void(const Entry&)>& visit) const {
+    struct Ranked {
+        std::string_view key;
+        std::uint64_t count;
+        const Table::Outcome* outcome;
+    };
+    std::vector<Ranked> order;
+    for (const auto& [key, outcome] : table_->outcomes) order.push_back({key, outcome.count, &outcome});
+    std::ranges::sort(order, [&](const Ranked& a, const Ranked& b) {
+        return a.count != b.count ? a.count > b.count : table_->packer.is_before(a.key, b.key);
+    });
+    for (const auto& [key, count, outcome] : order) {
+        Entry entry{table_->packer.unpack(key, outcome->details), count};
+        entry.shot.index = outcome->first_shot;
+        if (entry.shot.ending == Ending::Panicked) entry.shot = table_->panics.at(std::string(key));
+        visit(entry);
+    }
+}
+
+std::vector<Counts::Entry> Counts::entries() const {
+    std::vector<Entry> entries;
+    for_each([&](const Entry& entry) { entries.push_back(entry); });
+    return entries;
+}
+
+}  // namespace hugrun

@@ -1,0 +1,54 @@
+#include "runtime/states/frames.hpp"
+
+#include "runtime/lanes/kernels.hpp"
+
+namespace hugrun::quantum {
+
+namespace kernels = lanes::kernels;
+using lanes::spread;
+
+void Frames::start(bool with_leakage) {
+    words_ = lanes_.words();
+    stride_ = (with_leakage ? 3 : 2) * words_;
+}
+
+void Frames::clear(Qubit qubit) {
+    if (rows_.size() < (qubit + 1) * stride_) rows_.resize((qubit + 1) * stride_);
+    for (Word* row = x(qubit); row != x(qubit + 1); row += words_) kernels::set(lanes_.active, false, row);
+}
+
+void Frames::flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask) {
+    if (mask.empty()) return;
+    if (has_x(pauli)) kernels::flip(mask, x(qubit));
+    if (has_z(pauli)) kernels::flip(mask, z(qubit));
+}
+
+void Frames::flip(const PauliString& paulis, const lanes::Mask& mask) {
+    for (const auto& [qubit, pauli] : paulis) flip(qubit, pauli, mask);
+}
+
+void Frames::conjugate(const Clifford& gate, Qubit qubit) {
+    if (gate.is_pauli()) return;
+    // The new frame has an X part if the old one anticommutes with U* Z U, and likewise a Z part.
+    kernels::mix(
+        lanes_.active,
+        {spread(!has_z(gate.z)), spread(has_x(gate.z)), spread(has_z(gate.x)), spread(!has_x(gate.x))},
+        x(qubit), z(qubit));
+}
+
+void Frames::conjugate(Pauli pauli, Qubit control, Qubit target) {
+    if (has_x(pauli)) kernels::add(lanes_.active, z(target), z(control));
+    if (has_z(pauli)) kernels::add(lanes_.active, x(target), z(control));
+    if (has_x(pauli)) kernels::add(lanes_.active, x(control), x(target));
+    if (has_z(pauli)) kernels::add(lanes_.active, x(control), z(target));
+}
+
+void Frames::spread_leakage(Qubit a, Qubit b) {
+    lanes_.active.for_each_word([first = leaked(a), second = leaked(b)](std::size_t i, Word lanes) {
+        const Word either = (first[i] | second[i]) & lanes;
+        first[i] |= either;
+        second[i] |= either;
+    });
+}
+
+}  // namespace hugrun::quantum

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "hugrun/graph/detail/table.hpp"
+#include "runtime/lanes/lanes.hpp"
+#include "runtime/states/stabilizer/tableau.hpp"
+
+namespace hugrun::quantum {
+
+/// For each lane, the Pauli that takes the state that it shares with others to its own, and which of its
+/// qubits have leaked. Each is a row of bits per qubit. The methods change the active lanes, unless given a
+/// mask.
+class Frames {
+  public:
+    explicit Frames(const lanes::Lanes& lanes) : lanes_(lanes) {}
+
+    /// For a new group, with no qubits.
+    void start(bool with_leakage);
+    /// A qubit's rows are arbitrary until it is cleared.
+    void clear(Qubit qubit);
+
+    Word* x(Qubit qubit) { return rows_.data() + qubit * stride_; }
+    Word* z(Qubit qubit) { return x(qubit) + words_; }
+    Word* leaked(Qubit qubit) { return x(qubit) + 2 * words_; }
+
+    void flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask);
+    void flip(const PauliString& paulis, const lanes::Mask& mask);
+    void flip(Qubit qubit, Pauli pauli, lanes::Lane lane) {
+        x(qubit)[lane / 64] ^= static_cast<Word>(has_x(pauli)) << lane % 64;
+        z(qubit)[lane / 64] ^= static_cast<Word>(has_z(pauli)) << lane % 64;
+    }
+
+    /// These move the frames past a gate that the shared state gets.
+    void conjugate(const Clifford& gate, Qubit qubit);
+    void conjugate(Pauli pauli, Qubit control, Qubit target);
+
+    /// Where either qubit has leaked, both have.
+    void spread_leakage(Qubit a, Qubit b);
+
+  private:
+    const lanes::Lanes& lanes_;
+    std::size_t words_ = 0;
+    std::size_t stride_ = 0;
+    /// Wide rows then start on cache lines.
+    detail::Table<Word> rows_;
+};
+
+}  // namespace hugrun::quantum

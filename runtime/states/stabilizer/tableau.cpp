@@ -1,0 +1,239 @@
+#include "runtime/states/stabilizer/tableau.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "runtime/lanes/vectorised.hpp"
+
+namespace hugrun::quantum {
+namespace {
+
+bool bit(const Word* words, std::size_t index) { return (words[index / 64] >> index % 64 & 1) != 0; }
+
+bool overlap_is_odd(const Word* a, const Word* b, std::size_t begin, std::size_t end) {
+    Word sum = 0;
+    for (std::size_t i = begin; i < end; ++i) sum ^= a[i] & b[i];
+    return __builtin_parityll(sum) != 0;
+}
+
+bool is_zero(const Word* words, std::size_t count) {
+    return std::all_of(words, words + count, [](Word word) { return word == 0; });
+}
+
+/// Returns 1 if moving the factor's X past the product's Z changes the sign.
+HUGRUN_VECTORISED unsigned multiply_bits(Word* product, const Word* factor, std::size_t words) {
+    Word crossings = 0;
+#pragma omp simd reduction(^ : crossings)
+    for (std::size_t i = 0; i < words; ++i) {
+        crossings ^= product[words + i] & factor[i];
+        product[i] ^= factor[i];
+        product[words + i] ^= factor[words + i];
+    }
+    return __builtin_parityll(crossings);
+}
+
+/// A stabilizer, i^phase X^x Z^z, that flips `pivot`.
+struct Term {
+    Qubit pivot;
+    PauliString paulis;
+    unsigned phase;
+};
+
+/// Multiplies a state in which the pivot is 0 by (1 + term) / sqrt 2.
+void expand(StateVector& vector, const Term& term) {
+    constexpr std::complex<double> kPowers[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+    const double half = std::sqrt(0.5);
+    const std::complex<double> turned = half * kPowers[term.phase % 4];
+    vector.apply({half, half, turned, -turned}, term.pivot);
+    for (const auto& [qubit, pauli] : term.paulis) {
+        const double sign = has_z(pauli) ? -1 : 1;
+        if (qubit != term.pivot)
+            vector.apply(has_x(pauli) ? Matrix{0, sign, 1, 0} : Matrix{1, 0, 0, sign}, qubit,
+                         {&term.pivot, 1});
+    }
+}
+
+}  // namespace
+
+void Tableau::grow(std::size_t qubits) {
+    if (qubits <= qubits_) return;
+    if (qubits > 64 * words_) {
+        const std::size_t words = std::max((qubits + 63) / 64, words_ + words_ / 4);
+        std::vector<Word> wider(4 * qubits_ * words);
+        for (std::size_t half = 0; half < 4 * qubits_; ++half)
+            std::copy_n(&bits_[half * words_], words_, &wider[half * words]);
+        bits_ = std::move(wider);
+        words_ = words;
+    }
+    bits_.resize(4 * qubits * words_);
+    phases_.resize(2 * qubits);
+    for (; qubits_ < qubits; ++qubits_) {
+        row(2 * qubits_)[qubits_ / 64] = Word{1} << qubits_ % 64;
+        row(2 * qubits_ + 1)[words_ + qubits_ / 64] = Word{1} << qubits_ % 64;
+    }
+}
+
+unsigned Tableau::multiply(Word* product, std::size_t by) const {
+    return phases_[by] + 2 * multiply_bits(product, row(by), words_);
+}
+
+void Tableau::apply(const Clifford& gate, Qubit qubit) {
+    grow(qubit + 1);
+    const std::size_t x = 2 * qubit;
+    const std::size_t z = x + 1;
+    // Y is i X Z, and -i Z X. It takes the place of the one of the two that is not needed.
+    Pauli first = Pauli::X;
+    Pauli second = Pauli::Z;
+    if (gate.x != Pauli::X && gate.z != Pauli::X) {
+        phases_[x] += 1 + multiply(row(x), z);
+        first = Pauli::Y;
+    } else if (gate.x != Pauli::Z && gate.z != Pauli::Z) {
+        phases_[z] += 3 + multiply(row(z), x);
+        second = Pauli::Y;
+    }
+    if (gate.x == second && gate.z == first) {
+        std::swap_ranges(row(x), row(z), row(z));
+        std::swap(phases_[x], phases_[z]);
+    }
+    phases_[x] += gate.x_is_negative ? 2 : 0;
+    phases_[z] += gate.z_is_negative ? 2 : 0;
+}
+
+void Tableau::apply(Pauli pauli, Qubit control, Qubit target) {
+    grow(std::max(control, target) + 1);
+    const auto times = [&](std::size_t changed, std::size_t by) {
+        phases_[changed] += multiply(row(changed), by);
+    };
+    if (has_x(pauli)) times(2 * control, 2 * target);
+    if (has_z(pauli)) times(2 * control, 2 * target + 1);
+    if (pauli == Pauli::Y) phases_[2 * control] += 1;
+    if (has_z(pauli)) times(2 * target, 2 * control + 1);
+    if (has_x(pauli)) times(2 * target + 1, 2 * control + 1);
+}
+
+std::optional<bool> Tableau::known_value(Qubit qubit) const {
+    if (qubit >= qubits_) return false;
+    if (!is_zero(row(2 * qubit + 1), words_)) return std::nullopt;
+    return (phases_[2 * qubit + 1] & 2) != 0;
+}
+
+PauliString Tableau::stabilizer(std::size_t index) const {
+    PauliString found;
+    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
+        const Pauli pauli = pauli_of(bit(row(2 * qubit + 1), index), bit(row(2 * qubit), index));
+        if (pauli != Pauli::I) found.emplace_back(qubit, pauli);
+    }
+    return found;
+}
+
+std::size_t Tableau::pivot(Qubit qubit) const {
+    const Word* const measured = row(2 * qubit + 1);
+    const Word* const word = std::find_if(measured, measured + words_, [](Word bits) { return bits != 0; });
+    return 64 * (word - measured) + std::countr_zero(*word);
+}
+
+PauliString Tableau::collapse(Qubit qubit) {
+    const std::size_t index = pivot(qubit);
+    PauliString anticommuting = stabilizer(index);
+    const std::size_t at = index / 64;
+    const Word flag = Word{1} << index % 64;
+    std::vector<Word> others(row(2 * qubit + 1), row(2 * qubit + 1) + words_);
+    others[at] ^= flag;
+    std::size_t end = words_;
+    while (end > at && others[end - 1] == 0) --end;
+
+    // Gates that leave |0...0> alone go before T until the measured row is X on the pivot, times some Z: a
+    // fan of CX, and perhaps S. H then makes the outcome certain, and X makes it 0. The measured row goes
+    // first, and decides on S and X.
+    bool with_s = false;
+    bool with_x = false;
+    for (std::size_t count = 0; count < 2 * qubits_; ++count) {
+        const bool decides = count == 0;
+        const std::size_t which = decides ? 2 * qubit + 1 : count == 2 * qubit + 1 ? 0 : count;
+        Word* const xs = row(which);
+        Word* const zs = xs + words_;
+        const bool x = (xs[at] & flag) != 0;
+        bool z = ((zs[at] & flag) != 0) != overlap_is_odd(zs, others.data(), at, end);
+        if (decides) with_s = z;
+        if (x) {
+            for (std::size_t i = at; i < end; ++i) xs[i] ^= others[i];
+            z ^= with_s;
+            phases_[which] += (with_s ? 1 : 0) + (z ? 2 : 0);
+            if (decides) with_x = (phases_[which] & 2) != 0;
+            phases_[which] += with_x ? 2 : 0;
+        }
+        xs[at] = (xs[at] & ~flag) | (z ? flag : 0);
+        zs[at] = (zs[at] & ~flag) | (x ? flag : 0);
+    }
+    return anticommuting;
+}
+
+unsigned Tableau::image(const PauliString& pauli, Word* product) const {
+    std::fill_n(product, 2 * words_, 0);
+    unsigned phase = 0;
+    for (const auto& [qubit, factor] : pauli) {
+        if (has_x(factor)) phase += multiply(product, 2 * qubit);
+        if (has_z(factor)) phase += multiply(product, 2 * qubit + 1);
+    }
+    return phase % 4;
+}
+
+std::pair<PauliString, bool> Tableau::generator(Qubit index) const {
+    if (index >= qubits_) return {{{index, Pauli::Z}}, false};
+    PauliString paulis = stabilizer(index);
+    std::vector<Word> product(2 * words_);
+    unsigned phase = image(paulis, product.data());
+    // Y is i X Z.
+    for (const auto& [qubit, pauli] : paulis) phase += pauli == Pauli::Y ? 1 : 0;
+    return {std::move(paulis), phase % 4 == 2};
+}
+
+std::optional<PauliString> Tableau::pauli_to(Tableau& other) {
+    grow(other.qubits_);
+    other.grow(qubits_);
+    std::vector<Word> product(2 * std::max(words_, other.words_));
+    std::vector<Word> differing(other.words_);
+    for (std::size_t index = 0; index < qubits_; ++index) {
+        const PauliString generator = other.stabilizer(index);
+        const unsigned phase = image(generator, product.data());
+        if (!is_zero(product.data(), words_)) return std::nullopt;
+        if (phase != other.image(generator, product.data())) differing[index / 64] |= Word{1} << index % 64;
+    }
+    // The product of the destabilizers of the generators whose signs differ.
+    const auto flips = [&](std::size_t which) {
+        return overlap_is_odd(other.row(which) + other.words_, differing.data(), 0, other.words_);
+    };
+    PauliString correction;
+    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
+        const Pauli pauli = pauli_of(flips(2 * qubit + 1), flips(2 * qubit));
+        if (pauli != Pauli::I) correction.emplace_back(qubit, pauli);
+    }
+    return correction;
+}
+
+void Tableau::write(StateVector& vector) const {
+    std::vector<Qubit> superposed;
+    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
+        const std::optional<bool> value = known_value(qubit);
+        if (!value) superposed.push_back(qubit);
+        if (value == true) vector.apply(matrix_of(Pauli::X), qubit);
+    }
+    vector.require_room(superposed.size());
+
+    // Before a collapse, the state is (1 + S) / sqrt 2 times the state after it, for the stabilizer S.
+    Tableau rest = *this;
+    std::vector<Word> product(2 * words_);
+    std::vector<Term> terms;
+    for (const Qubit qubit : superposed) {
+        if (const std::optional<bool> value = rest.known_value(qubit)) {
+            if (*value) vector.apply(matrix_of(Pauli::X), qubit);
+            continue;
+        }
+        const PauliString generator = rest.stabilizer(rest.pivot(qubit));
+        terms.push_back({qubit, generator, 4 - rest.image(generator, product.data())});
+        rest.collapse(qubit);
+    }
+    for (; !terms.empty(); terms.pop_back()) expand(vector, terms.back());
+}
+
+}  // namespace hugrun::quantum

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "runtime/base/word.hpp"
+#include "runtime/gates/clifford.hpp"
+#include "runtime/states/vector/state_vector.hpp"
+
+namespace hugrun::quantum {
+
+/// The qubits on which a product of Paulis is not the identity, in rising order.
+using PauliString = std::vector<std::pair<Qubit, Pauli>>;
+
+/// A stabilizer state T|0...0>, kept as the inverse of the Clifford T: for each qubit, what T* X T and T* Z T
+/// are. A gate then multiplies rows, and a measurement whose outcome is certain reads one. Qubits beyond
+/// those that a gate has touched are in |0> and take no room.
+class Tableau {
+  public:
+    void apply(const Clifford& gate, Qubit qubit);
+    void apply(Pauli pauli, Qubit control, Qubit target);
+
+    std::optional<bool> known_value(Qubit qubit) const;
+    /// Projects a qubit whose value is not known onto 0. Returns a stabilizer of the earlier state that takes
+    /// the new one to that of the other outcome.
+    PauliString collapse(Qubit qubit);
+
+    /// The Pauli that takes this state to the other, if there is one. Both may grow.
+    std::optional<PauliString> pauli_to(Tableau& other);
+    /// Returns one of the state's independent stabilizers, of which there is one for each qubit, and whether
+    /// its sign is negative.
+    std::pair<PauliString, bool> generator(Qubit index) const;
+    /// Writes the state into a new vector that has these qubits. Throws `Error` if that would be too large.
+    void write(StateVector& vector) const;
+
+    std::size_t bytes() const { return bits_.size() * sizeof(Word); }
+
+  private:
+    /// Row 2q is for X on qubit q, and row 2q + 1 for Z. A row stands for i^phase X^x Z^z, and is the words
+    /// of x and then those of z.
+    Word* row(std::size_t index) { return bits_.data() + 2 * words_ * index; }
+    const Word* row(std::size_t index) const { return bits_.data() + 2 * words_ * index; }
+
+    void grow(std::size_t qubits);
+    /// Multiplies a row from the right by the row `by`, and returns what that adds to its phase.
+    unsigned multiply(Word* product, std::size_t by) const;
+    /// T* P T, with P as X^x Z^z. Returns its phase, and leaves its bits in `product`.
+    unsigned image(const PauliString& pauli, Word* product) const;
+    /// Up to its sign, the Pauli that T makes of Z on this qubit.
+    PauliString stabilizer(std::size_t index) const;
+    std::size_t pivot(Qubit qubit) const;
+
+    std::size_t qubits_ = 0;
+    std::size_t words_ = 0;
+    std::vector<Word> bits_;
+    std::vector<std::uint8_t> phases_;  // Modulo 4.
+};
+
+}  // namespace hugrun::quantum

@@ -1,0 +1,159 @@
+#include "runtime/states/vector/cuda/gpu_amplitudes.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "runtime/states/vector/cuda/block_program.hpp"
+
+namespace hugrun::quantum {
+namespace {
+
+/// From this size a pass takes so long that waiting for each costs nothing, and lets a run be stopped.
+constexpr std::size_t kLeastToWait = std::size_t{1} << 26;
+constexpr unsigned kMostBlocks = 4096;
+
+std::size_t segments_for(std::size_t size) {
+    return size == 0 ? 0 : 1 + std::bit_width((size - 1) >> device::kTileBits);
+}
+std::size_t segment_end(std::size_t segment) { return GpuAmplitudes::kLeastForSteps << segment; }
+std::size_t segment_start(std::size_t segment) { return segment == 0 ? 0 : segment_end(segment - 1); }
+
+/// For a kernel whose threads take turns at so many items.
+unsigned blocks_for(std::size_t items) {
+    return std::clamp<std::size_t>(items / (4 * device::kThreads), 1, kMostBlocks);
+}
+
+/// Returns the offset of the items.
+template <class Item>
+std::size_t append(std::vector<char>& bytes, const std::vector<Item>& items) {
+    const std::size_t offset = (bytes.size() + alignof(Item) - 1) / alignof(Item) * alignof(Item);
+    bytes.resize(offset + items.size() * sizeof(Item));
+    if (!items.empty()) std::memcpy(&bytes[offset], items.data(), items.size() * sizeof(Item));
+    return offset;
+}
+
+static_assert((kMostStepsInPass + 2) * (sizeof(device::Stage) + sizeof(device::Op<double>) +
+                                        64 * sizeof(device::Twiddle<double>)) <=
+              Gpu::kScratchBytes);
+static_assert(kMostBlocks * 2 * sizeof(double) <= Gpu::kScratchBytes);
+
+}  // namespace
+
+std::size_t GpuAmplitudes::segment_bytes(std::size_t segment) const {
+    return (segment_end(segment) - segment_start(segment)) * engine_.bytes_per_amplitude();
+}
+
+void GpuAmplitudes::resize(std::size_t size) {
+    while (segments_.size() < segments_for(size))
+        segments_.push_back(gpu_->take(segment_bytes(segments_.size())));
+    for (; segments_.size() > segments_for(size); segments_.pop_back())
+        gpu_->give_back(std::move(segments_.back()), segment_bytes(segments_.size() - 1));
+    size_ = size;
+}
+
+device::Segments GpuAmplitudes::addresses() const {
+    device::Segments all = {};
+    std::ranges::transform(segments_, all.addresses,
+                           [](const Gpu::Segment& segment) { return segment->address(); });
+    return all;
+}
+
+template <class Copy>
+void GpuAmplitudes::each_segment(const HostAmplitudes& twin, const Copy& copy) const {
+    const std::size_t each = engine_.bytes_per_amplitude();
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
+        const std::size_t start = segment_start(segment);
+        copy(twin.bytes() + start * each, segments_[segment]->address(),
+             (std::min(size_, segment_end(segment)) - start) * each);
+    }
+}
+
+GpuAmplitudes::GpuAmplitudes(const Engine& engine, std::shared_ptr<Gpu> gpu, const HostAmplitudes& source)
+    : GpuAmplitudes(engine, std::move(gpu)) {
+    resize(source.size());
+    each_segment(source, [&](const char* from, cuda::Address to, std::size_t bytes) {
+        gpu_->stream().upload(to, from, bytes);
+    });
+}
+
+std::shared_ptr<HostAmplitudes> GpuAmplitudes::download() const {
+    auto copy = std::make_shared<HostAmplitudes>(engine_, size_);
+    each_segment(*copy, [&](char* to, cuda::Address from, std::size_t bytes) {
+        gpu_->stream().download(to, from, bytes);
+    });
+    return copy;
+}
+
+void GpuAmplitudes::add_bit() {
+    resize(2 * size_);
+    gpu_->stream().clear(segments_.back()->address(), segment_bytes(segments_.size() - 1));
+}
+
+template <class Real>
+void GpuAmplitudes::run_passes(std::vector<Step> steps) {
+    for (const Pass& pass :
+         plan_passes(std::move(steps), std::countr_zero(size_), BlockProgram<Real>::kShape)) {
+        const BlockProgram<Real> program(pass);
+        std::vector<char> bytes;
+        const device::RunPass work{.state = addresses(),
+                                   .local = pass.local,
+                                   .stages = gpu_->scratch() + append(bytes, program.stages),
+                                   .ops = gpu_->scratch() + append(bytes, program.ops),
+                                   .twiddles = gpu_->scratch() + append(bytes, program.twiddles),
+                                   .stage_count = static_cast<unsigned>(program.stages.size()),
+                                   .scale = program.scale};
+        if (size_ >= kLeastToWait) gpu_->stream().finish();
+        if (engine_.is_stopped()) throw Stopped();
+        gpu_->stream().enqueue_upload(gpu_->scratch(), std::move(bytes));
+        gpu_->launch(work, size_ >> device::kTileBits);
+    }
+}
+
+void GpuAmplitudes::run(std::vector<Step> steps) {
+    engine_.precision == Precision::Single ? run_passes<float>(std::move(steps))
+                                           : run_passes<double>(std::move(steps));
+}
+
+std::array<double, 2> GpuAmplitudes::weights(Subspace subspace, std::uint64_t bit) const {
+    const std::uint64_t pairs = size_ >> std::popcount(subspace.fixed | bit);
+    std::vector<std::array<double, 2>> shares(blocks_for(pairs));
+    gpu_->launch(device::Weigh{addresses(), subspace.fixed, subspace.base, bit, pairs, gpu_->scratch()},
+                 shares.size());
+    gpu_->stream().download(shares.data(), gpu_->scratch(), shares.size() * sizeof shares[0]);
+    std::array<double, 2> total = {};
+    for (const auto [zero, one] : shares) total = {total[0] + zero, total[1] + one};
+    return total;
+}
+
+void GpuAmplitudes::gather(const device::Segments& source, Subspace subspace, double factor,
+                           std::size_t size) {
+    for (std::size_t segment = 0; segment < segments_for(size); ++segment) {
+        const std::size_t first = segment_start(segment);
+        const std::size_t count = std::min(size, segment_end(segment)) - first;
+        gpu_->launch(device::Gather{source, subspace.fixed, subspace.base, first, count,
+                                    segments_[segment]->address(), factor},
+                     blocks_for(count));
+    }
+}
+
+/// An amplitude of any segment but the first comes from its own place or from a later segment. So only the
+/// first needs new memory.
+void GpuAmplitudes::pack(Subspace subspace, double factor) {
+    const device::Segments source = addresses();
+    GpuAmplitudes old_start(engine_, gpu_);
+    old_start.resize(1);
+    std::swap(segments_[0], old_start.segments_[0]);
+    const std::size_t size = size_ >> std::popcount(subspace.fixed);
+    gather(source, subspace, factor, size);
+    resize(size);
+}
+
+std::shared_ptr<Amplitudes> GpuAmplitudes::packed(Subspace subspace, double factor) const {
+    auto copy = std::make_shared<GpuAmplitudes>(engine_, gpu_);
+    copy->resize(size_ >> std::popcount(subspace.fixed));
+    copy->gather(addresses(), subspace, factor, copy->size_);
+    return copy;
+}
+
+}  // namespace hugrun::quantum

@@ -1,0 +1,152 @@
+#include "runtime/states/vector/host_amplitudes.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/states/vector/tile_program.hpp"
+
+namespace hugrun::quantum {
+namespace {
+
+/// The indices in one thread's share. It is fixed, so sums round alike with any number of threads.
+constexpr std::uint64_t kShare = std::uint64_t{1} << 14;
+constexpr std::size_t kRunBytes = 512;
+
+}  // namespace
+
+template <class Work>
+auto HostAmplitudes::with_array(const Work& work) const {
+    return engine_.precision == Precision::Single ? work(buffer_.data<std::complex<float>>())
+                                                  : work(buffer_.data<std::complex<double>>());
+}
+
+template <class Work>
+void HostAmplitudes::share(std::uint64_t begin, std::uint64_t end, const Work& work) const {
+    if (end - begin <= kShare) return work(begin, end);
+#pragma omp parallel for num_threads(engine_.threads) schedule(static) if (engine_.threads > 1)
+    for (std::uint64_t first = begin; first < end; first += kShare) work(first, first + kShare);
+}
+
+void HostAmplitudes::resize(std::size_t size) {
+    buffer_.resize(size * engine_.bytes_per_amplitude());
+    size_ = size;
+}
+
+std::complex<double> HostAmplitudes::at(std::uint64_t index) const {
+    return with_array([=](auto* all) { return std::complex<double>(all[index]); });
+}
+
+void HostAmplitudes::store(std::uint64_t index, std::complex<double> amplitude) {
+    with_array([=]<class Complex>(Complex* all) { all[index] = Complex(amplitude); });
+}
+
+void HostAmplitudes::add_bit() {
+    const std::size_t half = size_;
+    resize(2 * half);
+    const std::size_t each = engine_.bytes_per_amplitude();
+    share(half, size_, [&](std::uint64_t begin, std::uint64_t end) {
+        std::fill(bytes() + begin * each, bytes() + end * each, 0);
+    });
+}
+
+void HostAmplitudes::apply(const Matrix& matrix, std::uint64_t target, std::uint64_t controls) {
+    const std::uint64_t free = (size_ - 1) & ~(target | controls);
+    with_array([=]<class Complex>(Complex* all) {
+        const Complex m[] = {Complex(matrix.m00), Complex(matrix.m01), Complex(matrix.m10),
+                             Complex(matrix.m11)};
+        std::uint64_t rest = 0;
+        do {
+            const Complex a = all[rest | controls];
+            const Complex b = all[rest | controls | target];
+            all[rest | controls] = times(m[0], a) + times(m[1], b);
+            all[rest | controls | target] = times(m[2], a) + times(m[3], b);
+            rest = next_within(rest, free);
+        } while (rest != 0);
+    });
+}
+
+template <class Real>
+void HostAmplitudes::run(std::vector<Step> steps, const TileKernels<Real>& kernels) {
+    const TileShape shape{static_cast<unsigned>(std::countr_zero(engine_.tile_bytes / (2 * sizeof(Real)))),
+                          std::countr_zero(kRunBytes / (2 * sizeof(Real)))};
+    Buffer rooms;
+    for (const Pass& pass : plan_passes(std::move(steps), std::countr_zero(size_), shape)) {
+        const TileProgram<Real> program(pass, kernels);
+        const std::uint64_t tiles = size_ >> std::popcount(pass.local);
+        const auto threads = static_cast<unsigned>(std::min<std::uint64_t>(engine_.threads, tiles));
+        rooms.resize(threads * program.tile_size() * sizeof(Real));
+        const auto run_tile = [&](std::uint64_t tile, int thread) {
+            if (engine_.is_stopped()) return;
+            program.run(buffer_.data<Real>(), deposit(tile, ~pass.local),
+                        rooms.data<Real>() + thread * program.tile_size());
+        };
+        if (threads == 1) {
+            for (std::uint64_t tile = 0; tile < tiles; ++tile) run_tile(tile, 0);
+        } else {
+#pragma omp parallel for num_threads(threads) schedule(guided)
+            for (std::uint64_t tile = 0; tile < tiles; ++tile) run_tile(tile, omp_get_thread_num());
+        }
+        if (engine_.is_stopped()) throw Stopped();
+    }
+}
+
+void HostAmplitudes::run(std::vector<Step> steps) {
+    const Kernels& kernels = engine_.kernels != nullptr ? *engine_.kernels : available_kernels().front();
+    engine_.precision == Precision::Single ? run(std::move(steps), kernels.for_float)
+                                           : run(std::move(steps), kernels.for_double);
+}
+
+std::array<double, 2> HostAmplitudes::weights(Subspace subspace, std::uint64_t bit) const {
+    const std::uint64_t free = (size_ - 1) & ~(subspace.fixed | bit);
+    const std::uint64_t pairs = size_ >> std::popcount(subspace.fixed | bit);
+    const auto sum = [&](std::uint64_t begin, std::uint64_t end) {
+        return with_array([&](auto* all) {
+            std::array<double, 2> sums = {};
+            for (std::uint64_t rest = deposit(begin, free), left = end - begin; left > 0; --left) {
+                const std::uint64_t zero = rest | subspace.base;
+                sums[0] += std::norm(std::complex<double>(all[zero]));
+                sums[1] += std::norm(std::complex<double>(all[zero | bit]));
+                rest = next_within(rest, free);
+            }
+            return sums;
+        });
+    };
+    if (pairs <= kShare) return sum(0, pairs);
+    std::vector<std::array<double, 2>> shares(pairs / kShare);
+    share(0, pairs,
+          [&](std::uint64_t begin, std::uint64_t end) { shares[begin / kShare] = sum(begin, end); });
+    std::array<double, 2> total = {};
+    for (const auto [zero, one] : shares) total = {total[0] + zero, total[1] + one};
+    return total;
+}
+
+std::shared_ptr<Amplitudes> HostAmplitudes::packed(Subspace subspace, double factor) const {
+    auto copy = std::make_shared<HostAmplitudes>(engine_, 0);
+    copy->gather(*this, subspace, factor);
+    return copy;
+}
+
+void HostAmplitudes::gather(const HostAmplitudes& source, Subspace subspace, double factor) {
+    const std::uint64_t free = (source.size_ - 1) & ~subspace.fixed;
+    const std::uint64_t size = source.size_ >> std::popcount(subspace.fixed);
+    if (&source != this) resize(size);
+    const auto move = [&](std::uint64_t begin, std::uint64_t end) {
+        with_array([&]<class Complex>(Complex* all) {
+            const Complex* const from = source.buffer_.data<Complex>() + subspace.base;
+            for (std::uint64_t to = begin, rest = deposit(begin, free); to < end;
+                 ++to, rest = next_within(rest, free))
+                all[to] = Complex(factor * std::complex<double>(from[rest]));
+        });
+    };
+    // Above the lowest fixed bit, the amplitudes for [n, 2n) come from 2n on, so each wave overwrites only
+    // what is done with.
+    const std::uint64_t lowest = &source == this ? subspace.fixed & -subspace.fixed : size;
+    for (std::uint64_t begin = 0, end = std::min(size, std::max(lowest, kShare)); begin < size;
+         begin = end, end *= 2)
+        share(begin, end, move);
+    resize(size);
+}
+
+}  // namespace hugrun::quantum

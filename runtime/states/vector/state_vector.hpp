@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <memory>
+#include <optional>
+
+#include "runtime/states/vector/amplitudes.hpp"
+
+namespace hugrun::quantum {
+
+class HostAmplitudes;
+
+using Qubit = std::uint64_t;
+
+inline constexpr Qubit kMostQubits = 65'536;
+inline constexpr Qubit kNoQubit = ~Qubit{0};
+
+/// The state of some qubits.
+///
+/// A qubit that is known to be 0 or 1 takes no amplitudes, so the vector doubles when a gate may put one in
+/// superposition. Gates wait, and are fused, until a probability or an amplitude is needed. Growth waits with
+/// them, so each gate is done on as few amplitudes as it can be. A measurement at first only narrows the part
+/// of the amplitudes that is in use, and copies share them, so sampling many shots copies little.
+class StateVector {
+  public:
+    /// The engine must outlive it. Throws `Error` if that insists on a GPU and there is none.
+    explicit StateVector(const Engine& engine);
+
+    /// What the amplitudes lack of the state's global phase, which no pass is spent on. It is whole after
+    /// `settle`.
+    std::complex<double> global_phase = 1;
+
+    /// Adds qubits in |0> until there are this many.
+    void grow(std::size_t qubits) { wires_.resize(std::max(wires_.size(), qubits)); }
+    std::size_t qubit_count() const { return wires_.size(); }
+    std::size_t amplitude_count() const { return size_ >> std::popcount(in_use_.fixed); }
+    std::optional<bool> known_value(Qubit qubit) const {
+        return wires_[qubit].bit == 0 ? std::optional(wires_[qubit].value) : std::nullopt;
+    }
+
+    /// Applies a unitary where every control is 1. Throws `Error` if the state would outgrow the memory. Any
+    /// method throws `lanes::TooWide` if the states of a group's sides together would.
+    void apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls = {});
+    /// Does the work that is waiting, which copies would otherwise each do.
+    void flush();
+
+    /// For a qubit whose value is not known: weights in the ratio of the probabilities of 0 and 1. Both are
+    /// summed, so that an outcome with no amplitude has none.
+    std::array<double, 2> weights(Qubit qubit);
+    void collapse(Qubit qubit, bool value);
+
+    /// Throws `Error` unless so many qubits can be in superposition.
+    void require_room(std::size_t qubits) const;
+
+    /// Must come between a change and the methods below. It brings the amplitudes to the host.
+    void settle();
+    /// Bit q of `basis_state` is the value of qubit q.
+    std::complex<double> amplitude(std::uint64_t basis_state) const;
+    /// A qubit's bit in the indices of `stored`; 0 while its value is known.
+    std::uint64_t bit_of(Qubit qubit) const { return wires_[qubit].bit; }
+    std::complex<double> stored(std::uint64_t index) const;
+
+  private:
+    struct Wire {
+        std::uint64_t bit = 0;  // In the amplitudes' indices; 0 while the value is known.
+        bool value = false;
+    };
+
+    /// For amplitudes that are few, or settled.
+    HostAmplitudes& on_host() const;
+    void own();
+    void run(std::vector<Step> steps);
+    void add_to_vector(Qubit qubit);
+    void submit(const Matrix& matrix, std::uint64_t target, std::uint64_t controls);
+
+    const Engine* engine_;
+    std::vector<Wire> wires_;
+    std::vector<Qubit> in_vector_;
+    std::shared_ptr<Amplitudes> amplitudes_;
+    std::size_t size_ = 1;  // Of the amplitudes, once the waiting gates are done.
+    Subspace in_use_;
+    double weight_ = 1;  // Of that subspace.
+    Fusion waiting_;
+    Qubit weighed_ = kNoQubit;  // Whose weights these are.
+    std::array<double, 2> weights_ = {};
+};
+
+}  // namespace hugrun::quantum
