@@ -7,19 +7,19 @@
 
 #include "runtime/base/word.hpp"
 
-/// The shots of a group are its *lanes*. This folder has sets of lanes, values that differ by lane, and
-/// random draws for many lanes at once.
 namespace hugrun::lanes {
 
-/// Thrown when a group cannot go on at its width. Its shots are run again in narrower groups.
+/// Thrown when a group has too many lanes to go on, usually for lack of memory. Its shots are then run again
+/// in smaller groups.
 struct TooWide {
-    /// No wider group can run the program, if the thrower knows that.
+    /// The largest group that can run the program, if the thrower knows it.
     std::uint32_t most_lanes = UINT32_MAX;
 };
 
 class Pool;
 
-/// A shared run of words from a `Pool`. Its count is not atomic: a block stays on one thread.
+/// A reference-counted array of words from a `Pool`. The count is not atomic, so a block must stay on one
+/// thread.
 class Block {
   public:
     struct alignas(64) Header {
@@ -27,7 +27,8 @@ class Block {
         Header* next_free;
         std::uint32_t references;
         std::uint8_t size_class;
-        /// For a `Cell`: the block has a bit per lane, which picks one of `values`; or else a word per lane.
+        /// In a cell's column, true means that the block has a bit per lane, which picks one of `values`.
+        /// False means that it has a word per lane.
         bool is_binary;
         std::array<Word, 2> values;
     };
@@ -60,7 +61,7 @@ class Block {
     Header* header_ = nullptr;
 };
 
-/// Recycles blocks, which it must outlive.
+/// Allocates blocks and reuses the released ones. It must outlive all of its blocks.
 class Pool {
   public:
     static constexpr std::size_t kMostBytes = std::size_t{1} << 28;
@@ -70,15 +71,17 @@ class Pool {
     Pool& operator=(const Pool&) = delete;
     ~Pool() { trim(); }
 
-    /// Its contents are arbitrary. Throws `TooWide` if a block of several words would pass `kMostBytes`.
+    /// Returns an uninitialised block. Throws `TooWide` if the pool would grow past `kMostBytes`, unless the
+    /// block is of one word, as those of a single shot are.
     Block take(std::size_t words);
 
   private:
     friend class Block;
 
+    /// Gives the unused blocks back to the system.
     void trim();
 
-    std::array<Block::Header*, 32> free_ = {};  // By the logarithm of the size.
+    std::array<Block::Header*, 32> free_ = {};  // Lists of unused blocks, by the logarithm of the size.
     std::size_t bytes_ = 0;
 };
 

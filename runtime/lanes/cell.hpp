@@ -6,9 +6,14 @@
 
 namespace hugrun::lanes {
 
-/// A word for each lane. It is *uniform*, the same for all; *binary*, one of two values by a bit per lane,
-/// as booleans are; or a full column. Columns are shared and copied on writing. Lanes that a value was not
-/// computed for hold anything.
+/// The value of a register or an array slot in every lane. It has one of three forms:
+///
+/// - *uniform*: all lanes have `word`, and there is no column;
+/// - *binary*: the column has a bit per lane, which picks one of two values, as for a boolean;
+/// - *full*: the column has a word per lane.
+///
+/// Cells share columns, which are copied before a write. A lane that was not active when the cell was
+/// computed holds an arbitrary value.
 struct Cell {
     Word word = 0;
     Block column = {};
@@ -23,12 +28,12 @@ struct Cell {
                                  : column.data()[lane];
     }
 
-    /// Whether the two are known to be equal without a look at their lanes.
+    /// Returns whether both are the same word or share a column. Cells that do neither may still be equal.
     bool is_same(const Cell& other) const { return column == other.column && (column || word == other.word); }
 };
 
-/// Cells, with the uniform words side by side for the interpreter. A group of one shot leaves `columns`
-/// empty.
+/// An array of cells that keeps the uniform words contiguous, so that the interpreter can index them
+/// directly. A group of one shot leaves `columns` empty.
 struct Cells {
     std::vector<Word> words;
     std::vector<Block> columns;
@@ -36,7 +41,7 @@ struct Cells {
     Cell operator[](std::size_t index) const {
         return {words[index], columns.empty() ? Block() : columns[index]};
     }
-    /// Leaves the place without its column, so that the caller may own that alone.
+    /// Moves a cell out, so that the caller may be its column's only owner and change it without a copy.
     Cell take(std::size_t index) {
         return {words[index], columns.empty() ? Block() : std::move(columns[index])};
     }

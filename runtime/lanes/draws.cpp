@@ -10,12 +10,13 @@
 namespace hugrun::lanes {
 namespace {
 
-/// More faults than this in a tile are rarer than 2^-64.
+/// The probability that a tile has more faults than this is below 2^-64.
 constexpr unsigned kMostHits = 52;
 
+/// Up to this many faults in a tile are counted without a branch.
 constexpr unsigned kUsualHits = 12;
 
-/// The first lane of the mask from `lane` on, or one past all of them.
+/// Returns the first lane of the mask from `lane` on, or `Lanes::kMost` if there is none.
 Word next_lane(const Mask& mask, Word lane) {
     for (; lane / 64 < mask.end; lane = (lane | 63) + 1) {
         if (const Word bits = mask.data()[lane / 64] >> lane % 64; bits != 0)
@@ -39,11 +40,11 @@ Rate::Rate(double probability) : probability_(probability) {
     const double shots = std::ldexp(1, static_cast<int>(tile_bits_));
     const auto most = static_cast<unsigned>(std::min<double>(shots, kMostHits));
     std::vector<double> chances(most + 1);
-    double ways = 1;  // Times the probability of that many faults.
+    double weight = 1;  // (shots choose k) * probability^k
     for (unsigned k = 0; k <= most; ++k) {
         chances[k] =
-            k == shots ? ways : ways * std::exp((shots - k) * std::log1p(-std::min(probability, 1.0)));
-        ways *= (shots - k) / (k + 1) * probability;
+            k == shots ? weight : weight * std::exp((shots - k) * std::log1p(-std::min(probability, 1.0)));
+        weight *= (shots - k) / (k + 1) * probability;
     }
     // Entry k is the chance of more than k faults. Summing from the tail keeps small chances exact.
     thresholds_.resize(most);
@@ -101,7 +102,7 @@ const std::vector<Draws::Hit>& Draws::hits(Word position, const Rate& rate) {
         for (unsigned k = 0; k < kUsualHits; ++k) count += drawn < thresholds[k] ? 1 : 0;
         while (drawn < thresholds[count]) ++count;
 
-        // Distinct shots, which SplitMix64 spins out of the block's other half.
+        // The block's other half seeds SplitMix64, which picks that many distinct shots.
         std::uint32_t chosen[kMostHits];
         Word seen = 0;
         for (Word step = 0, found = 0; found < count; ++step) {

@@ -4,14 +4,16 @@
 
 namespace hugrun::lanes {
 
-/// Philox4x32-10. Every draw comes from here, keyed by the seed, the position of the random op and an aligned
-/// tile of shots. Nothing draws from a stream, so a shot is the same whichever shots run beside it.
+/// Returns 128 random bits from Philox4x32-10. Every draw starts here, from the seed, the position of the
+/// random op and the index of a *tile*, which is an aligned range of shots. No generator keeps a state, so a
+/// shot draws the same numbers in any group and on any thread.
 std::array<Word, 2> random_block(Word seed, Word position, Word tile);
 
-/// How many positions, from its own on, `Draws::below` uses.
+/// The number of consecutive positions that one call of `Draws::below` may use.
 inline constexpr Word kPositionsPerDraw = 32;
 
-/// The probability of a fault, prepared so that drawing costs what the faults do, and not what the shots do.
+/// The probability of a fault, with a table that makes the cost of drawing proportional to the number of
+/// faults and not to the number of shots.
 class Rate {
   public:
     explicit Rate(double probability = 0);
@@ -23,25 +25,29 @@ class Rate {
     friend class Draws;
 
     double probability_;
-    unsigned tile_bits_ = 0;        // A tile expects four to eight faults.
-    std::vector<Word> thresholds_;  // The binomial distribution of their number, summed and scaled to 2^64.
+    /// The logarithm of a tile's size, which is chosen so that a tile expects four to eight faults.
+    unsigned tile_bits_ = 0;
+    /// Entry k is the probability that a tile has more than k faults, times 2^64.
+    std::vector<Word> thresholds_;
 };
 
+/// Draws random outcomes and faults for the lanes of a group.
 class Draws {
   public:
+    /// A lane that a fault strikes.
     struct Hit {
         Lane lane;
-        /// Uniform over 32 bits, for choosing what happens.
+        /// A uniform random number, with which the caller chooses among the fault's outcomes.
         std::uint32_t choice;
     };
 
     Draws(const Lanes& lanes, Word seed) : lanes_(lanes), seed_(seed) {}
 
-    /// The lanes of `mask` whose uniform number at this position is below `probability`. The numbers are
-    /// drawn a bit at a time, 64 shots at once, until all are decided.
+    /// Returns the lanes of `mask` whose uniform random number at this position is below `probability`. The
+    /// numbers of 64 shots are drawn together, one binary digit at a time, until all comparisons are decided.
     Mask below(Word position, double probability, const Mask& mask) const;
 
-    /// The active lanes that the fault strikes, each at most once. Valid until the next call.
+    /// Returns the active lanes that the fault strikes, each at most once. The next call overwrites the list.
     const std::vector<Hit>& hits(Word position, const Rate& rate);
 
   private:

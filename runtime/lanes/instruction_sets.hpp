@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
-// Highway's own dispatch lives in its shared library, which spends 5 ms timing the clock as it loads: more
-// than a whole small run. So only its headers are used, and the choice is made here.
+// Highway's own dispatch is in its shared library, which spends 5 ms calibrating a timer as it loads. That is
+// longer than a small run takes, so only Highway's headers are used, and the instruction set is chosen here.
 namespace hugrun::lanes {
 
-/// What each function makes of its instruction set's name, for those that this processor has, the widest
-/// first.
+/// Calls the function of each instruction set that this processor has, with that set's name. Returns the
+/// results, that of the widest set first.
 template <class Table>
 std::vector<Table> for_each_instruction_set([[maybe_unused]] Table (*avx512)(std::string_view),
                                             [[maybe_unused]] Table (*avx2)(std::string_view),

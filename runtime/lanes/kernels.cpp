@@ -7,10 +7,11 @@
 namespace hugrun::lanes::kernels {
 namespace {
 
-/// Each word gets so many entries whether it has them or not, since a branch on its bits cannot be predicted.
+/// Writes `kEntries` entries at a time, even for a word with fewer lanes, because the processor could not
+/// predict a branch on each bit. The next word's entries overwrite the extra ones.
 template <std::size_t kEntries>
 [[gnu::always_inline]] inline void list_by(const Mask& mask, Lane* out) {
-    constexpr Word kLast = Word{1} << 63;  // Without it, GCC branches on 0.
+    constexpr Word kLast = Word{1} << 63;  // This keeps GCC from testing whether `bits` is 0.
     const Word* const words = mask.data();
     for (std::uint32_t i = mask.begin, end = mask.end; i < end; ++i) {
         Word bits = words[i];
@@ -103,14 +104,14 @@ HUGRUN_VECTORISED Word equal(const Word* values, Word value) {
     return bits;
 }
 
-HUGRUN_VECTORISED const Word* expand(const Cell& cell, std::size_t index, Word* room) {
+HUGRUN_VECTORISED const Word* expand(const Cell& cell, std::size_t index, Word* buffer) {
     if (cell.is_full()) return cell.column.data() + 64 * index;
     const Word low = cell.column ? cell.column->values[0] : cell.word;
     const Word change = cell.column ? low ^ cell.column->values[1] : 0;
     const Word bits = cell.column ? cell.column.data()[index] : 0;
 #pragma omp simd
-    for (Word i = 0; i < 64; ++i) room[i] = low ^ (change & -(bits >> i & 1));
-    return room;
+    for (Word i = 0; i < 64; ++i) buffer[i] = low ^ (change & -(bits >> i & 1));
+    return buffer;
 }
 
 HUGRUN_VECTORISED void write(Word lanes, const Word* values, Word* out) {

@@ -2,44 +2,57 @@
 
 #include "runtime/lanes/cell.hpp"
 
-/// The loops under `Lanes` and the Pauli frames. Each covers the words of a mask, and leaves the others
-/// alone.
+/// The vectorised loops that `Lanes` and the Pauli frames are built on. Those that take a mask read and write
+/// only the words from its `begin` up to its `end`.
 namespace hugrun::lanes::kernels {
 
-/// A function of two bits, as a polynomial over GF(2) whose coefficients are spread over words.
+/// A function of two bits, as a polynomial over GF(2) with no constant term. Each coefficient is a word of
+/// all zeros or all ones.
 struct TruthTable {
     Word of_a;
     Word of_b;
     Word of_both;
 };
 
-/// How many lanes past the mask's own `list` may write.
+/// The number of entries that `list` may write past the end of its result.
 constexpr std::size_t kListSlack = 4;
 
+/// Returns the number of lanes in the mask.
 std::uint32_t count(const Mask& mask);
+/// Writes the mask's `count` lanes in ascending order.
 void list(const Mask& mask, std::uint32_t count, Lane* out);
-/// Whether the row is set in no lane of the mask.
+/// Returns whether the row is 0 in every lane of the mask.
 bool is_clear(const Mask& mask, BitRow row);
 
+// These overwrite whole words, and so also the lanes in them that the mask lacks.
+
+/// Copies the row.
 void copy(const Mask& mask, BitRow row, Word* out);
-/// `out` is the mask where the row is set.
+/// Writes the lanes of the mask in which the row is 1.
 void filter(const Mask& mask, BitRow row, Word* out);
-/// `no` and `yes` are the mask where the row is not set, and where it is.
+/// Writes the lanes of the mask in which the row is 0 to `no`, and its other lanes to `yes`.
 void divide(const Mask& mask, BitRow row, Word* no, Word* yes);
+/// Applies the function to each lane's bits of `a` and `b`.
 void combine(const Mask& mask, TruthTable table, const Word* a, const Word* b, Word* out);
+
 // These change only the mask's lanes.
+
 void write(const Mask& mask, BitRow row, Word* out);
 void set(const Mask& mask, bool bit, Word* out);
 void flip(const Mask& mask, Word* out);
+/// Adds the row to `out`, modulo 2.
 void add(const Mask& mask, const Word* row, Word* out);
-/// Adds to x and to z the sums of both that the coefficients give.
+/// Adds `c[0] x + c[1] z` to x and `c[2] x + c[3] z` to z at once, modulo 2, where c is the coefficients.
 void mix(const Mask& mask, std::array<Word, 4> coefficients, Word* x, Word* z);
 
-// These take 64 lanes of a full column.
-/// A bit for each that is `value`.
+// These work on 64 lanes of a full column.
+
+/// Returns a word whose bit i says whether `values[i]` equals `value`.
 Word equal(const Word* values, Word value);
-/// The values of a cell, which are put in `room` if they are not already side by side.
-const Word* expand(const Cell& cell, std::size_t index, Word* room);
+/// Returns the cell's values in the lanes from `64 * index` on. Unless the cell is full, they are written to
+/// `buffer`.
+const Word* expand(const Cell& cell, std::size_t index, Word* buffer);
+/// Copies the values of the lanes whose bit is set in `lanes`.
 void write(Word lanes, const Word* values, Word* out);
 
 }  // namespace hugrun::lanes::kernels

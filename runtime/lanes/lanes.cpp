@@ -10,12 +10,12 @@ namespace {
 
 using Pair = std::array<Word, 2>;
 
-/// Of a cell that is not full.
+/// Returns the two values of a binary cell, or the value of a uniform cell twice.
 Pair values_of(const Cell& cell) {
     return cell.is_uniform() ? Pair{cell.word, cell.word} : cell.column->values;
 }
 
-/// Two values that cover these four, if there are such. The first of them is `a[0]`.
+/// Returns the distinct values among these four, `a[0]` first, unless there are more than two.
 std::optional<Pair> cover(Pair a, Pair b) {
     Pair found = a;
     for (const Word value : b) {
@@ -25,7 +25,8 @@ std::optional<Pair> cover(Pair a, Pair b) {
     return found;
 }
 
-/// Where a cell that is not full differs from `zero`. A uniform one reads `any` and ignores it.
+/// Returns the row that is set where a uniform or binary cell differs from `zero`. A uniform cell has no bits
+/// to read, so its row reads those of `any` and ignores them.
 BitRow differing(const Cell& cell, Word zero, const Mask& any) {
     const auto [low, high] = values_of(cell);
     return {cell.is_uniform() ? any.data() : cell.column.data(), spread((low != zero) != (high != zero)),
@@ -47,26 +48,26 @@ void Lanes::start(std::uint64_t first_shot, std::uint32_t size, bool are_copies)
     is_alone = true;
 }
 
-void Lanes::look_at(const Mask& mask) const {
-    if (seen_.block == mask.block) return;
-    seen_ = mask;
-    seen_count_ = mask.count();
+void Lanes::cache(const Mask& mask) const {
+    if (cached_.block == mask.block) return;
+    cached_ = mask;
+    cached_count_ = mask.count();
     is_listed_ = false;
 }
 
 bool Lanes::is_sparse(const Mask& mask) const {
-    look_at(mask);
-    return seen_count_ < 12 * (mask.end - mask.begin);
+    cache(mask);
+    return cached_count_ < 12 * (mask.end - mask.begin);
 }
 
 std::span<const Lane> Lanes::listed(const Mask& mask) const {
-    look_at(mask);
+    cache(mask);
     if (!is_listed_) {
-        seen_lanes_.resize(std::max(seen_lanes_.size(), seen_count_ + kernels::kListSlack));
-        if (!mask.empty()) kernels::list(mask, seen_count_, seen_lanes_.data());
+        cached_lanes_.resize(std::max(cached_lanes_.size(), cached_count_ + kernels::kListSlack));
+        if (!mask.empty()) kernels::list(mask, cached_count_, cached_lanes_.data());
         is_listed_ = true;
     }
-    return {seen_lanes_.data(), seen_count_};
+    return {cached_lanes_.data(), cached_count_};
 }
 
 Mask Lanes::where(const Mask& mask, BitRow bits) const {
@@ -87,11 +88,11 @@ Mask Lanes::joined(const Mask& a, const Mask& b) const {
     return result;
 }
 
-Mask Lanes::without(const Mask& mask, const Mask& part) const {
-    if (part.empty()) return mask;
+Mask Lanes::without(const Mask& mask, const Mask& subset) const {
+    if (subset.empty()) return mask;
     Mask result{new_bits(), mask.begin, mask.end};
     std::copy(mask.data() + mask.begin, mask.data() + mask.end, result.block.data() + mask.begin);
-    kernels::set(part, false, result.block.data());
+    kernels::set(subset, false, result.block.data());
     result.trim();
     return result;
 }
@@ -143,15 +144,15 @@ std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
         rest = without(rest, found.back().mask);
     }
     if (rest.empty()) return found;
-    std::unordered_map<Word, std::size_t> places;
-    std::array<std::size_t, 32> recent = {};  // By the low bits of the value.
+    std::unordered_map<Word, std::size_t> indices;
+    std::array<std::size_t, 32> recent = {};  // A cache of `indices`, by the low bits of the value.
     for (const Lane lane : listed(rest)) {
         const Word value = cell.column.data()[lane];
-        std::size_t& place = recent[value % recent.size()];
-        if (found.empty() || found[place].value != value)
-            place = places.try_emplace(value, found.size()).first->second;
-        if (place == found.size()) found.push_back({value, {new_bits(), lane / 64, lane / 64}});
-        Mask& mask = found[place].mask;
+        std::size_t& index = recent[value % recent.size()];
+        if (found.empty() || found[index].value != value)
+            index = indices.try_emplace(value, found.size()).first->second;
+        if (index == found.size()) found.push_back({value, {new_bits(), lane / 64, lane / 64}});
+        Mask& mask = found[index].mask;
         while (mask.end <= lane / 64) mask.block.data()[mask.end++] = 0;
         mask.block.data()[lane / 64] |= Word{1} << lane % 64;
     }
@@ -159,14 +160,14 @@ std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
 }
 
 std::array<Mask, 2> Lanes::partition(const Cell& cell) const {
-    std::array<Mask, 2> parts = {Mask{new_bits(), active.begin, active.end},
-                                 Mask{new_bits(), active.begin, active.end}};
-    Word* const zeros = parts[0].block.data();
+    std::array<Mask, 2> halves = {Mask{new_bits(), active.begin, active.end},
+                                  Mask{new_bits(), active.begin, active.end}};
+    Word* const zeros = halves[0].block.data();
     if (cell.is_full()) find(cell.column.data(), 0, zeros);
     kernels::divide(active, cell.is_full() ? ~BitRow{zeros} : differing(cell, 0, active), zeros,
-                    parts[1].block.data());
-    for (Mask& part : parts) part.trim();
-    return parts;
+                    halves[1].block.data());
+    for (Mask& half : halves) half.trim();
+    return halves;
 }
 
 Cell Lanes::from_bits(Block bits, Word zero, Word one) const {
@@ -232,11 +233,11 @@ Cell Lanes::apply(Operation operation, const Cell& a, const Cell& b) const {
     if (operation.wide == nullptr || is_sparse(active))
         return for_each_lane([&](Lane lane) { return operation.scalar(a.at(lane), b.at(lane)); });
     Block words = new_words();
-    Word rooms[2][64];
+    Word buffers[2][64];
     const Word* operands[2] = {};
     for (std::size_t i = active.begin; i < active.end; ++i) {
-        if (i == active.begin || a.column) operands[0] = kernels::expand(a, i, rooms[0]);
-        if (i == active.begin || b.column) operands[1] = kernels::expand(b, i, rooms[1]);
+        if (i == active.begin || a.column) operands[0] = kernels::expand(a, i, buffers[0]);
+        if (i == active.begin || b.column) operands[1] = kernels::expand(b, i, buffers[1]);
         operation.wide(operands[0], operands[1], words.data() + 64 * i);
     }
     return from_words(std::move(words));
@@ -288,9 +289,9 @@ void Lanes::blend_full(Cell& target, const Cell& value, const Mask& written, con
         for (const Lane lane : listed(written)) out[lane] = value.at(lane);
         return;
     }
-    Word room[64];
+    Word buffer[64];
     for (std::size_t i = written.begin; i < written.end; ++i)
-        kernels::write(written.data()[i], kernels::expand(value, i, room), out + 64 * i);
+        kernels::write(written.data()[i], kernels::expand(value, i, buffer), out + 64 * i);
 }
 
 }  // namespace hugrun::lanes

@@ -1,3 +1,17 @@
+// runtime/lanes: values, sets and random draws over all the shots of a group at once.
+//
+// The shots that run together are a *group*, and a shot's index in its group is its *lane*. This folder knows
+// nothing of bytecode or qubits. Start with `Lanes` below, and then read:
+//
+// - mask.hpp: a set of lanes.
+// - cell.hpp: a value for each lane, stored in the smallest of three forms.
+// - draws.hpp: random outcomes and faults, which depend on a shot's index and never on its group.
+// - kernels.hpp: the vectorised loops under all of these. Add a new loop over rows of bits there.
+// - block.hpp: the memory of masks and cells.
+// - transpose.hpp: turning rows of bits into a record for each shot, for packed output.
+//
+// A new scalar operation needs no change here, because `Lanes::apply` lifts any `Operation` to cells.
+
 #pragma once
 
 #include <optional>
@@ -7,18 +21,21 @@
 
 namespace hugrun::lanes {
 
-/// An operation on two words that is defined for all of them, and optionally the same on 64 pairs.
+/// A function of two words. It must be defined for all operands, because it is also evaluated for lanes that
+/// are not active. `wide` is optional, and computes the same function for 64 pairs.
 struct Operation {
     Word (*scalar)(Word a, Word b);
     void (*wide)(const Word* a, const Word* b, Word* out) = nullptr;
 };
 
-/// The lanes of a group, which of them are at work, and the operations that lift a scalar meaning to them.
-/// Results are computed for the active lanes, and come out uniform or binary whenever they are so there.
+/// Keeps track of which lanes of a group are active, and computes with masks and cells. A resulting cell is
+/// valid in the active lanes only. It is uniform if they all have one value, and binary if they have two.
 class Lanes {
   public:
+    /// The size of the largest group.
     static constexpr std::uint32_t kMost = 32768;
 
+    /// The lanes in which a cell has one value.
     struct Class {
         Word value;
         Mask mask;
@@ -26,21 +43,25 @@ class Lanes {
 
     explicit Lanes(Pool& pool) : pool_(&pool) {}
 
-    /// Those that the current instruction is for.
+    /// The lanes that run the current instruction.
     Mask active;
-    /// Those whose shots have not ended.
+    /// The lanes whose shots have not ended.
     Mask living;
-    /// Whether the two are equal, so that a write need not keep what other lanes hold.
+    /// Whether all living lanes are active, so that a write need not preserve the values of other lanes.
     bool is_alone = true;
 
-    /// Lane i is the shot `first_shot + i`, unless all are copies of the first and draw its outcomes.
+    /// Starts a group with all lanes active. Lane i is the shot `first_shot + i`. With `are_copies`, every
+    /// lane is instead a copy of the first shot, and draws that shot's outcomes.
     void start(std::uint64_t first_shot, std::uint32_t size, bool are_copies = false);
     bool are_copies() const { return are_copies_; }
     std::uint64_t first_shot() const { return first_shot_; }
     std::uint32_t size() const { return size_; }
+    /// Returns the number of words in a row that has a bit per lane.
     std::uint32_t words() const { return (size_ + 63) / 64; }
 
+    /// Returns an uninitialised block with a bit per lane.
     Block new_bits() const { return pool_->take(words()); }
+    /// Returns an uninitialised block with a word per lane.
     Block new_words() const { return pool_->take(std::size_t{64} * words()); }
 
     /// Returns the mask of one lane.
@@ -49,27 +70,31 @@ class Lanes {
         mask.block.data()[lane / 64] = Word{1} << lane % 64;
         return mask;
     }
-    /// The lanes of `mask` whose bit is set.
+    /// Returns the lanes of `mask` whose bit is set.
     Mask where(const Mask& mask, BitRow bits) const;
+    /// Returns the union of two masks.
     Mask joined(const Mask& a, const Mask& b) const;
-    /// `part` is within `mask`.
-    Mask without(const Mask& mask, const Mask& part) const;
+    /// Returns the lanes of `mask` that are not in `subset`, which must lie within it.
+    Mask without(const Mask& mask, const Mask& subset) const;
 
-    /// The lanes of a mask, in order. Valid until the call for another mask.
+    /// Returns the lanes of a mask in ascending order. Any call that works on another mask may overwrite
+    /// them.
     std::span<const Lane> listed(const Mask& mask) const;
 
-    /// The value, if all active lanes have the same.
+    /// Returns the cell's value if all active lanes have the same one.
     std::optional<Word> agreed(const Cell& cell) const {
         return cell.is_uniform() ? cell.word : agreed(cell, active);
     }
-    /// The active lanes, by value.
+    /// Sorts the active lanes into one class for each value that the cell has in them.
     std::vector<Class> classes(const Cell& cell) const;
-    /// The active lanes where the cell is zero, and the others.
+    /// Returns the active lanes in which the cell is zero, and then the other active lanes.
     std::array<Mask, 2> partition(const Cell& cell) const;
 
-    /// These make a cell of a new block.
+    /// Makes a cell that is `one` where a bit is set and `zero` elsewhere. The block must not be shared.
     Cell from_bits(Block bits, Word zero = 0, Word one = 1) const;
+    /// Makes a cell from a word per lane. The block must not be shared.
     Cell from_words(Block words) const;
+    /// Makes a cell by calling `compute(lane)` for each active lane, in ascending order.
     template <class Compute>
     Cell for_each_lane(const Compute& compute) const {
         const std::span<const Lane> lanes = listed(active);
@@ -84,16 +109,19 @@ class Lanes {
         return from_words(std::move(words));
     }
 
+    /// Returns a uniform cell if all active lanes have the same value, and otherwise the cell itself.
     Cell narrowed(Cell cell) const {
         const std::optional<Word> value = cell.is_uniform() ? std::nullopt : agreed(cell);
         return value ? Cell{*value} : std::move(cell);
     }
+    /// Applies the operation in each active lane.
     Cell apply(Operation operation, const Cell& a, const Cell& b) const;
+    /// Returns `yes` in the lanes where the condition is not zero, and `no` in the others.
     Cell select(const Cell& condition, const Cell& yes, const Cell& no) const;
-    /// Writes `value` in the lanes `written`, and keeps what the rest of `all` hold.
+    /// Copies `value` to `target` in the lanes `written`, and preserves `target` in the other lanes of `all`.
     void blend(Cell& target, const Cell& value, const Mask& written, const Mask& all) const;
 
-    /// Runs `work` with fewer lanes active.
+    /// Runs `work` with only the lanes of `mask` active.
     template <class Work>
     void within(Mask mask, const Work& work) {
         std::swap(active, mask);
@@ -104,13 +132,16 @@ class Lanes {
     }
 
   private:
-    /// Of a column.
+    /// Returns the value that all lanes of the mask have in a cell that is not uniform, if they agree.
     std::optional<Word> agreed(const Cell& cell, const Mask& mask) const;
-    /// Whether going through the mask's lanes one by one is less work than doing all the lanes of its words.
+    /// Returns whether visiting the mask's lanes one by one is less work than computing all lanes of its
+    /// words.
     bool is_sparse(const Mask& mask) const;
-    void look_at(const Mask& mask) const;
-    /// From a value for each active lane in turn. A few lanes of a full column each cost a cache miss, so
-    /// none is made unless it is needed.
+    /// Makes this the mask whose count and list of lanes are cached.
+    void cache(const Mask& mask) const;
+    /// Makes a cell from one value for each active lane, in ascending order of lanes. It makes a full column
+    /// only for three or more different values, because each of a few scattered lanes costs a cache miss
+    /// there.
     Cell from_packed(std::span<const Word> values) const;
     /// Sets the bits of the active lanes in which a full column has the value.
     void find(const Word* values, Word value, Word* bits) const;
@@ -121,11 +152,11 @@ class Lanes {
     std::uint32_t size_ = 0;
     bool are_copies_ = false;
 
-    // What is known of the last mask that was looked at.
-    mutable Mask seen_;
-    mutable std::uint32_t seen_count_ = 0;
+    // The mask that was used last, with its count and, once they are asked for, its lanes.
+    mutable Mask cached_;
+    mutable std::uint32_t cached_count_ = 0;
     mutable bool is_listed_ = false;
-    mutable std::vector<Lane> seen_lanes_;
+    mutable std::vector<Lane> cached_lanes_;
 };
 
 }  // namespace hugrun::lanes

@@ -6,10 +6,12 @@
 
 namespace hugrun::lanes {
 
+/// A shot's index in its group.
 using Lane = std::uint32_t;
 
-/// A set of lanes: lane 64 i + j is bit j of word i. Only the words from `begin` up to `end` are defined, and
-/// the first and last of them are not zero, so the work on a few lanes does not grow with the group.
+/// A set of lanes, in which lane 64 i + j is bit j of word i. Only the words from `begin` up to `end` are
+/// defined, and the first and last of those are not zero. So the work on a single lane does not grow with the
+/// group. Masks share blocks, and a mask is never changed once it is in use.
 struct Mask {
     Block block;
     std::uint32_t begin = 0;
@@ -19,12 +21,12 @@ struct Mask {
     const Word* data() const { return block.data(); }
     Word word(std::uint32_t index) const { return index - begin < end - begin ? data()[index] : 0; }
     bool contains(Lane lane) const { return (word(lane / 64) >> lane % 64 & 1) != 0; }
-    /// Of a mask that is not empty.
+    /// These return the lowest and the highest lane. The mask must not be empty.
     Lane first() const { return 64 * begin + std::countr_zero(data()[begin]); }
     Lane last() const { return 64 * end - 1 - std::countl_zero(data()[end - 1]); }
     std::uint32_t count() const;
 
-    /// Restores the rule about the first and last words.
+    /// Drops the zero words from both ends. Call it after filling a new mask's block.
     void trim() {
         while (begin < end && data()[begin] == 0) ++begin;
         while (begin < end && data()[end - 1] == 0) --end;
@@ -37,7 +39,7 @@ struct Mask {
         }
     }
 
-    /// Calls `visit(index, word)` in a loop that is vectorised, so calls must not depend on each other.
+    /// Calls `visit(index, word)` for each word. The loop is vectorised, so no call may depend on another.
     template <class Visit>
     void for_each_word(const Visit& visit) const {
         const Word* const words = data();
@@ -49,7 +51,8 @@ struct Mask {
     }
 };
 
-/// A bit per lane, read from a block as it is, inverted, or as a constant.
+/// A view of a bit per lane, which reads each word as `(word & kept) ^ flipped`. So it can stand for a row,
+/// its inverse or a constant.
 struct BitRow {
     const Word* data;
     Word kept = ~Word{0};
@@ -59,6 +62,7 @@ struct BitRow {
     BitRow operator~() const { return {data, kept, ~flipped}; }
 };
 
+/// Returns a word in which every bit equals `bit`.
 constexpr Word spread(bool bit) { return -static_cast<Word>(bit); }
 
 }  // namespace hugrun::lanes

@@ -10,13 +10,15 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// This many squares of 64 by 64 bits are turned side by side, which reads a cache line of each row.
+/// This many squares of 64 by 64 bits are transposed together, so that a whole cache line of each row is
+/// used.
 constexpr std::size_t kSquares = 8;
 using Squares = Word[64][kSquares];
 
-/// Exchanges the off-diagonal quarters of every square of side 2 kSide.
+/// Exchanges the off-diagonal quarters of every square of `2 * kSide` rows, and then those of smaller
+/// squares.
 template <unsigned kSide>
-[[gnu::always_inline]] inline void turn(Squares& squares) {
+[[gnu::always_inline]] inline void swap_quarters(Squares& squares) {
     constexpr Word kLow = ~Word{0} / ((Word{1} << kSide) + 1);
     for (unsigned base = 0; base < 64; base += 2 * kSide) {
         Word* const upper = &squares[0][0] + base * kSquares;
@@ -28,10 +30,10 @@ template <unsigned kSide>
             lower[i] ^= moved;
         }
     }
-    if constexpr (kSide > 1) turn<kSide / 2>(squares);
+    if constexpr (kSide > 1) swap_quarters<kSide / 2>(squares);
 }
 
-/// Up to 64 rows, and the lanes of up to `kSquares` words from `word` on.
+/// Transposes up to 64 rows, in the lanes of up to `kSquares` words from `word` on.
 HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t word, std::size_t lanes,
                                       std::byte* out, std::size_t stride) {
     alignas(64) Squares squares;
@@ -40,7 +42,7 @@ HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t 
     for (std::size_t i = 0; i < rows.size(); ++i) {
         const BitRow row = rows[i];
         if (width == kSquares) {
-            // There are too many rows for the processor to follow them by itself.
+            // The processor's own prefetcher cannot follow this many rows.
             __builtin_prefetch(row.data + word + kSquares, 0, 2);
 #pragma omp simd
             for (std::size_t j = 0; j < kSquares; ++j) squares[i][j] = row[word + j];
@@ -48,7 +50,7 @@ HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t 
             for (std::size_t j = 0; j < width; ++j) squares[i][j] = row[word + j];
         }
     }
-    turn<32>(squares);
+    swap_quarters<32>(squares);
     const std::size_t bytes = (rows.size() + 7) / 8;
     for (std::size_t square = 0; square < width; ++square) {
         const std::size_t count = std::min<std::size_t>(64, lanes - 64 * square);
