@@ -24,7 +24,7 @@ void decode(const decoders::Entry& entry) {
         for (std::size_t bit = row / 2; bit < syndromes.columns(); bit += row)
             decoders::flip_bit(syndromes[row], bit);
     }
-    decoders::StopFlag stop = false;
+    StopFlag stop = false;
     auto done = std::async(std::launch::async, [&] { decoder->start(stop)(syndromes); });
     stop = done.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout;
     try {

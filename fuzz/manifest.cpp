@@ -24,7 +24,7 @@ void plan_calls(const gpu::Manifest& manifest, const std::string& name) {
     };
     for (const Signature& signature : signatures) {
         try {
-            const gpu::Lookup lookup{name, signature};
+            const modules::Lookup lookup{name, signature};
             gpu::Plan(manifest, {&lookup, 1}, false).device.text(gpu::Source::Compiler::Host);
         } catch (const Error&) {
             // Most signatures do not fit.

@@ -7,6 +7,7 @@ shift 3
 tracked() { git ls-files -co --exclude-standard "$@"; }
 
 tracked '*.cpp' '*.hpp' '*.h' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
+"$python" scripts/check_layers.py
 "$python" -m ruff format --check
 "$python" -m ruff check
 tracked '*.py' ':!tests/' | xargs -r "$python" -m mypy

@@ -92,14 +92,15 @@ nb::list module_files(const Program& program, std::vector<std::string> folders) 
         }
     };
     nb::list list;
-    for (const gpu::Dialect dialect : {gpu::Dialect::Gpu, gpu::Dialect::Wasm}) {
-        const std::shared_ptr<const gpu::Linked> linked = analysis::modules_of(program.executable(), dialect);
+    for (const modules::Dialect dialect : {modules::Dialect::Gpu, modules::Dialect::Wasm}) {
+        const std::shared_ptr<const modules::Linked> linked =
+            analysis::modules_of(program.executable(), dialect);
         if (!linked) continue;
-        for (const gpu::Linked::Entry& entry : linked->modules) {
+        for (const modules::Linked::Entry& entry : linked->modules) {
             list.append(nb::make_tuple(
                 to_str(entry.name),
-                if_found([&] { return gpu::resolve_module(entry.name, options, dialect); }),
-                if_found([&] { return gpu::resolve_config(entry.name, entry.configs, options); })));
+                if_found([&] { return modules::resolve_module(entry.name, options, dialect); }),
+                if_found([&] { return modules::resolve_config(entry.name, entry.configs, options); })));
         }
     }
     return list;

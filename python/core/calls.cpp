@@ -37,7 +37,7 @@ void interrupt_calls(nb::handle exception_type) {
     for (Running* const call : Running::all) {
         if (!call->is_stopped || !call->is_stopped()) continue;
         if (!call->stopped_since) call->stopped_since = Clock::now();
-        if (Clock::now() - *call->stopped_since > std::chrono::milliseconds(gpu::kGraceMilliseconds))
+        if (Clock::now() - *call->stopped_since > std::chrono::milliseconds(modules::kGraceMilliseconds))
             PyThreadState_SetAsyncExc(call->thread, exception_type.ptr());
     }
 }

@@ -11,18 +11,18 @@
 namespace hugrun::python {
 namespace {
 
-using gpu::Lane;
-using gpu::Lanes;
-using gpu::Lookup;
+using modules::Lane;
+using modules::Lanes;
+using modules::Lookup;
 
 struct Function {
     Converter inputs;
     Converter results;
 };
 
-class PythonSession : public gpu::Session {
+class PythonSession : public modules::Session {
   public:
-    PythonSession(const nb::object& module, std::span<const Function> functions, const gpu::StopFlag& stop)
+    PythonSession(const nb::object& module, std::span<const Function> functions, const StopFlag& stop)
         : functions_(functions), is_stopped_([&stop] { return stop.load(); }) {
         call_python([&] {
             session_ = hold(module.attr("open")(nb::cpp_function([&stop] { return stop.load(); })));
@@ -97,7 +97,7 @@ class PythonSession : public gpu::Session {
     std::size_t answered_ = 0;
 };
 
-class PythonModule : public gpu::Module {
+class PythonModule : public modules::Module {
   public:
     /// `load` gets a tuple for each lookup: its key, and the names of the types that it takes and gives.
     PythonModule(const std::function<nb::object(nb::list)>& load, std::span<const Lookup> lookups) {
@@ -121,7 +121,7 @@ class PythonModule : public gpu::Module {
         });
     }
 
-    std::unique_ptr<gpu::Session> open(const gpu::StopFlag& stop) const override {
+    std::unique_ptr<modules::Session> open(const StopFlag& stop) const override {
         return std::make_unique<PythonSession>(*module_, functions_, stop);
     }
     std::size_t most_lanes() const override { return most_lanes_; }

@@ -125,10 +125,10 @@ RunSummary join_summaries(std::span<const std::string_view> saved) {
             total->merged += more.merged;
             total->kept_apart += more.kept_apart;
         }
-        vm::Journal journal;
+        modules::Journal journal;
         journal.counts = std::move(part.decoders);
         journal.calls = std::move(part.decoder_log);
-        vm::add_up(journal, whole.decoders, whole.decoder_log);
+        modules::add_up(journal, whole.decoders, whole.decoder_log);
     }
     return whole;
 }

@@ -66,10 +66,10 @@ Converter::Converter(const Type& type, const ObjectTypes& objects, const HugrunU
         kind_ = Kind::Real;
     } else if (type == types::string()) {
         kind_ = Kind::String;
-    } else if (gpu::is_array(type)) {
+    } else if (modules::is_array(type)) {
         kind_ = Kind::Array;
         words_ = type[0].number() * add_part(type[1]);
-    } else if (gpu::is_tuple(type)) {
+    } else if (modules::is_tuple(type)) {
         kind_ = Kind::Tuple;
         words_ = 0;
         for (const Type& field : type[0].items()) words_ += add_part(field);

@@ -10,7 +10,7 @@ CircuitTracer::CircuitTracer(const vm::Environment& environment, std::optional<R
     : Tracer(environment, route.has_value()),
       route(std::move(route)),
       timeline(symbols_),
-      modules_(modules_of(program_, gpu::Dialect::Gpu)) {
+      modules_(modules_of(program_, modules::Dialect::Gpu)) {
     if (this->route) checks.emplace(timeline, *this->route);
     bits_.keeps_derivations = this->route && !this->route->sites.empty();
     group_.processor().recorder = &timeline;
@@ -41,7 +41,7 @@ void CircuitTracer::record_output(std::uint32_t site, std::span<const Word> valu
 }
 
 void CircuitTracer::call_module(const ModuleCall& call, std::span<const vm::Register> arguments) {
-    if (call.context.first == gpu::Dialect::Wasm) {
+    if (call.context.first == modules::Dialect::Wasm) {
         answers_[call.context] = symbols_.unknown("a WebAssembly module's answer");
         return;
     }

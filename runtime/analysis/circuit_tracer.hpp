@@ -35,7 +35,7 @@ class CircuitTracer final : public Tracer {
     std::optional<bool> decide(Bit condition, std::optional<bool> advice) override;
     void require_level(const Cursor& other) const override { timeline.require_level(cursor_, other); }
 
-    std::shared_ptr<const gpu::Linked> modules_;
+    std::shared_ptr<const modules::Linked> modules_;
     /// By context: every bit of what its module answers.
     std::map<Context, Bit> answers_;
 };

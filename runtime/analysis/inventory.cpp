@@ -4,11 +4,12 @@
 
 namespace hugrun::analysis {
 
-std::shared_ptr<const gpu::Linked> modules_of(const vm::Executable& executable, gpu::Dialect dialect) {
+std::shared_ptr<const modules::Linked> modules_of(const vm::Executable& executable,
+                                                  modules::Dialect dialect) {
     static const std::atomic<bool> never = false;
     for (const auto& make : executable.resources) {
         const std::shared_ptr<vm::Resources> resources = make(never);
-        const auto* const contexts = dynamic_cast<const gpu::Contexts*>(resources.get());
+        const auto* const contexts = dynamic_cast<const modules::Contexts*>(resources.get());
         if (contexts != nullptr && contexts->linked().dialect == dialect)
             return {resources, &contexts->linked()};
     }

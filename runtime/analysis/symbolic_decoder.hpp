@@ -23,7 +23,7 @@ struct Callers {
 class SymbolicDecoder {
   public:
     /// All three must outlive this.
-    SymbolicDecoder(const decoders::Station& station, Bits& bits, const decoders::StopFlag& stop)
+    SymbolicDecoder(const decoders::Station& station, Bits& bits, const StopFlag& stop)
         : station_(station), bits_(bits), stop_(stop), buffer_(station.bits_of.columns) {}
 
     void enqueue(std::span<const Bit> enqueued, Callers callers);
@@ -35,7 +35,7 @@ class SymbolicDecoder {
 
     const decoders::Station& station_;
     Bits& bits_;
-    const decoders::StopFlag& stop_;
+    const StopFlag& stop_;
     decoders::Worker worker_;
     std::vector<Bit> buffer_;
     /// The shots that have each number of bits in the buffer.

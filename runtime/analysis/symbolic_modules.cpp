@@ -46,14 +46,14 @@ class WordCases {
 
 }  // namespace
 
-SymbolicModules::SymbolicModules(Symbols& symbols, Words& words, const gpu::StopFlag& stop)
+SymbolicModules::SymbolicModules(Symbols& symbols, Words& words, const StopFlag& stop)
     : symbols_(symbols), bits_(symbols.bits), words_(words), stop_(stop) {
-    for (const gpu::Dialect dialect : {gpu::Dialect::Gpu, gpu::Dialect::Wasm})
+    for (const modules::Dialect dialect : {modules::Dialect::Gpu, modules::Dialect::Wasm})
         linked_[dialect] = modules_of(symbols.executable(), dialect);
 }
 
 std::span<const decoders::Station> SymbolicModules::stations_for(const ModuleCall& call) const {
-    const gpu::Module* const module = linked_.at(call.context.first)->modules[call.module].module.get();
+    const modules::Module* const module = linked_.at(call.context.first)->modules[call.module].module.get();
     return module != nullptr ? decoders::stations_of(*module) : std::span<const decoders::Station>();
 }
 
@@ -127,8 +127,9 @@ void SymbolicModules::dispose(Context context, Callers callers) {
     for (auto& [id, decoder] : state.decoders) decoder.reset(callers);
 }
 
-std::optional<std::vector<Word>> SymbolicModules::replay(gpu::Dialect dialect, std::span<const Event> events,
-                                                         std::size_t count, Bit guard) {
+std::optional<std::vector<Word>> SymbolicModules::replay(modules::Dialect dialect,
+                                                         std::span<const Event> events, std::size_t count,
+                                                         Bit guard) {
     constexpr std::uint64_t kMostCalls = 50'000'000;
     // Each event is a word that says whether it happens, and then its arguments.
     std::vector<Word> symbolic;
@@ -143,16 +144,16 @@ std::optional<std::vector<Word>> SymbolicModules::replay(gpu::Dialect dialect, s
     if ((calls_made_ += total * events.size()) > kMostCalls) return std::nullopt;
 
     const std::size_t widest = std::min(linked_.at(dialect)->most_lanes(), std::size_t{1024});
-    gpu::Contexts contexts(linked_.at(dialect), stop_);
+    modules::Contexts contexts(linked_.at(dialect), stop_);
     std::vector<Word> answers(total * count);
     for (std::size_t first = 0; first < total; first += widest) {
         if (stop_) fail(Code::LimitExceeded, "the check was stopped");
         std::vector<std::vector<Word>> plain;
         while (plain.size() < std::min(widest, total - first)) plain.push_back(words[first + plain.size()]);
         for (std::size_t offset = 0; const Event& event : events) {
-            std::vector<gpu::Lane> lanes;
+            std::vector<modules::Lane> lanes;
             std::vector<Word> arguments;
-            for (gpu::Lane lane = 0; lane < plain.size(); ++lane) {
+            for (modules::Lane lane = 0; lane < plain.size(); ++lane) {
                 if (plain[lane][offset] == 0) continue;
                 lanes.push_back(lane);
                 std::copy_n(plain[lane].data() + offset + 1, event.arguments.size(),

@@ -13,7 +13,7 @@ namespace hugrun::analysis {
 class SymbolicModules {
   public:
     /// All three must outlive this.
-    SymbolicModules(Symbols& symbols, Words& words, const gpu::StopFlag& stop);
+    SymbolicModules(Symbols& symbols, Words& words, const StopFlag& stop);
 
     /// Returns how many of a call's first arguments must be plain words.
     std::size_t plain_arguments(const ModuleCall& call) const;
@@ -42,14 +42,14 @@ class SymbolicModules {
 
     std::span<const decoders::Station> stations_for(const ModuleCall& call) const;
     void call_decoder(State& state, const ModuleCall& call, std::span<const Word> arguments, Callers callers);
-    std::optional<std::vector<Word>> replay(gpu::Dialect dialect, std::span<const Event> events,
+    std::optional<std::vector<Word>> replay(modules::Dialect dialect, std::span<const Event> events,
                                             std::size_t count, Bit guard);
 
     Symbols& symbols_;
     Bits& bits_;
     Words& words_;
-    const gpu::StopFlag& stop_;
-    std::map<gpu::Dialect, std::shared_ptr<const gpu::Linked>> linked_;
+    const StopFlag& stop_;
+    std::map<modules::Dialect, std::shared_ptr<const modules::Linked>> linked_;
     std::map<Context, State> states_;
     std::uint64_t calls_made_ = 0;
 };

@@ -234,7 +234,7 @@ void Tracer::call_native(const Instruction& instruction) {
     const auto fill_results = [&](Bit every) {
         for (const vm::Register where : results) at(where) = words_.all(every);
     };
-    using gpu::Dialect;
+    using modules::Dialect;
     const Role role = native.role;
     if (role == Role::CallsGpuModule || role == Role::CallsWasmModule) {
         // The operands are the context, the module, the lookup and the arguments.

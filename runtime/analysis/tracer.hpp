@@ -14,7 +14,7 @@ using quantum::Qubit;
 using CallStack = std::vector<vm::Address>;
 
 /// A handle of `tket.gpu` or of `tket.wasm`.
-using Context = std::pair<gpu::Dialect, Word>;
+using Context = std::pair<modules::Dialect, Word>;
 
 struct ModuleCall {
     Context context;

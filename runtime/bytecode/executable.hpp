@@ -13,11 +13,14 @@
 #include "runtime/bytecode/opcode.hpp"
 #include "runtime/lanes/cell.hpp"
 
+namespace hugrun::modules {
+class CallLog;
+struct Journal;
+}  // namespace hugrun::modules
+
 namespace hugrun::vm {
 
-class CallLog;
 class Group;
-struct Journal;
 using Register = std::uint32_t;
 /// An index of `Executable::code`.
 using Address = std::uint32_t;
@@ -135,9 +138,9 @@ class Resources {
   public:
     virtual ~Resources() = default;
     /// Is called once, by a group, with the log in which calls with side effects are to be recorded.
-    virtual void use_log(CallLog&) {}
+    virtual void use_log(modules::CallLog&) {}
     /// The journal lasts until `end_shot` has returned.
-    virtual void start_shot(Journal&) {}
+    virtual void start_shot(modules::Journal&) {}
     /// Releases what the shots of a group still hold, however they ended.
     virtual void end_shot() noexcept = 0;
     /// Takes the place of `end_shot` while the log has pending shots, whose state must be kept.

@@ -42,19 +42,19 @@ struct Shape {
         task.key_count = std::bit_ceil(faults);
         task.syndrome_words = 2 * ((rows + 63) / 64);
         task.answer_words = 2 * ((faults + 63) / 64 + 1);
-        threads = std::clamp<std::size_t>(gpu::round_up(std::max(rows, faults / 16), 32), 32, 1024);
+        threads = std::clamp<std::size_t>(modules::round_up(std::max(rows, faults / 16), 32), 32, 1024);
 
         // Arrays and their words of 32 bits. The kernels' own variables take a little shared memory too.
         using Group = std::initializer_list<std::pair<unsigned long long*, std::size_t>>;
         const auto place = [&](Group arrays, bool may_share) {
             std::size_t size = 0;
-            for (const auto& [offset, words] : arrays) size += gpu::round_up(4 * words, 8);
+            for (const auto& [offset, words] : arrays) size += modules::round_up(4 * words, 8);
             const bool is_shared = may_share && size + 256 <= most_shared_bytes;
             std::size_t end = is_shared ? 0 : task.scratch_per_block;
             for (const auto& [offset, words] : arrays)
-                *offset = std::exchange(end, end + gpu::round_up(4 * words, 8));
+                *offset = std::exchange(end, end + modules::round_up(4 * words, 8));
             if (is_shared) shared_bytes = std::max(shared_bytes, size);
-            if (!is_shared) task.scratch_per_block = gpu::round_up(end, 256);
+            if (!is_shared) task.scratch_per_block = modules::round_up(end, 256);
             return is_shared;
         };
         Rooms& rooms = task.rooms;
@@ -109,7 +109,7 @@ T* pointer_to(const gpu::Memory& memory) {
 /// Launches a copy of the data to the device, and waits for it.
 std::unique_ptr<gpu::Memory> upload(const gpu::Kernels& kernels, gpu::Queue& queue,
                                     std::span<const std::byte> data) {
-    const std::size_t size = gpu::round_up(data.size() + 1, 4);
+    const std::size_t size = modules::round_up(data.size() + 1, 4);
     const std::unique_ptr<gpu::Memory> staged = kernels.allocate(size, true);
     std::unique_ptr<gpu::Memory> kept = kernels.allocate(size, false);
     std::ranges::copy(data, reinterpret_cast<std::byte*>(staged->on_host));
@@ -211,7 +211,7 @@ class Batches {
             if (stop_) {
                 stop_flag() = 1;
                 const Clock::time_point end =
-                    Clock::now() + std::chrono::milliseconds(gpu::kGraceMilliseconds);
+                    Clock::now() + std::chrono::milliseconds(modules::kGraceMilliseconds);
                 while (!queue_->is_idle() && Clock::now() < end) std::this_thread::yield();
                 if (!queue_->is_idle()) queue_->abandon();
                 throw Stopped();

@@ -37,17 +37,17 @@ Station make_station(Entry entry, bool is_in_memory, const ModuleOptions& option
     return {std::move(decoder), std::move(entry.bits_of), observables, flippable, std::move(pace)};
 }
 
-class CudaqQec : public gpu::Module {
+class CudaqQec : public modules::Module {
   public:
     CudaqQec(std::vector<Function> functions, std::vector<Station> stations)
         : functions_(std::move(functions)), stations_(std::move(stations)) {}
 
-    std::unique_ptr<gpu::Session> open(const StopFlag& stop) const override {
+    std::unique_ptr<modules::Session> open(const StopFlag& stop) const override {
         return open_session(functions_, stations_, stop);
     }
 
     std::size_t most_lanes() const override {
-        std::size_t most = gpu::kMostLanes;
+        std::size_t most = modules::kMostLanes;
         std::size_t bits = 1;
         for (const Station& station : stations_) {
             most = std::min(most, station.decoder->batch_size());
@@ -68,7 +68,7 @@ class CudaqQec : public gpu::Module {
 
 }  // namespace
 
-const FunctionRow& function_of(const gpu::Lookup& lookup) {
+const FunctionRow& function_of(const modules::Lookup& lookup) {
     for (const FunctionRow& row : kFunctions) {
         const std::string name(row.name);
         using Key = decltype(lookup.key);
@@ -78,7 +78,7 @@ const FunctionRow& function_of(const gpu::Lookup& lookup) {
         const Signature signature(std::vector(row.arguments, word), std::vector(row.results, word));
         if (lookup.signature == signature) return row;
         fail(Code::WrongPrototype, "the program calls {} of {} as {}, but it is {}", name, kModuleName,
-             gpu::c_prototype(lookup.signature), gpu::c_prototype(signature));
+             modules::c_prototype(lookup.signature), modules::c_prototype(signature));
     }
     const std::string known = with_commas(kFunctions, [](const FunctionRow& row) {
         return fmt::format("{}_ui64 ({})", row.name, row.ui64_id);
@@ -87,12 +87,12 @@ const FunctionRow& function_of(const gpu::Lookup& lookup) {
          known);
 }
 
-std::unique_ptr<const gpu::Module> load_cudaq_qec(const std::optional<std::string>& config,
-                                                  std::span<const gpu::Lookup> lookups,
-                                                  const ModuleOptions& options,
-                                                  std::vector<std::string>& notes) {
+std::unique_ptr<const modules::Module> load_cudaq_qec(const std::optional<std::string>& config,
+                                                      std::span<const modules::Lookup> lookups,
+                                                      const ModuleOptions& options,
+                                                      std::vector<std::string>& notes) {
     std::vector<Function> functions;
-    for (const gpu::Lookup& lookup : lookups) functions.push_back(function_of(lookup).function);
+    for (const modules::Lookup& lookup : lookups) functions.push_back(function_of(lookup).function);
     if (!config) {
         fail(Code::InvalidConfig,
              "the program calls {0} and names no configuration; supply one with --config {0}=FILE, or "
@@ -113,7 +113,7 @@ std::unique_ptr<const gpu::Module> load_cudaq_qec(const std::optional<std::strin
     return std::make_unique<CudaqQec>(std::move(functions), std::move(stations));
 }
 
-std::span<const Station> stations_of(const gpu::Module& module) {
+std::span<const Station> stations_of(const modules::Module& module) {
     const auto* const built_in = dynamic_cast<const CudaqQec*>(&module);
     return built_in != nullptr ? built_in->stations() : std::span<const Station>();
 }

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "runtime/base/stopped.hpp"
 #include "runtime/decoders/matrices.hpp"
 
 namespace hugrun::decoders {
-
-using StopFlag = std::atomic<bool>;
 
 /// Limits of a configuration: on each of its faults, detectors and measurements, and on a matrix's ones.
 inline constexpr std::size_t kMostIndices = std::size_t{1} << 24;

@@ -8,8 +8,8 @@
 namespace hugrun::decoders {
 namespace {
 
-using gpu::Lane;
-using gpu::Lanes;
+using modules::Lane;
+using modules::Lanes;
 
 /// One decoder's state, by lane.
 struct Desk {
@@ -28,14 +28,16 @@ struct Desk {
     Worker worker = {};
 };
 
-class Session : public gpu::Session {
+class Session : public modules::Session {
   public:
     Session(std::span<const Function> functions, std::span<const Station> stations, const StopFlag& stop)
         : functions_(functions), stations_(stations), stop_(stop) {
         for (const Station& station : stations) desks_.push_back({BitMatrix(0, station.bits_of.columns)});
     }
 
-    void keep_journal(vm::Journal* journal) override { journal_ = journal != nullptr ? journal : &unread_; }
+    void keep_journal(modules::Journal* journal) override {
+        journal_ = journal != nullptr ? journal : &unread_;
+    }
 
     void call(std::size_t function, Lanes lanes, std::span<const Word> arguments) override {
         const FunctionRow& row = kFunctions[static_cast<std::size_t>(functions_[function])];
@@ -92,7 +94,7 @@ class Session : public gpu::Session {
     }
 
   private:
-    DecoderCounts& counts(std::size_t id) { return vm::counts_of(id, journal_->counts); }
+    DecoderCounts& counts(std::size_t id) { return modules::counts_of(id, journal_->counts); }
 
     void reserve(std::size_t lanes) {
         if (lanes <= results_.size()) return;
@@ -179,14 +181,14 @@ class Session : public gpu::Session {
     std::vector<Desk> desks_;
     /// By lane.
     std::vector<Word> results_;
-    vm::Journal unread_;
-    vm::Journal* journal_ = &unread_;
+    modules::Journal unread_;
+    modules::Journal* journal_ = &unread_;
 };
 
 }  // namespace
 
-std::unique_ptr<gpu::Session> open_session(std::span<const Function> functions,
-                                           std::span<const Station> stations, const StopFlag& stop) {
+std::unique_ptr<modules::Session> open_session(std::span<const Function> functions,
+                                               std::span<const Station> stations, const StopFlag& stop) {
     return std::make_unique<Session>(functions, stations, stop);
 }
 

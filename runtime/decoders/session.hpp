@@ -37,7 +37,7 @@ struct Station {
 
 /// One context's buffers and corrections. The functions are by lookup and the stations by id; both must
 /// outlive it.
-std::unique_ptr<gpu::Session> open_session(std::span<const Function> functions,
-                                           std::span<const Station> stations, const StopFlag& stop);
+std::unique_ptr<modules::Session> open_session(std::span<const Function> functions,
+                                               std::span<const Station> stations, const StopFlag& stop);
 
 }  // namespace hugrun::decoders

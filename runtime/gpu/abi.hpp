@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/modules/module.hpp"
+#include "runtime/gpu/module_types.hpp"
 
 /// The C interface through which programs that tket compiles call a GPU library. All but `gpu_get_error`
 /// return false for a failure. A call's arguments lie in its blob without padding.

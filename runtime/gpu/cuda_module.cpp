@@ -84,7 +84,7 @@ class CudaSession : public Session {
     std::optional<std::size_t> lanes_answered() const override {
         return is_on_cuda_ ? std::optional<std::size_t>(0) : session_->lanes_answered();
     }
-    void keep_journal(vm::Journal* journal) override { session_->keep_journal(journal); }
+    void keep_journal(modules::Journal* journal) override { session_->keep_journal(journal); }
 
   private:
     void move_to_host(const Error& reason) {

@@ -4,7 +4,7 @@
 
 #include "hugrun/extension/error.hpp"
 #include "hugrun/runtime/device.hpp"
-#include "runtime/modules/module.hpp"
+#include "runtime/gpu/module_types.hpp"
 
 namespace hugrun::gpu {
 

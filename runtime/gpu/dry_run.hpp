@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/gpu/back_end.hpp"
-#include "runtime/program/health.hpp"
+#include "runtime/gpu/finding.hpp"
 
 namespace hugrun::detail {
 

@@ -6,7 +6,7 @@
 #include "extension/fail.hpp"
 #include "extension/library_name.hpp"
 #include "runtime/gpu/abi.hpp"
-#include "runtime/modules/data_type.hpp"
+#include "runtime/gpu/module_types.hpp"
 #include "runtime/modules/lane_by_lane.hpp"
 #include "runtime/modules/one_shot_at_a_time.hpp"
 
@@ -37,7 +37,7 @@ class LibraryModule : public Module {
   public:
     LibraryModule(const std::string& path, std::span<const Lookup> lookups) : path_(printable(path)) {
         const StopFlag never = false;
-        const GlobalsLock lock = lock_globals(never);
+        const modules::GlobalsLock lock = modules::lock_globals(never);
         // It is never unloaded, since it may have started threads.
         library_ = dlopen(current_library_name(path).c_str(), RTLD_NOW | RTLD_LOCAL);
         if (library_ == nullptr) fail(Code::ModuleDoesNotCompile, "cannot load {}: {}", path_, dlerror());
@@ -55,9 +55,9 @@ class LibraryModule : public Module {
 
     std::unique_ptr<Session> open(const StopFlag& stop) const override {
         // Programs that tket compiles do these on each thread, and a library may count on that.
-        const GlobalsLock lock = lock_globals(stop);
+        const modules::GlobalsLock lock = modules::lock_globals(stop);
         validate();
-        return lane_by_lane(
+        return modules::lane_by_lane(
             [this, &stop, ids = find_ids()] { return std::make_unique<Context>(*this, ids, stop); });
     }
 
@@ -69,7 +69,7 @@ class LibraryModule : public Module {
         std::string letters;
     };
 
-    class Context : public OneLane {
+    class Context : public modules::OneLane {
       public:
         Context(const LibraryModule& module, std::span<const Word> ids, const StopFlag& stop)
             : module_(module), ids_(ids), stop_(stop) {}
@@ -79,7 +79,7 @@ class LibraryModule : public Module {
 
         void call(std::size_t function, std::span<const Word> arguments) override {
             if (!lock_) {
-                GlobalsLock lock = lock_globals(stop_);
+                modules::GlobalsLock lock = modules::lock_globals(stop_);
                 module_.check(module_.init_(0, &handle_), "gpu_init");
                 lock_ = std::move(lock);
             }
@@ -110,7 +110,7 @@ class LibraryModule : public Module {
         std::span<const Word> ids_;
         const StopFlag& stop_;
         /// Held while there is a handle.
-        GlobalsLock lock_;
+        modules::GlobalsLock lock_;
         Word handle_ = 0;
         std::string blob_;
     };

@@ -2,21 +2,15 @@
 
 #include <algorithm>
 
-#include "extension/files.hpp"
+#include "extension/fail.hpp"
 #include "runtime/cuda/fallbacks.hpp"
 #include "runtime/gpu/abi.hpp"
 #include "runtime/gpu/cuda_module.hpp"
 #include "runtime/gpu/manifest/manifest.hpp"
 #include "runtime/gpu/planned_module.hpp"
-#include "runtime/modules/linker.hpp"
 
 namespace hugrun::gpu {
 namespace {
-
-bool is_library(std::string_view path) {
-    const std::size_t last = path.find_last_not_of("0123456789.");
-    return last != std::string_view::npos && has_ending(path.substr(0, last + 1), ".so");
-}
 
 std::unique_ptr<const Module> load_on_host(const Manifest& manifest, std::span<const Lookup> lookups,
                                            std::vector<std::string>* notes) {
@@ -42,10 +36,6 @@ std::unique_ptr<const Module> load_instead_of_cuda(const Manifest& manifest, std
 
 }  // namespace
 
-bool is_module_file(std::string_view path) {
-    return has_ending(path, ".cu") || has_ending(path, ".json") || is_library(path);
-}
-
 Loader::Loader(const ModuleOptions& options, std::vector<std::string>& notes)
     : options_(options), notes_(notes) {}
 Loader::~Loader() = default;
@@ -63,8 +53,8 @@ const BackEnd& Loader::start_cuda() {
 
 std::unique_ptr<const Module> Loader::load(const std::string& path, std::span<const Lookup> lookups,
                                            const std::optional<std::string>& config) {
-    if (is_library(path)) {
-        refuse_config(path, config, "the gpu_* interface cannot pass one to a library");
+    if (modules::is_shared_library(path)) {
+        modules::refuse_config(path, config, "the gpu_* interface cannot pass one to a library");
         return load_library(path, lookups);
     }
     const auto manifest = std::make_shared<const Manifest>(path, config);

@@ -2,28 +2,23 @@
 
 #include <exception>
 
-#include "hugrun/runtime/program.hpp"
-#include "runtime/modules/module.hpp"
+#include "runtime/gpu/module_types.hpp"
+#include "runtime/modules/linker.hpp"
 
 namespace hugrun::gpu {
 
 class BackEnd;
 
-/// Whether `Loader` knows the file's ending.
-bool is_module_file(std::string_view path);
-
 /// Loads modules of every kind. It starts CUDA when a module first needs it. Under `Device::Auto`, a
 /// module that the card, the driver or the toolkit cannot serve goes to the host back end.
-class Loader {
+class Loader : public modules::FileLoader {
   public:
     /// Choices that the user should hear of go to `notes`.
     Loader(const ModuleOptions& options, std::vector<std::string>& notes);
-    ~Loader();
+    ~Loader() override;
 
-    /// Throws `Error` with `Code::UndefinedFunction` or `Code::WrongPrototype` if a lookup does not fit.
-    /// `config` is the module's configuration file, which it must be able to use.
     std::unique_ptr<const Module> load(const std::string& path, std::span<const Lookup> lookups,
-                                       const std::optional<std::string>& config = {});
+                                       const std::optional<std::string>& config) override;
 
   private:
     /// Starts CUDA, or throws what the first attempt threw.

@@ -281,12 +281,12 @@ std::unique_ptr<const Module> load_plan(Plan plan, const BackEnd& back_end, std:
     if (module->cpu_kernels) effects.add(module->cpu_kernels->effects);
     if (effects.written_globals.empty()) return module;
 
-    const std::string note = note_on_globals(module->plan.device.path(), effects.written_globals);
+    const std::string note = modules::note_on_globals(module->plan.device.path(), effects.written_globals);
     if (notes != nullptr && std::ranges::count(*notes, note) == 0) notes->push_back(note);
     std::vector<std::size_t> result_words;
     for (const Plan::Function& function : module->plan.functions)
         result_words.push_back(function.outputs.words());
-    return one_shot_at_a_time(std::move(module), std::move(result_words));
+    return modules::one_shot_at_a_time(std::move(module), std::move(result_words));
 }
 
 }  // namespace hugrun::gpu

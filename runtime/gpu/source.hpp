@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
+#include "runtime/gpu/module_types.hpp"
 #include "runtime/gpu/unit.hpp"
-#include "runtime/modules/data_type.hpp"
 
 namespace hugrun::gpu {
 

@@ -17,7 +17,6 @@ using ir::Slot;
 using ir::Slots;
 using ir::Value;
 using ir::Values;
-using ir::Word;
 
 class Emitter;
 

@@ -1,6 +1,6 @@
 #include "runtime/modules/call_log.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::modules {
 
 void CallLog::start(bool records) {
     is_recording_ = records && lanes_.size() > 1;
@@ -86,10 +86,10 @@ void CallLog::record(Lane lane, std::span<const Word> words, std::exception_ptr 
     add_call(words, 1, std::move(failure));
 }
 
-CallLog::Word CallLog::attach(std::span<const Word> words) {
+Word CallLog::attach(std::span<const Word> words) {
     words_.push_back(words.size());
     words_.insert(words_.end(), words.begin(), words.end());
     return words_.size() - words.size();
 }
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::modules

@@ -7,7 +7,7 @@
 
 #include "runtime/lanes/lanes.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::modules {
 
 /// Records what code with side effects answered, so that it sees each shot's calls once.
 ///
@@ -131,4 +131,4 @@ class CallLog {
     std::size_t replaying_shots_ = 0;
 };
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::modules

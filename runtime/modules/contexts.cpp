@@ -4,7 +4,7 @@
 
 #include "extension/fail.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 bool Contexts::has_side_effects(const Linked& linked) {
     return std::ranges::any_of(linked.modules, [](const Linked::Entry& entry) {
@@ -12,7 +12,7 @@ bool Contexts::has_side_effects(const Linked& linked) {
     });
 }
 
-void Contexts::use_log(vm::CallLog& log) {
+void Contexts::use_log(CallLog& log) {
     if (has_side_effects(*linked_)) recorded_.emplace(log);
 }
 
@@ -99,4 +99,4 @@ void Contexts::end_shot() noexcept {
     }
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

@@ -4,7 +4,7 @@
 #include "runtime/modules/linker.hpp"
 #include "runtime/modules/recorded_calls.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 /// The contexts of the shots that one thread runs. State is kept for each handle, module and lane, and starts
 /// on first use. A handle keeps its sessions, with their streams and buffers, when its lanes are disposed of.
@@ -27,8 +27,8 @@ class Contexts : public vm::Resources {
     /// Each lane has an unread call on this handle. They need not be the same call.
     void wait(Word context, Lanes lanes, std::span<Word> results);
     void dispose(Word context, Lanes lanes);
-    void use_log(vm::CallLog& log) override;
-    void start_shot(vm::Journal& journal) override { journal_ = &journal; }
+    void use_log(CallLog& log) override;
+    void start_shot(Journal& journal) override { journal_ = &journal; }
     /// Disposes of every lane of every handle.
     void end_shot() noexcept override;
     /// Does the same for the modules without side effects, whose calls are made again.
@@ -58,8 +58,8 @@ class Contexts : public vm::Resources {
     /// Absent unless a module has side effects.
     std::optional<RecordedCalls> recorded_;
     const StopFlag& stop_;
-    vm::Journal* journal_ = nullptr;
+    Journal* journal_ = nullptr;
     std::vector<Context> contexts_;
 };
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

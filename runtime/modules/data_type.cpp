@@ -7,7 +7,7 @@
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 namespace {
 
 using Kind = DataType::Kind;
@@ -220,4 +220,4 @@ void Packer::unpack(const char* bytes, Word* words) const {
     }
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

@@ -4,7 +4,7 @@
 
 #include "runtime/modules/module.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 /// A type of plain data, with the layout that C gives it. Generated source asserts that the compiler agrees.
 struct DataType {
@@ -80,4 +80,4 @@ class Packer {
     std::vector<Scalar> scalars_;
 };
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

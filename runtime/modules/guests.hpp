@@ -13,7 +13,7 @@ namespace hugrun::detail {
 
 /// What only the Python package can run.
 struct Guests {
-    using Loaded = std::unique_ptr<const gpu::Module>;
+    using Loaded = std::unique_ptr<const modules::Module>;
 
     static const Guests& of(const ModuleOptions& options) {
         static const Guests none;
@@ -28,10 +28,10 @@ struct Guests {
     }
 
     /// By name, ahead of files and built-in modules. Each is given the module's configuration file, if any.
-    std::map<std::string,
-             std::function<Loaded(const std::optional<std::string>& config, std::span<const gpu::Lookup>)>>
+    std::map<std::string, std::function<Loaded(const std::optional<std::string>& config,
+                                               std::span<const modules::Lookup>)>>
         modules;
-    std::function<Loaded(const std::string& path, std::span<const gpu::Lookup>)> load_wasm;
+    std::function<Loaded(const std::string& path, std::span<const modules::Lookup>)> load_wasm;
     std::shared_ptr<const decoders::Guests> decoders;
 };
 

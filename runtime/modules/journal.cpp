@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hugrun::vm {
+namespace hugrun::modules {
 
 DecoderCounts& counts_of(std::uint64_t id, std::vector<DecoderCounts>& counts) {
     const auto place = std::ranges::lower_bound(counts, id, {}, &DecoderCounts::id);
@@ -22,4 +22,4 @@ void add_up(const Journal& journal, std::vector<DecoderCounts>& counts, std::vec
     std::ranges::stable_sort(added, calls.end(), {}, &DecoderCall::shot);
 }
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::modules

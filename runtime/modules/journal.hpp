@@ -4,7 +4,7 @@
 
 #include "hugrun/runtime/decoding.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::modules {
 
 /// What decoders note while a group runs. It goes with the group's results, so a group that is given up and
 /// run again counts once.
@@ -22,4 +22,4 @@ void add_up(const Journal& journal, std::vector<DecoderCounts>& counts, std::vec
 /// The entry for this id, which is added in its place if there is none.
 DecoderCounts& counts_of(std::uint64_t id, std::vector<DecoderCounts>& counts);
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::modules

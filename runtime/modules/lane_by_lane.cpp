@@ -1,6 +1,6 @@
 #include "runtime/modules/lane_by_lane.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 namespace {
 
 class LaneByLane : public Session {
@@ -45,4 +45,4 @@ std::unique_ptr<Session> lane_by_lane(std::function<std::unique_ptr<OneLane>()> 
     return std::make_unique<LaneByLane>(std::move(open));
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

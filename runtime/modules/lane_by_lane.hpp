@@ -4,7 +4,7 @@
 
 #include "runtime/modules/module.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 /// One lane of a `Session`, for a module that cannot take several at once.
 class OneLane {
@@ -19,4 +19,4 @@ class OneLane {
 /// A session that opens each lane on first use, and calls them in turn.
 std::unique_ptr<Session> lane_by_lane(std::function<std::unique_ptr<OneLane>()> open);
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

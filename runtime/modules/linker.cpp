@@ -5,12 +5,10 @@
 
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
-#include "runtime/decoders/cudaq_qec.hpp"
-#include "runtime/gpu/loader.hpp"
 #include "runtime/modules/data_type.hpp"
 #include "runtime/modules/guests.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 namespace {
 
 using Load = std::function<std::unique_ptr<const Module>(std::span<const Lookup>)>;
@@ -35,7 +33,8 @@ std::optional<std::string> find_config(const std::string& name, const std::set<s
 }
 
 Load find_module(Dialect dialect, const std::string& name, const std::set<std::string>& configs,
-                 const ModuleOptions& options, Loader& loader, std::vector<std::string>& notes) {
+                 const ModuleOptions& options, std::span<const BuiltInModule> built_in, FileLoader& loader,
+                 std::vector<std::string>& notes) {
     const detail::Guests& guests = detail::Guests::of(options);
     for (const std::string& key : {name, fs::path(name).filename().string()}) {
         if (const auto supplied = guests.modules.find(key); supplied != guests.modules.end())
@@ -45,11 +44,10 @@ Load find_module(Dialect dialect, const std::string& name, const std::set<std::s
         refuse_config(name, find_config(name, configs, options), "a WebAssembly module can read no file");
         return std::bind_front(guests.load_wasm, resolve_module(name, options, dialect));
     }
-    if (name == decoders::kModuleName && !options.files.contains(name)) {
-        return [config = resolve_config(name, configs, options), &options,
-                &notes](std::span<const Lookup> lookups) {
-            return decoders::load_cudaq_qec(config, lookups, options, notes);
-        };
+    if (const auto found = std::ranges::find(built_in, name, &BuiltInModule::name);
+        found != built_in.end() && !options.files.contains(name)) {
+        return [load = found->load, config = resolve_config(name, configs, options), &options,
+                &notes](std::span<const Lookup> lookups) { return load(config, lookups, options, notes); };
     }
     const std::string file = resolve_module(name, options);
     return [file, config = find_config(name, configs, options), &loader](std::span<const Lookup> lookups) {
@@ -111,16 +109,16 @@ void Linker::check_configs(const ModuleOptions& options) const {
     }
 }
 
-Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& notes) const {
+Linked Linker::link(const ModuleOptions& options, std::span<const BuiltInModule> built_in, FileLoader& files,
+                    std::vector<std::string>& notes) const {
     if (dialect_ == Dialect::Gpu) check_configs(options);
-    Loader loader(options, notes);
     // Files are found first: that is quick, and starting CUDA is not.
     std::vector<Load> loads;
     for (const Wanted& wanted : modules_) {
         const bool is_called = !wanted.lookups.empty() || !in_any_module_.empty();
-        loads.push_back(is_called && options.are_loaded
-                            ? find_module(dialect_, wanted.name, wanted.configs, options, loader, notes)
-                            : Load());
+        loads.push_back(is_called && options.are_loaded ? find_module(dialect_, wanted.name, wanted.configs,
+                                                                      options, built_in, files, notes)
+                                                        : Load());
     }
     Linked linked{.lookups = lookups_, .dialect = dialect_};
     for (std::size_t i = 0; i < modules_.size(); ++i) {
@@ -150,4 +148,4 @@ Linked Linker::link(const ModuleOptions& options, std::vector<std::string>& note
     return linked;
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

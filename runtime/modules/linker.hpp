@@ -6,7 +6,7 @@
 #include "hugrun/runtime/survey.hpp"
 #include "runtime/modules/module.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 /// `tket.gpu` and `tket.wasm` have the same ops, and each has its own modules and contexts.
 enum class Dialect : std::uint8_t { Gpu, Wasm };
@@ -36,6 +36,26 @@ struct Linked {
     Dialect dialect = Dialect::Gpu;
 };
 
+/// A module that is part of hugrun, and so needs no file.
+struct BuiltInModule {
+    std::string_view name;
+    /// Loads the module. `config` is its configuration file, if one was found.
+    std::unique_ptr<const Module> (*load)(const std::optional<std::string>& config,
+                                          std::span<const Lookup> lookups, const ModuleOptions& options,
+                                          std::vector<std::string>& notes);
+};
+
+/// Loads the modules that are files.
+class FileLoader {
+  public:
+    virtual ~FileLoader() = default;
+
+    /// Throws `Error` with `Code::UndefinedFunction` or `Code::WrongPrototype` if a lookup does not fit.
+    /// `config` is the module's configuration file, which it must be able to use.
+    virtual std::unique_ptr<const Module> load(const std::string& path, std::span<const Lookup> lookups,
+                                               const std::optional<std::string>& config) = 0;
+};
+
 /// Gathers the modules that a program names and the functions that it looks up in them.
 class Linker {
   public:
@@ -52,7 +72,9 @@ class Linker {
     /// Throws `Error` if `options` gives a configuration to a name that is none of these modules'.
     void check_configs(const ModuleOptions& options) const;
     /// Finds and compiles the modules. Throws `Error` for a function that is sure to be missing or wrong.
-    Linked link(const ModuleOptions& options, std::vector<std::string>& notes) const;
+    /// A name stands for a module that Python supplies, or else a built-in one, or else a file.
+    Linked link(const ModuleOptions& options, std::span<const BuiltInModule> built_in, FileLoader& files,
+                std::vector<std::string>& notes) const;
 
   private:
     struct Wanted {
@@ -67,8 +89,11 @@ class Linker {
     std::set<std::size_t> in_any_module_;
 };
 
-/// The file that a module's name stands for. Throws `Error` if there is none, or if it lies outside the
-/// folders that `options` allows.
+/// Returns whether the path ends in `.so`, with or without a version after it.
+bool is_shared_library(std::string_view path);
+
+/// Returns the file that a module's name stands for. Throws `Error` if there is none, or if it lies outside
+/// the folders that `options` allows.
 std::string resolve_module(const std::string& name, const ModuleOptions& options,
                            Dialect dialect = Dialect::Gpu);
 /// Likewise for its configuration: the one that `options` gives, or else the one of `named`, or else none.
@@ -79,4 +104,4 @@ std::optional<std::string> resolve_config(const std::string& name, const std::se
 void refuse_config(const std::string& module, const std::optional<std::string>& config,
                    std::string_view reason);
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

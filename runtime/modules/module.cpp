@@ -4,7 +4,7 @@
 
 #include "extension/fail.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 bool is_identifier(std::string_view name) {
     const auto is_letter = [](char c) {
@@ -30,4 +30,4 @@ std::string to_string(const Lookup& lookup) {
                            : fmt::format("function {}", std::get<std::uint64_t>(lookup.key));
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

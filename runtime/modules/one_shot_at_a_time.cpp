@@ -6,7 +6,7 @@
 #include "extension/listing.hpp"
 #include "runtime/modules/lane_by_lane.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 namespace {
 
 class LockedLane : public OneLane {
@@ -80,4 +80,4 @@ std::unique_ptr<const Module> one_shot_at_a_time(std::unique_ptr<const Module> m
     return std::make_unique<LockedModule>(std::move(module), std::move(result_words));
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

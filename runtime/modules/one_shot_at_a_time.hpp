@@ -5,7 +5,7 @@
 #include "runtime/modules/module.hpp"
 
 /// Keeps shots from sharing the global variables of a module at the same moment.
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 using GlobalsLock = std::unique_lock<std::recursive_timed_mutex>;
 
@@ -26,4 +26,4 @@ std::string note_on_globals(const std::string& path, std::span<const std::string
 /// sessions do not take the lock.
 inline const StopFlag kSoleCaller = false;
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

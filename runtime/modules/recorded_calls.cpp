@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 void RecordedCalls::replay(Lanes lanes, std::span<Word> results) {
     const std::size_t width = results.size() / lanes.size();
     rows_.clear();
     places_.clear();
     for (std::size_t row = 0; row < lanes.size(); ++row) {
-        const std::optional<vm::CallLog::Answer> answer = log_.replay(lanes[row]);
+        const std::optional<CallLog::Answer> answer = log_.replay(lanes[row]);
         if (!answer) {
             rows_.push_back(row);
             places_.push_back(log_.place(lanes[row]));
@@ -67,4 +67,4 @@ Lanes RecordedCalls::places_to_reset(Lanes lanes) {
     return places_;
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

@@ -3,13 +3,13 @@
 #include "runtime/modules/call_log.hpp"
 #include "runtime/modules/module.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 
 /// Stands between a group and the session of a module with side effects. What the log has an answer to does
 /// not reach the session, and all else is recorded. The session knows each shot by its place in the log.
 class RecordedCalls {
   public:
-    explicit RecordedCalls(vm::CallLog& log) : log_(log) {}
+    explicit RecordedCalls(CallLog& log) : log_(log) {}
 
     bool is_needed() const { return log_.is_in_use(); }
 
@@ -23,10 +23,10 @@ class RecordedCalls {
     /// Gives the recorded answers, and lists the other lanes in `rows_` and `places_`.
     void replay(Lanes lanes, std::span<Word> results);
 
-    vm::CallLog& log_;
+    CallLog& log_;
     std::vector<std::size_t> rows_;
     std::vector<Lane> places_;
     std::vector<Word> words_;
 };
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules

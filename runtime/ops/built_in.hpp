@@ -21,7 +21,6 @@ using ir::Slot;
 using ir::Slots;
 using ir::Value;
 using ir::Values;
-using ir::Word;
 
 const Library& built_in_library();
 

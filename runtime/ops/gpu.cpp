@@ -1,5 +1,5 @@
 // tket.gpu and tket.wasm. A module is its number in the program, a func that and the number of its lookup,
-// and a context or a pending result a handle in the thread's `gpu::Contexts`.
+// and a context or a pending result a handle in the thread's `modules::Contexts`.
 
 #include "runtime/ops/gpu.hpp"
 
@@ -10,32 +10,33 @@
 #include "runtime/modules/data_type.hpp"
 #include "runtime/modules/guests.hpp"
 #include "runtime/ops/built_in.hpp"
+#include "runtime/ops/link_modules.hpp"
 #include "runtime/plugins/flat_values.hpp"
 #include "runtime/vm/group.hpp"
 
 namespace hugrun::ops {
 namespace {
 
-using gpu::Dialect;
+using modules::Dialect;
 
 using Role = vm::Native::Role;
 
 constexpr std::string_view kModuleConstant = "ConstGpuModule";
 
-/// One op's operands and results, as `gpu::Contexts` has them.
+/// One op's operands and results, as `modules::Contexts` has them.
 struct Call {
     /// The context and, for a call, the module and the lookup.
     std::array<Word, 3> heads;
-    std::vector<gpu::Lane> lanes;
+    std::vector<modules::Lane> lanes;
     std::vector<Word> arguments;
     std::vector<Word> results;
 
     void gather(const lanes::Lanes& group, std::span<const vm::Cell> cells, std::size_t result_count) {
         lanes.clear();
-        group.active.for_each_lane([&](gpu::Lane lane) { lanes.push_back(lane); });
+        group.active.for_each_lane([&](modules::Lane lane) { lanes.push_back(lane); });
         arguments.resize(lanes.size() * cells.size());
         results.resize(lanes.size() * result_count);
-        for (Word* word = arguments.data(); const gpu::Lane lane : lanes) {
+        for (Word* word = arguments.data(); const modules::Lane lane : lanes) {
             for (const vm::Cell& cell : cells) *word++ = cell.at(lane);
         }
     }
@@ -43,7 +44,7 @@ struct Call {
     void scatter(const lanes::Lanes& group, std::span<vm::Cell> cells) const {
         for (std::size_t i = 0; i < cells.size(); ++i) {
             std::size_t row = 0;
-            cells[i] = lanes.size() == 1 ? vm::Cell{results[i]} : group.for_each_lane([&](gpu::Lane) {
+            cells[i] = lanes.size() == 1 ? vm::Cell{results[i]} : group.for_each_lane([&](modules::Lane) {
                 return results[row++ * cells.size() + i];
             });
         }
@@ -58,7 +59,7 @@ class ModuleCalls : public lower::Service {
         lowering.executable.resources.emplace_back();
     }
 
-    gpu::Linker linker;
+    modules::Linker linker;
 
     /// `run` gets the active lanes, and the operands from the first `uniform` on lane by lane. It fills the
     /// results in the same way.
@@ -70,7 +71,7 @@ class ModuleCalls : public lower::Service {
             Call& call = group.shared<Call>();
             for (std::size_t i = 0; i < uniform; ++i) call.heads[i] = group.uniform(in[i]);
             call.gather(group.lanes(), in.subspan(uniform), out.size());
-            run(group, static_cast<gpu::Contexts&>(group.resources(index)), call);
+            run(group, static_cast<modules::Contexts&>(group.resources(index)), call);
             call.scatter(group.lanes(), out);
         };
         return emit.call_native(
@@ -79,13 +80,13 @@ class ModuleCalls : public lower::Service {
     }
 
     void finish() override {
-        auto linked = std::make_shared<const gpu::Linked>(
-            linker.link(lowering_.options.modules, lowering_.executable.notes));
+        auto linked = std::make_shared<const modules::Linked>(
+            link_modules(linker, lowering_.options.modules, lowering_.executable.notes));
         std::uint32_t& most = lowering_.executable.most_lanes;
         most = static_cast<std::uint32_t>(std::min<std::size_t>(linked->most_lanes(), most));
-        lowering_.executable.has_side_effects |= gpu::Contexts::has_side_effects(*linked);
-        lowering_.executable.resources[resources_] = [linked](const gpu::StopFlag& stop) {
-            return std::make_unique<gpu::Contexts>(linked, stop);
+        lowering_.executable.has_side_effects |= modules::Contexts::has_side_effects(*linked);
+        lowering_.executable.resources[resources_] = [linked](const StopFlag& stop) {
+            return std::make_unique<modules::Contexts>(linked, stop);
         };
     }
 
@@ -119,7 +120,7 @@ using WasmNumbers = std::vector<std::optional<Word>>;
 
 template <Dialect kDialect>
 void dispose(Emitter& emit, std::span<const Value> context) {
-    const auto run = [](vm::Group& group, gpu::Contexts& contexts, const Call& call) {
+    const auto run = [](vm::Group& group, modules::Contexts& contexts, const Call& call) {
         contexts.dispose(call.heads[0], call.lanes);
         if (kDialect == Dialect::Gpu) return group.local<Handles>().release(call.heads[0]);
         auto& numbers = group.local<WasmNumbers>();
@@ -130,7 +131,7 @@ void dispose(Emitter& emit, std::span<const Value> context) {
     calls(emit, kDialect).call_native(emit, "dispose_context", role, copied(context), 1, {}, run);
 }
 
-std::size_t add_module(gpu::Linker& linker, const Constant& constant,
+std::size_t add_module(modules::Linker& linker, const Constant& constant,
                        std::string_view type = "tket.gpu.module") {
     const JsonDocument payload = checked_payload(constant, type);
     const std::optional<JsonView> config = payload.root().find("config_filename");
@@ -138,12 +139,12 @@ std::size_t add_module(gpu::Linker& linker, const Constant& constant,
                              config ? std::optional(config->string()) : std::nullopt);
 }
 
-gpu::Lookup lookup_of(const ExtensionOp& op) {
+modules::Lookup lookup_of(const ExtensionOp& op) {
     const Term& key = op.arguments[0];
     const Signature signature(Term::function(op.arguments[1], op.arguments[2]));
     // The name of an export may be any text.
     if (dialect_of(op) == Dialect::Wasm && key.is(Form::String)) return {std::string(key.text()), signature};
-    return gpu::make_lookup(key, signature.inputs(), signature.outputs());
+    return modules::make_lookup(key, signature.inputs(), signature.outputs());
 }
 
 Values lookup(const OpUse& use) {
@@ -157,8 +158,8 @@ Values lookup(const OpUse& use) {
 Values get_gpu_context(const OpUse& use) {
     const auto run = [](vm::Group& group, const Word*, Word* context) {
         *context = group.local<Handles>().take();
-        if (*context == gpu::Contexts::kMostOpen)
-            fail(Code::DeviceFailure, "more than {} GPU contexts are open", gpu::Contexts::kMostOpen);
+        if (*context == modules::Contexts::kMostOpen)
+            fail(Code::DeviceFailure, "more than {} GPU contexts are open", modules::Contexts::kMostOpen);
     };
     const Values context =
         use.emit.call_native({"get_context", Effect::External, run}, {}, Slots{Slot::Handle});
@@ -186,7 +187,7 @@ Values get_wasm_context(const OpUse& use) {
 
 Values call(const OpUse& use) {
     const std::span<const Type> row = use.argument(0).items();
-    const auto run = [](vm::Group&, gpu::Contexts& contexts, const Call& call) {
+    const auto run = [](vm::Group&, modules::Contexts& contexts, const Call& call) {
         contexts.call(call.heads[0], call.heads[1], call.heads[2], call.lanes, call.arguments);
     };
     const Values words = flatten(use.emit, row, use.inputs_from(2));
@@ -199,7 +200,7 @@ Values call(const OpUse& use) {
 
 Values read_result(const OpUse& use) {
     const std::span<const Type> row = use.argument(0).items();
-    const auto run = [](vm::Group&, gpu::Contexts& contexts, Call& call) {
+    const auto run = [](vm::Group&, modules::Contexts& contexts, Call& call) {
         contexts.wait(call.heads[0], call.lanes, call.results);
     };
     const bool is_gpu = dialect_of(use.op) == Dialect::Gpu;
@@ -218,7 +219,7 @@ bool is_lookup(const Op& op) {
 }
 
 /// The module that a lookup is given, if that comes straight from a constant.
-std::optional<std::size_t> module_at(gpu::Linker& linker, const Graph& graph, Node lookup) {
+std::optional<std::size_t> module_at(modules::Linker& linker, const Graph& graph, Node lookup) {
     const auto source = [&](Node node) {
         const bool is_fed = graph.input_count(node) > 0 && !graph.sources({node, 0}).empty();
         return is_fed ? graph.sources({node, 0}).front().node : node;
@@ -251,9 +252,11 @@ void add_dialect(Library& library, const std::string& extension, std::string_vie
 
 }  // namespace
 
-const gpu::Linker& gpu_linker(Lowering& lowering) { return lowering.service<CallsOf<Dialect::Gpu>>().linker; }
+const modules::Linker& gpu_linker(Lowering& lowering) {
+    return lowering.service<CallsOf<Dialect::Gpu>>().linker;
+}
 
-void scan_for_gpu_calls(const Graph& graph, gpu::Linker& linker) {
+void scan_for_gpu_calls(const Graph& graph, modules::Linker& linker) {
     for (Node node; node.index < graph.node_count(); ++node.index) {
         const Op& op = graph.op(node);
         try {

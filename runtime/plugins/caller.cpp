@@ -81,7 +81,7 @@ void Caller::call_one_row() {
     if (failure) std::rethrow_exception(failure);
 }
 
-void Caller::replay_one_row(const vm::CallLog::Answer& answer) {
+void Caller::replay_one_row(const modules::CallLog::Answer& answer) {
     const std::size_t outputs = callee_->bound.output_words;
     for (std::size_t i = 0; i < outputs; ++i) out[i] = answer[i];
     if (has_context()) {
@@ -140,7 +140,7 @@ void Caller::replay_lanes(std::span<const lanes::Lane> active, const vm::Cell* p
     answers_.resize(std::max(answers_.size(), outputs * size));
     new_lanes_.clear();
     for (const lanes::Lane lane : active) {
-        const std::optional<vm::CallLog::Answer> answer = log_->replay(lane);
+        const std::optional<modules::CallLog::Answer> answer = log_->replay(lane);
         if (!answer) {
             new_lanes_.push_back(lane);
             continue;
@@ -248,7 +248,7 @@ void Caller::emit_outputs() {
     outputs_.clear();
 }
 
-void Caller::start_shot(vm::Journal& /*journal*/) {
+void Caller::start_shot(modules::Journal& /*journal*/) {
     births_before_ = objects_.births();
     objects_before_ = objects_.size();
     outputs_.clear();

@@ -57,8 +57,8 @@ class Caller : public vm::Resources, HugrunCall {
     /// Destroys an object that the current shot has dropped.
     void drop(vm::Group& group, Word handle);
 
-    void use_log(vm::CallLog& log) override { log_ = &log; }
-    void start_shot(vm::Journal& /*journal*/) override;
+    void use_log(modules::CallLog& log) override { log_ = &log; }
+    void start_shot(modules::Journal& /*journal*/) override;
     void end_shot() noexcept override;
     void end_with_pending_shots(bool has_group_finished) noexcept override;
 
@@ -95,7 +95,7 @@ class Caller : public vm::Resources, HugrunCall {
     /// Returns what to throw for a call that failed. It throws what only a narrower group can mend itself.
     std::exception_ptr failure_of(const char* message);
     void call_one_row();
-    void replay_one_row(const vm::CallLog::Answer& answer);
+    void replay_one_row(const modules::CallLog::Answer& answer);
     /// Gives each active lane's recorded answer to its place in `answers_`, and lists the others in
     /// `new_lanes_`.
     void replay_lanes(std::span<const lanes::Lane> active, const vm::Cell* positions);
@@ -128,7 +128,7 @@ class Caller : public vm::Resources, HugrunCall {
     const Callee* callee_ = nullptr;
     /// What a service threw. It cannot pass through the plugin, so it waits here.
     std::exception_ptr thrown_;
-    vm::CallLog* log_ = nullptr;
+    modules::CallLog* log_ = nullptr;
     Objects objects_;
     /// So many objects had been kept, and so many were left, when the group started.
     std::uint64_t births_before_ = 0;

@@ -64,7 +64,7 @@ bool has_group_handles(Lowering& lowering, const Type& type) {
         return std::ranges::any_of(row.items(), std::bind_front(has_group_handles, std::ref(lowering)));
     };
     if (type.is(Form::Sum)) return std::ranges::any_of(type.items(), in_row);
-    if (gpu::is_array(type)) return has_group_handles(lowering, type[1]);
+    if (modules::is_array(type)) return has_group_handles(lowering, type[1]);
     return type.is(Form::Function) ||
            (type != types::qubit() && std::ranges::count(lowering.layout(type).slots, Slot::Handle) > 0);
 }

@@ -14,13 +14,13 @@ constexpr std::size_t kMostWords = 65'536;
 /// Any other value is flat as it is. The type has a layout, which bounds its parts.
 bool has_array(const Type& type) {
     const auto in_row = [](const Term& row) { return std::ranges::any_of(row.items(), has_array); };
-    return gpu::is_array(type) || (type.is(Form::Sum) && std::ranges::any_of(type.items(), in_row));
+    return modules::is_array(type) || (type.is(Form::Sum) && std::ranges::any_of(type.items(), in_row));
 }
 
 void add_slots(Emitter& emit, const Type& type, Slots& slots) {
     const Slots& own = emit.lowering.layout(type).slots;
     emit.charge(1);
-    if (gpu::is_array(type)) {
+    if (modules::is_array(type)) {
         for (std::uint64_t i = 0; i < type[0].number(); ++i) add_slots(emit, type[1], slots);
     } else if (has_array(type)) {
         if (type.items().size() > 1) slots.push_back(own[0]);
@@ -43,13 +43,13 @@ std::vector<std::size_t> flat_starts(Emitter& emit, const Type& sum) {
 }
 
 void take_apart(Emitter& emit, const Type& type, const Value*& slot, bool keeps, Values& words) {
-    if (gpu::is_tuple(type)) {
+    if (modules::is_tuple(type)) {
         for (const Type& field : type[0].items()) take_apart(emit, field, slot, keeps, words);
         return;
     }
     const std::span own(slot, emit.lowering.layout(type).slots.size());
     slot += own.size();
-    if (gpu::is_array(type)) {
+    if (modules::is_array(type)) {
         const Array array(emit, type);
         array.require_all(own[0], false);
         for (std::uint32_t i = 0; i < array.length(); ++i) {
@@ -76,7 +76,7 @@ void take_apart(Emitter& emit, const Type& type, const Value*& slot, bool keeps,
 
 void put_together(Emitter& emit, const Type& type, const Value*& word, Values& slots) {
     const Slots& own = emit.lowering.layout(type).slots;
-    if (gpu::is_array(type)) {
+    if (modules::is_array(type)) {
         const Array array(emit, type);
         const Value handle = array.allocate();
         for (std::uint32_t i = 0; i < array.length(); ++i) {
@@ -85,7 +85,7 @@ void put_together(Emitter& emit, const Type& type, const Value*& word, Values& s
             array.write(Opcode::Store, handle, emit.constant(i), element);
         }
         slots.push_back(handle);
-    } else if (gpu::is_tuple(type)) {
+    } else if (modules::is_tuple(type)) {
         for (const Type& field : type[0].items()) put_together(emit, field, word, slots);
     } else if (has_array(type)) {
         const std::vector<std::size_t> starts = flat_starts(emit, type);

@@ -32,18 +32,18 @@ std::string processor() {
                        qubits_in(memory_limit()));
 }
 
-std::string modules(Device device) {
+std::string try_module(Device device) {
     const TemporaryFolder folder;
     const std::string file =
         folder.write("doctor.cu", "extern \"C\" __device__ int64_t twice(int64_t n) { return 2 * n; }\n");
-    const gpu::Lookup lookups[] = {{"twice", Signature({types::integer()}, {types::integer()})}};
+    const modules::Lookup lookups[] = {{"twice", Signature({types::integer()}, {types::integer()})}};
     const ModuleOptions options{.device = device};
     std::vector<std::string> notes;
     gpu::Loader loader(options, notes);
-    const std::unique_ptr<const gpu::Module> module = loader.load(file, lookups);
-    const gpu::StopFlag stop = false;
-    const std::unique_ptr<gpu::Session> session = module->open(stop);
-    const gpu::Lane lanes[] = {0};
+    const std::unique_ptr<const modules::Module> module = loader.load(file, lookups, {});
+    const StopFlag stop = false;
+    const std::unique_ptr<modules::Session> session = module->open(stop);
+    const modules::Lane lanes[] = {0};
     Word word[] = {21};
     session->call(0, lanes, word);
     session->wait(lanes, word);
@@ -113,9 +113,9 @@ int architecture_in(std::string text) {
 std::vector<Finding> examine_back_ends(unsigned card) {
     const std::pair<const char*, std::function<std::string()>> trials[] = {
         {"Simulators and decoders on the CPU", processor},
-        {"GPU modules on the host", [] { return modules(Device::Cpu); }},
+        {"GPU modules on the host", [] { return try_module(Device::Cpu); }},
         {"CUDA device", [&] { return cards(card); }},
-        {"GPU modules and decoders on CUDA", [&] { return modules(Device::cuda(card)); }},
+        {"GPU modules and decoders on CUDA", [&] { return try_module(Device::cuda(card)); }},
         {"State vector on CUDA", [&] { return state_vector(card); }},
         // These come after the card's trials, which choose the version of the toolkit that suits it.
         {"NVRTC", compiler},

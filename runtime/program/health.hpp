@@ -6,18 +6,9 @@
 #include <vector>
 
 #include "hugrun/runtime/device.hpp"
+#include "runtime/gpu/finding.hpp"
 
 namespace hugrun {
-
-/// Whether one back end, or something that it needs, works on this machine.
-struct Finding {
-    std::string subject;
-    bool works;
-    /// What was found, or else the reason.
-    std::string detail;
-
-    friend bool operator==(const Finding&, const Finding&) = default;
-};
 
 /// Tries each back end in earnest: it compiles code, and starts CUDA on the card of this number.
 std::vector<Finding> examine_back_ends(unsigned card = 0);

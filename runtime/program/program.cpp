@@ -38,8 +38,8 @@ Program::Program(const Graph& graph, const CompileOptions& options)
     noting.modules.device.fallbacks = fallbacks_.get();
     executable_ = std::make_shared<vm::Executable>(lower::compile(graph, noting, ops::built_in_library()));
     // A program with no GPU op has had no linker to look at the configurations.
-    if (!options.modules.configs.empty() && !analysis::modules_of(*executable_, gpu::Dialect::Gpu))
-        gpu::Linker().check_configs(options.modules);
+    if (!options.modules.configs.empty() && !analysis::modules_of(*executable_, modules::Dialect::Gpu))
+        modules::Linker().check_configs(options.modules);
 }
 
 RunSummary Program::run_batches(const RunOptions& options,

@@ -9,7 +9,7 @@ namespace hugrun {
 namespace {
 
 std::vector<GpuModuleNeed> mentioned_in(std::span<const Graph> graphs) {
-    gpu::Linker linker;
+    modules::Linker linker;
     for (const Graph& graph : graphs) ops::scan_for_gpu_calls(graph, linker);
     return linker.needs();
 }
@@ -17,7 +17,7 @@ std::vector<GpuModuleNeed> mentioned_in(std::span<const Graph> graphs) {
 Survey with_files(Survey survey, const ModuleOptions& options) {
     for (GpuModuleNeed& module : survey.gpu_modules) {
         try {
-            if (!module.functions.empty()) module.file = gpu::resolve_module(module.name, options);
+            if (!module.functions.empty()) module.file = modules::resolve_module(module.name, options);
         } catch (const Error& error) {
             survey.obstacles.push_back(diagnostics_of(error).front());
         }

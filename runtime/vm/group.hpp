@@ -106,7 +106,7 @@ class Group final : quantum::Host {
     lanes::Lanes& lanes() { return lanes_; }
     Heap& heap() { return heap_; }
     Store& store() { return store_; }
-    CallLog& calls() { return calls_; }
+    modules::CallLog& calls() { return calls_; }
     quantum::Processor& processor() { return processor_; }
     quantum::Modifiers& modifiers() { return side_.track.modifiers; }
     std::span<const Word> argument(std::size_t parameter) const { return environment_.arguments[parameter]; }
@@ -221,7 +221,7 @@ class Group final : quantum::Host {
 
     const Environment& environment_;
     lanes::Lanes lanes_;
-    CallLog calls_;
+    modules::CallLog calls_;
     std::vector<std::unique_ptr<Resources>> resources_;
     Heap heap_;
     Store store_;

@@ -27,7 +27,7 @@ class Results {
     /// Shots with no index and no outputs, and which of them each lane ended like.
     std::vector<Shot> endings;
     lanes::Cell ending;
-    Journal journal;
+    modules::Journal journal;
 
     void start(const lanes::Lanes& lanes);
     /// Gives the columns back to their pool.

@@ -175,7 +175,7 @@ class Schedule {
         lock.unlock();
         if (next == end) return false;
 
-        const CallLog& calls = worker.group.calls();
+        const modules::CallLog& calls = worker.group.calls();
         Clock::time_point now = Clock::now();
         worker.handed_over = now;
         bool goes_on = true;

@@ -17,7 +17,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 gpu::Plan plan_of(const std::string& path) {
-    const gpu::Lookup lookup{"f", Signature({types::integer()}, {types::integer()})};
+    const modules::Lookup lookup{"f", Signature({types::integer()}, {types::integer()})};
     return {gpu::Manifest(path), {&lookup, 1}, false};
 }
 
@@ -109,7 +109,8 @@ TEST_CASE("both back ends tell what a module's code can do") {
         CHECK(effects.written_globals == each.written);
         CHECK(effects.calls_out == each.calls_out);
     }
-    const std::unique_ptr<const gpu::Module> loaded = gpu::load_plan(plan_of(module), *gpu::host_back_end());
+    const std::unique_ptr<const modules::Module> loaded =
+        gpu::load_plan(plan_of(module), *gpu::host_back_end());
     CHECK(loaded->has_side_effects() == (each.calls_out || !each.written.empty()));
     CHECK((loaded->most_lanes() == 1) == !each.written.empty());
 }

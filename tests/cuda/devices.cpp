@@ -15,7 +15,7 @@ namespace {
 
 /// A module with precompiled units has beside it one of the same functions that is all source.
 StandIn::Twin twin_of(const GpuModuleNeed& need, bool resident) {
-    std::vector<gpu::Lookup> lookups;
+    std::vector<modules::Lookup> lookups;
     for (const GpuFunctionNeed& function : need.functions)
         lookups.push_back({function.key, function.signature});
     const std::string source = need.file + ".source.json";
@@ -30,7 +30,7 @@ StandIn::Twin twin_of(const GpuModuleNeed& need, bool resident) {
                 2 + (function.record_words <= protocol::kMostInlineWords ? function.record_words : 1);
     }
     return {kernels->state_size(), words, [kernels](StandIn::Launch& launch) {
-                static const gpu::StopFlag never = false;
+                static const StopFlag never = false;
                 try {
                     kernels->make_queue(never)->launch(launch.kernel, {launch.grid, launch.block},
                                                        launch.parameter.data());

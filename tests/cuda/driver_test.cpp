@@ -10,6 +10,7 @@
 #include "runtime/gpu/back_end.hpp"
 #include "runtime/gpu/manifest/manifest.hpp"
 #include "runtime/modules/contexts.hpp"
+#include "runtime/ops/link_modules.hpp"
 #include "tests/cuda/support.hpp"
 
 namespace hugrun::test {
@@ -24,11 +25,11 @@ std::vector<int> convention(Result (* /*function*/)(Parameters...)) {
     return {kPassing<Result>, kPassing<Parameters>...};
 }
 
-gpu::Lookup bump() { return {"bump", Signature({types::integer()}, {types::integer()})}; }
+modules::Lookup bump() { return {"bump", Signature({types::integer()}, {types::integer()})}; }
 
 using Pace = StandIn::Pace;
 
-std::string compile(const std::string& path, const gpu::Lookup& lookup, int architecture = 90) {
+std::string compile(const std::string& path, const modules::Lookup& lookup, int architecture = 90) {
     return gpu::compile_for_cuda(gpu::Plan(gpu::Manifest(path), {&lookup, 1}, false), architecture);
 }
 
@@ -141,7 +142,7 @@ TEST_CASE(
         "add": {"kind": "cuda_kernel", "inputs": ["x: i64"], "outputs": ["y: i64"], "grid": [1, 1, 9]},
         "bump": {"kind": "public", "inputs": ["x"], "outputs": ["y"], "steps": [{"call": "add", "bind": {"x": "x", "y": "y"}}]}}})");
     program.folder.write("simple.cu", kCounter);
-    gpu::Linker linker;
+    modules::Linker linker;
     for (const char* name : {"simple.cu", "m.cu"}) linker.add_lookup(bump(), linker.add_module(name, {}));
     std::vector<GpuModuleNeed> needs = linker.needs();
     needs[0].file = program.folder.path() + "/simple.cu";
@@ -150,10 +151,11 @@ TEST_CASE(
     expect_modules(needs, false);
     {
         std::vector<std::string> notes;
-        const gpu::StopFlag stop = false;
-        gpu::Contexts contexts(
-            std::make_shared<gpu::Linked>(linker.link(program.on(Device::Cuda).modules, notes)), stop);
-        std::vector<gpu::Lane> lanes(gpu::kMostLanes);
+        const StopFlag stop = false;
+        modules::Contexts contexts(std::make_shared<modules::Linked>(
+                                       ops::link_modules(linker, program.on(Device::Cuda).modules, notes)),
+                                   stop);
+        std::vector<modules::Lane> lanes(modules::kMostLanes);
         std::iota(lanes.begin(), lanes.end(), 0);
         const std::vector<Word> steps(lanes.begin(), lanes.end());
         contexts.call(0, 0, 0, lanes, steps);

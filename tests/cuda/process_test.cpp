@@ -43,17 +43,17 @@ std::string in_child(const std::function<std::string()>& child) {
 /// One context of `kCounter`, as libhugrun_gpu.so keeps it from call to call.
 struct OpenCounter {
     OpenCounter(Device device, bool resident) : options{.device = device, .resident = resident} {
-        const gpu::Lookup lookup{"bump", Signature({types::integer()}, {types::integer()})};
+        const modules::Lookup lookup{"bump", Signature({types::integer()}, {types::integer()})};
         const std::string file = folder.write("m.cu", kCounter);
         const GpuModuleNeed need{"m.cu", {}, {{lookup.key, lookup.signature, ""}}, file};
         expect_modules({&need, 1}, resident);
         std::vector<std::string> notes;
-        module = gpu::Loader(options, notes).load(file, {&lookup, 1});
+        module = gpu::Loader(options, notes).load(file, {&lookup, 1}, {});
         session = module->open(never);
     }
 
     Word bump() const {
-        const gpu::Lane lanes[] = {0};
+        const modules::Lane lanes[] = {0};
         Word word[] = {1};
         session->call(0, lanes, word);
         session->wait(lanes, word);
@@ -62,9 +62,9 @@ struct OpenCounter {
 
     ScratchFolder folder;
     ModuleOptions options;
-    gpu::StopFlag never = false;
-    std::unique_ptr<const gpu::Module> module;
-    std::unique_ptr<gpu::Session> session;
+    StopFlag never = false;
+    std::unique_ptr<const modules::Module> module;
+    std::unique_ptr<modules::Session> session;
 };
 
 TEST_CASE(

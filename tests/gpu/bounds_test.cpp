@@ -53,22 +53,22 @@ constexpr std::string_view kManifest = R"({
   }
 })";
 
-std::unique_ptr<const gpu::Module> load_poker() {
+std::unique_ptr<const modules::Module> load_poker() {
     process_cache();
     const ScratchFolder folder;
     folder.write("k.cu", kKernels);
     folder.write("k.cpp",
                  "void on_cpu(long target, long i, float* cells) { if (target == 7) cells[i] = 9; }");
     folder.write("table.bin", std::string(256, '\1'));
-    const gpu::Lookup lookup{"f", Signature({types::integer(), types::integer()}, {types::integer()})};
+    const modules::Lookup lookup{"f", Signature({types::integer(), types::integer()}, {types::integer()})};
     const ModuleOptions options{.device = Device::Cpu};
     std::vector<std::string> notes;
-    return gpu::Loader(options, notes).load(folder.write("m.json", kManifest), {&lookup, 1});
+    return gpu::Loader(options, notes).load(folder.write("m.json", kManifest), {&lookup, 1}, {});
 }
 
 /// Makes lane 0 of a group poke `target` at `index`, and the others nothing. Returns the result of each lane.
-std::vector<Word> poke(gpu::Session& session, std::size_t width, Int target, Int index) {
-    std::vector<gpu::Lane> lanes(width);
+std::vector<Word> poke(modules::Session& session, std::size_t width, Int target, Int index) {
+    std::vector<modules::Lane> lanes(width);
     std::iota(lanes.begin(), lanes.end(), 0);
     std::vector<Word> arguments(2 * width, -1);
     arguments[0] = target;
@@ -109,12 +109,12 @@ constexpr Overrun kOverruns[] = {
 }  // namespace
 
 TEST_CASE("a kernel that goes outside a buffer on the host is named, with the buffer", "[host][signal]") {
-    const std::unique_ptr<const gpu::Module> module = load_poker();
-    const gpu::StopFlag never = false;
+    const std::unique_ptr<const modules::Module> module = load_poker();
+    const StopFlag never = false;
     for (const std::size_t width : {1, 40}) {
         for (const Overrun& overrun : kOverruns) {
             CAPTURE(width, overrun.target, overrun.index);
-            const std::unique_ptr<gpu::Session> session = module->open(never);
+            const std::unique_ptr<modules::Session> session = module->open(never);
             const Error error = error_of([&] { poke(*session, width, overrun.target, overrun.index); });
             CHECK(mentions(error.what(), "the kernel " + std::string(overrun.kernel) + " in "));
             CHECK(mentions(error.what(), overrun.message));
@@ -126,9 +126,9 @@ TEST_CASE("a kernel that goes outside a buffer on the host is named, with the bu
 }
 
 TEST_CASE("the first and last items of a buffer are within it, and state stays where it is", "[host]") {
-    const std::unique_ptr<const gpu::Module> module = load_poker();
-    const gpu::StopFlag never = false;
-    const std::unique_ptr<gpu::Session> session = module->open(never);
+    const std::unique_ptr<const modules::Module> module = load_poker();
+    const StopFlag never = false;
+    const std::unique_ptr<modules::Session> session = module->open(never);
     using Words = std::vector<Word>;
     CHECK(poke(*session, 2, 0, 0) == Words{6, 5});
     CHECK(poke(*session, 2, 0, 4) == Words{6, 5});

@@ -22,7 +22,7 @@ struct RandomCode {
     }
 
     decoders::Verdicts on(const decoders::Decoder& decoder) const {
-        const decoders::StopFlag never = false;
+        const StopFlag never = false;
         const decoders::Worker worker = decoder.start(never);
         // A worker is used again, for a larger batch.
         decoders::BitMatrix first = syndromes;

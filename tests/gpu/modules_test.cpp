@@ -112,7 +112,7 @@ TEST_CASE("a name in a graph resolves only within the allowed folders") {
         .files = {{"given.so", outside}},
         .folders = {root.path() + "/missing", root.path() + "/allowed", root.path() + "/allowed/sub"}};
     const auto resolves_to = [&](const std::string& name, const std::string& file) {
-        return std::filesystem::equivalent(gpu::resolve_module(name, options), file);
+        return std::filesystem::equivalent(modules::resolve_module(name, options), file);
     };
     CHECK(resolves_to("sub/m.cu", inside));
     CHECK(resolves_to(inside, inside));
@@ -121,7 +121,7 @@ TEST_CASE("a name in a graph resolves only within the allowed folders") {
     for (const std::string& name : {outside, std::string("../allowed-not/x.cu"), std::string("link.cu"),
                                     std::string("sub"), std::string()}) {
         CAPTURE(name);
-        CHECK(error_of([&] { gpu::resolve_module(name, options); }).code() == Code::ModuleNotFound);
+        CHECK(error_of([&] { modules::resolve_module(name, options); }).code() == Code::ModuleNotFound);
     }
 }
 

@@ -57,8 +57,8 @@ class Runtime {
             const std::optional<JsonView> name = function.find("name");
             const Signature signature = read_signature(function["signature"]);
             lookups.push_back(
-                make_lookup(name ? Term::string(name->string()) : Term::nat(function["id"].nat()),
-                            signature.inputs(), signature.outputs()));
+                modules::make_lookup(name ? Term::string(name->string()) : Term::nat(function["id"].nat()),
+                                     signature.inputs(), signature.outputs()));
             functions_.push_back({name ? 0 : function["id"].nat(), name ? std::string(name->string()) : "",
                                   std::string(function["signature"].string())});
         }
@@ -90,7 +90,7 @@ class Runtime {
 
     Word open() {
         if (free_.empty()) {
-            contexts_.push_back({module_->open(kSoleCaller)});
+            contexts_.push_back({module_->open(modules::kSoleCaller)});
             free_.push_back(contexts_.size());
         }
         const Word handle = free_.back();

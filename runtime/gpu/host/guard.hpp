@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/modules/module.hpp"
+#include "runtime/gpu/module_types.hpp"
 
 /// Keeps a module's code on the host from taking the process with it. A guarded action is left without
 /// unwinding, so nothing in it may own anything.

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtime/modules/data_type.hpp"
+#include "runtime/gpu/module_types.hpp"
 
 /// The two small languages of a manifest: sizes such as `ceil_div(n, 32)`, and types such as `(T[n, 3],
 /// bool)`. Each function throws `Error` with a message that its caller gives a place.

@@ -330,9 +330,9 @@ Manifest::Manifest(const std::string& path, WithoutData /*tag*/) : path(path) {
 Manifest::Manifest(const std::string& path, const std::optional<std::string>& config)
     : Manifest(path, WithoutData()) {
     if (!takes_config) {
-        refuse_config(path, config,
-                      document ? R"(only an entry of "data" that has no "file" would read it)"
-                               : R"(a .cu file needs a manifest with "data" to load a file)");
+        modules::refuse_config(path, config,
+                               document ? R"(only an entry of "data" that has no "file" would read it)"
+                                        : R"(a .cu file needs a manifest with "data" to load a file)");
     }
     if (const std::optional<JsonView> entries = document ? document->root().find("data") : std::nullopt)
         data = read_data(*entries, std::filesystem::path(path).parent_path(), config);

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "runtime/modules/contexts.hpp"
+#include "runtime/ops/link_modules.hpp"
 
 namespace hugrun::test {
 namespace {
@@ -49,20 +50,21 @@ std::vector<std::string> returned(const Shot& shot) {
 
 void check_lanes(const Graph& graph, const CompileOptions& options, const Script& script) {
     const std::vector<GpuModuleNeed> needs = survey(graph, options).gpu_modules;
-    gpu::Linker linker;
+    modules::Linker linker;
     linker.add_module(needs.at(0).name, {});
     for (const GpuFunctionNeed& need : needs[0].functions) linker.add_lookup({need.key, need.signature}, 0);
     expect_modules(needs, options.modules.resident);
     std::vector<std::string> notes;
-    const gpu::StopFlag stop = false;
-    gpu::Contexts contexts(std::make_shared<gpu::Linked>(linker.link(options.modules, notes)), stop);
+    const StopFlag stop = false;
+    modules::Contexts contexts(
+        std::make_shared<modules::Linked>(ops::link_modules(linker, options.modules, notes)), stop);
 
-    const gpu::Lane lanes[] = {6, 0, 3};
+    const modules::Lane lanes[] = {6, 0, 3};
     const std::vector<ExpectedCall> scripts[] = {script(1), script(2), script(3)};
     for (std::size_t i = 0; i < scripts[0].size(); ++i) {
         const ExpectedCall& call = scripts[0][i];
         CAPTURE(i, call.function);
-        gpu::Lookup lookup{call.function, Signature(types_of(call.arguments), types_of(call.results))};
+        modules::Lookup lookup{call.function, Signature(types_of(call.arguments), types_of(call.results))};
         if (std::isdigit(call.function[0]) != 0) lookup.key = std::stoull(call.function);
         std::vector<Word> arguments;
         std::vector<Word> expected;

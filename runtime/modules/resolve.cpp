@@ -2,10 +2,10 @@
 #include <filesystem>
 
 #include "extension/fail.hpp"
-#include "runtime/gpu/loader.hpp"
+#include "extension/files.hpp"
 #include "runtime/modules/linker.hpp"
 
-namespace hugrun::gpu {
+namespace hugrun::modules {
 namespace {
 
 namespace fs = std::filesystem;
@@ -65,9 +65,15 @@ std::string find_file(const std::string& name, const ModuleOptions& options, Dia
 
 }  // namespace
 
+bool is_shared_library(std::string_view path) {
+    const std::size_t last = path.find_last_not_of("0123456789.");
+    return last != std::string_view::npos && has_ending(path.substr(0, last + 1), ".so");
+}
+
 std::string resolve_module(const std::string& name, const ModuleOptions& options, Dialect dialect) {
     std::string file = find_file(name, options, dialect);
-    if (dialect == Dialect::Gpu && !is_module_file(file)) {
+    if (dialect == Dialect::Gpu && !has_ending(file, ".cu") && !has_ending(file, ".json") &&
+        !is_shared_library(file)) {
         fail(Code::Unsupported,
              "the GPU module {} is not a .cu, .json or .so file; supply one with --module {}=FILE",
              printable(file), printable(name));
@@ -103,4 +109,4 @@ void refuse_config(const std::string& module, const std::optional<std::string>& 
          printable(module), printable(*config), reason);
 }
 
-}  // namespace hugrun::gpu
+}  // namespace hugrun::modules
