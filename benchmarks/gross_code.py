@@ -31,19 +31,23 @@ SETTINGS = {
 }
 
 
+def memory_basis_detectors(circuit: stim.Circuit) -> list[int]:
+    """Returns the detectors that read Z measurements, which are the only ones that the decoders see."""
+    is_z: list[bool] = []
+    kept = []
+    for instruction in circuit.flattened():
+        is_z += [instruction.name == "M"] * instruction.num_measurements
+        if instruction.name == "DETECTOR":
+            kept.append(all(is_z[target.value] for target in instruction.targets_copy()))
+    return [index for index, is_kept in enumerate(kept) if is_kept]
+
+
 class Experiment:
     def __init__(self, p: float) -> None:
         self.name = f"gross-memory-z-p{p}.stim"
         self.circuit = stim.Circuit.from_file(FOLDER / self.name)
         self.program = program_from_stim(self.circuit)
-        # The decoders see only the detectors that read Z measurements.
-        is_z: list[bool] = []
-        kept = []
-        for instruction in self.circuit.flattened():
-            is_z += [instruction.name == "M"] * instruction.num_measurements
-            if instruction.name == "DETECTOR":
-                kept.append(all(is_z[target.value] for target in instruction.targets_copy()))
-        self.detectors = [index for index, is_kept in enumerate(kept) if is_kept]
+        self.detectors = memory_basis_detectors(self.circuit)
 
     def config(self, decoder: str) -> DecoderConfig:
         settings: dict[str, Any] = SETTINGS[decoder]

@@ -84,7 +84,7 @@ CompileOptions CompileFlags::options_for(const std::string& file) const {
         (is_python_reference(path) ? python.modules : modules.files)[name] = path;
     modules.configs = bindings("--config", "NAME=PATH", configs_);
     for (auto& [name, path] : modules.configs) path = rereadable(path, Limits().bytes);
-    add_python_guests(modules, python);
+    add_python_hooks(modules, python);
     modules.folders = module_paths_;
     modules.resident = resident_;
     if (file != "-") {

@@ -8,7 +8,7 @@
 #include "extension/fail.hpp"
 #include "extension/spelling.hpp"
 #include "runtime/decoders/decoder.hpp"
-#include "runtime/modules/guests.hpp"
+#include "runtime/modules/python_hooks.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -50,20 +50,20 @@ void add_python_plugins(Registry& registry, const std::vector<std::string>& refe
     python_package().add_plugins(registry, references);
 }
 
-void add_python_guests(ModuleOptions& options, const PythonFlags& flags) {
-    if (python_package().add_guests) {
+void add_python_hooks(ModuleOptions& options, const PythonFlags& flags) {
+    if (python_package().add_hooks) {
         reserve_standard_output();  // The user's files may print as they are imported.
-        return python_package().add_guests(options, flags);
+        return python_package().add_hooks(options, flags);
     }
     if (!flags.modules.empty()) require_python(flags.modules.begin()->second);
     if (!flags.decoders.empty()) require_python(flags.decoders.front());
-    // With no guests, the runtime's own messages say how to get the package.
+    // With no python_hooks, the runtime's own messages say how to get the package.
     if (!can_hand_over()) return;
-    const auto decoders = std::make_shared<decoders::Guests>();
+    const auto decoders = std::make_shared<decoders::PythonHooks>();
     decoders->make = [](const auto&...) -> std::unique_ptr<decoders::Decoder> { throw NeedsPython(); };
-    detail::Guests& guests = detail::Guests::edit(options);
-    guests.decoders = decoders;
-    guests.load_wasm = [](const auto&...) -> detail::Guests::Loaded { throw NeedsPython(); };
+    detail::PythonHooks& python_hooks = detail::PythonHooks::edit(options);
+    python_hooks.decoders = decoders;
+    python_hooks.load_wasm = [](const auto&...) -> detail::PythonHooks::Loaded { throw NeedsPython(); };
 }
 
 }  // namespace hugrun::cli

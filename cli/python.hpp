@@ -25,7 +25,7 @@ struct PythonFlags {
 /// The package sets this before it runs a command line. In the native program both functions are null.
 struct PythonPackage {
     std::function<void(Registry& registry, const std::vector<std::string>& references)> add_plugins;
-    std::function<void(ModuleOptions& options, const PythonFlags& flags)> add_guests;
+    std::function<void(ModuleOptions& options, const PythonFlags& flags)> add_hooks;
 };
 PythonPackage& python_package();
 
@@ -37,6 +37,6 @@ void add_python_plugins(Registry& registry, const std::vector<std::string>& refe
 
 /// Lets a program use Python's modules and decoders, and WebAssembly. In the native program, this or the
 /// loading of a program that uses them throws `NeedsPython`.
-void add_python_guests(ModuleOptions& options, const PythonFlags& flags);
+void add_python_hooks(ModuleOptions& options, const PythonFlags& flags);
 
 }  // namespace hugrun::cli

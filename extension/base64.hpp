@@ -6,7 +6,7 @@
 
 namespace hugrun {
 
-/// Nothing if the text is not standard base64.
+/// Returns nothing if the text is not standard base64.
 std::optional<std::string> decode_base64(std::string_view text);
 std::string encode_base64(std::string_view data);
 

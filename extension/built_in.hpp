@@ -16,7 +16,7 @@ const Extension& built_in_extension(std::string_view name, Version version);
 const TypeDef* built_in_type(std::string_view qualified_name, Version version);
 const OpDef* built_in_op(std::string_view qualified_name, Version version);
 
-/// Null if the op has none.
+/// Returns the op's hook, or null if it has none.
 const SignatureHook* built_in_hook(std::string_view qualified_name);
 
 }  // namespace hugrun

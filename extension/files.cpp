@@ -21,7 +21,7 @@ struct Closer {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-/// False, with `errno` set, if that fails.
+/// Returns false and sets `errno` if the file cannot be written.
 bool write_file(const std::string& path, std::string_view contents) {
     std::FILE* file = std::fopen(path.c_str(), "wbe");
     if (file == nullptr) return false;

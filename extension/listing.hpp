@@ -7,15 +7,22 @@
 
 namespace hugrun {
 
-/// "1, 2, 3". `fmt::join` would make the command load shared libraries; see cli/own_fmt.cpp.
+/// Returns the items with a separator between them. `fmt::join` would make the command load shared libraries;
+/// see cli/own_fmt.cpp.
 template <class Range, class Show = std::identity>
-std::string with_commas(const Range& items, Show show = {}) {
+std::string separated_by(std::string_view separator, const Range& items, Show show = {}) {
     std::string text;
-    for (const char* comma = ""; const auto& item : items) {
-        text += fmt::format("{}{}", comma, std::invoke(show, item));
-        comma = ", ";
+    for (std::string_view before; const auto& item : items) {
+        text += fmt::format("{}{}", before, std::invoke(show, item));
+        before = separator;
     }
     return text;
+}
+
+/// Returns a list such as "1, 2, 3".
+template <class Range, class Show = std::identity>
+std::string with_commas(const Range& items, Show show = {}) {
+    return separated_by(", ", items, show);
 }
 
 }  // namespace hugrun

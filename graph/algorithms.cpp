@@ -130,7 +130,7 @@ std::vector<Node> Hierarchy::schedule(Node container) const {
 std::vector<std::vector<Node>> Hierarchy::find_cycles(Node container) const {
     const RegionView view(*this, container);
     std::vector<boost::default_color_type> colours(num_vertices(view));
-    // One plain search settles the usual case, in which there is none.
+    // One plain search decides the usual case, in which there is none.
     bool has_cycle = false;
     boost::depth_first_search(view, BackEdgeFinder{{}, &has_cycle}, by_vertex(colours));
     if (!has_cycle) return {};

@@ -4,6 +4,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
+#include "extension/listing.hpp"
 #include "graph/diagnostics.hpp"
 
 namespace hugrun {
@@ -12,11 +13,7 @@ namespace {
 std::string_view name_of(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
 
 std::string joined(std::span<const Diagnostic> diagnostics) {
-    std::string text;
-    for (const Diagnostic& diagnostic : diagnostics) {
-        text += (text.empty() ? "" : "\n") + to_string(diagnostic);
-    }
-    return text;
+    return separated_by("\n", diagnostics, [](const Diagnostic& each) { return to_string(each); });
 }
 
 std::string text_or_null(std::string_view text) { return text.empty() ? "null" : json_quoted(text); }

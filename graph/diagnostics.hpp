@@ -5,9 +5,9 @@
 
 namespace hugrun {
 
-/// "node 7 (tket.quantum.H)"
+/// Returns a phrase such as "node 7 (tket.quantum.H)".
 std::string describe(const Graph& graph, Node node);
-/// "input 0 of node 7 (tket.quantum.H)"
+/// Returns a phrase such as "input 0 of node 7 (tket.quantum.H)".
 std::string describe(const Graph& graph, InPort port);
 std::string describe(const Graph& graph, OutPort port);
 

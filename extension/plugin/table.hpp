@@ -11,7 +11,7 @@ inline constexpr std::size_t kMostWords = 65'536;
 /// The first four are the boundary's roles.
 enum class Role : std::uint8_t { Op, Function, Symbol, Constant, Type, Signature };
 
-/// "the op example.add"
+/// Returns a phrase for a message, such as "the op example.add".
 std::string describe(Role role, std::string_view name);
 
 /// One plugin.
@@ -34,7 +34,7 @@ struct Entry {
 
 /// All that has been registered with a `Registry`. Copies of the registry share it, so it never changes.
 struct Table {
-    /// Null if nothing has been registered.
+    /// Returns the registry's table, or null if nothing has been registered.
     static const Table* of(const Registry& registry) { return registry.plugins_.get(); }
     /// Lets `set_up` register through the boundary. If it throws, nothing is added. Ops that are `trusted`
     /// are checked only when they are used, which spares reading their definitions.

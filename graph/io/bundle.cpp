@@ -4,6 +4,7 @@
 
 #include "extension/built_in.hpp"
 #include "extension/json.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun {
 namespace {
@@ -49,13 +50,10 @@ bool is_built_in(std::string_view definition) {
 }  // namespace
 
 std::optional<std::string> without_built_in(std::string_view definitions) {
-    const std::vector<std::string_view> all = parts(trimmed(definitions), '[', ']');
+    std::vector<std::string_view> all = parts(trimmed(definitions), '[', ']');
     if (all.empty()) return std::nullopt;
-    std::string kept;
-    for (const std::string_view definition : all) {
-        if (!is_built_in(definition)) kept.append(kept.empty() ? "" : ",").append(definition);
-    }
-    return "[" + kept + "]";
+    std::erase_if(all, is_built_in);
+    return "[" + separated_by(",", all) + "]";
 }
 
 }  // namespace hugrun

@@ -13,7 +13,7 @@ struct Decompressed {
     std::string_view view() const { return {bytes.get(), size}; }
 
     struct Free {
-        /// Of a table; 0 for plain memory.
+        /// This is a table's capacity, or 0 for plain memory.
         std::size_t capacity;
         void operator()(char* memory) const { detail::free_table(memory, capacity); }
     };

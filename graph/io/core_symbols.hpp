@@ -58,7 +58,7 @@ struct CoreSymbol {
     std::size_t arity;
 };
 
-/// By `Core`.
+/// The rows are in the order of `Core`.
 inline constexpr CoreSymbol kCoreSymbols[] = {
 #define HUGRUN_ROW(enumerator, name, arity) {name, arity},
     HUGRUN_CORE_SYMBOLS(HUGRUN_ROW)

@@ -55,7 +55,7 @@ class TermExporter {
     std::map<std::string_view, std::vector<Node>> functions_;
     Memo closed_terms_;
     Memo open_terms_;    // Of `function_`.
-    Memo quoted_terms_;  // Likewise.
+    Memo quoted_terms_;  // These are memoised in the same way.
     std::unordered_map<const void*, model::Id> constants_;
 };
 

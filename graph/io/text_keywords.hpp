@@ -20,7 +20,7 @@ inline constexpr std::string_view kNodeKeywords[] = {"",
                                                      "declare-ctr",
                                                      "declare-operation"};
 
-/// By `Region::Kind`.
+/// The keywords are in the order of `Region::Kind`.
 inline constexpr std::string_view kRegionKeywords[] = {"dfg", "cfg", "mod"};
 
 }  // namespace hugrun::model

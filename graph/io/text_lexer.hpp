@@ -29,7 +29,7 @@ struct Token {
     };
 
     Kind kind = Kind::End;
-    /// As it is written, with any sigil or quotes.
+    /// This is the token as it is written, with any sigil or quotes.
     std::string_view text;
 };
 

@@ -6,6 +6,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
+#include "extension/listing.hpp"
 #include "graph/io/quoted_terms.hpp"
 #include "graph/link/modules.hpp"
 
@@ -27,19 +28,14 @@ std::optional<std::string> try_reading(std::optional<std::string_view> json, Rea
 }
 
 std::string with_member(JsonView object, std::string_view key, std::string_view json) {
-    std::string text;
-    for (const auto& [name, value] : object.members()) {
-        text += fmt::format("{}{}:{}", text.empty() ? "" : ",", json_quoted(name),
-                            name == key ? std::string(json) : value.dump());
-    }
-    return "{" + text + "}";
+    const auto write = [&](const auto& member) {
+        const auto& [name, value] = member;
+        return json_quoted(name) + ':' + (name == key ? std::string(json) : value.dump());
+    };
+    return "{" + separated_by(",", object.members(), write) + "}";
 }
 
-std::string json_list(const std::vector<std::string>& items) {
-    std::string text;
-    for (const std::string& item : items) text += (text.empty() ? "" : ",") + item;
-    return "[" + text + "]";
-}
+std::string json_list(const std::vector<std::string>& items) { return "[" + separated_by(",", items) + "]"; }
 
 using Namesakes = std::unordered_map<std::string_view, std::vector<Node>>;
 

@@ -5,6 +5,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
+#include "extension/listing.hpp"
 #include "graph/link/modules.hpp"
 
 namespace hugrun::linking {
@@ -72,11 +73,10 @@ Op renamed(const Op& op, const Renaming& renaming) {
 
 Metadata renamed(Metadata item, const Renaming& renaming) {
     const Variants variants = renaming.empty() ? Variants() : variants_in(item);
-    std::string json;
-    for (const std::string& name : variants.names) {
+    const std::string json = separated_by(",", variants.names, [&](const std::string& name) {
         const auto entry = renaming.find(name);
-        json += (json.empty() ? "" : ",") + json_quoted(entry == renaming.end() ? name : entry->second);
-    }
+        return json_quoted(entry == renaming.end() ? name : entry->second);
+    });
     if (!json.empty()) item.json = Term::string(variants.is_list ? "[" + json + "]" : json);
     return item;
 }

@@ -12,7 +12,7 @@ constexpr std::size_t kMostCells = 24;
 /// their labels last: making room for them doubles the rows, and can take far longer.
 constexpr std::ptrdiff_t kMostBoxesAtLeisure = 200;
 
-/// For an HTML-like label. Graphviz expands `\N` and its kin even there.
+/// Escapes text for an HTML-like label. Graphviz expands `\N` and similar sequences even there.
 std::string escaped(std::string_view text) {
     std::string result;
     for (const char c : text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 #include "graph/process.hpp"
 #include "graph/render/picture.hpp"
 #include "hugrun/graph/package.hpp"
@@ -23,15 +24,14 @@ std::vector<std::vector<Node>> choose(std::span<const Graph> modules, const std:
     }
     if (function.empty() || !std::ranges::all_of(chosen, &std::vector<Node>::empty)) return chosen;
 
-    std::string names;
+    std::vector<std::string> names;
     for (const Graph& graph : modules) {
         for (const Node node : graph.children(Graph::root())) {
-            if (graph.enclosing_function(node) == node)
-                names += (names.empty() ? "" : ", ") + printable(graph.op(node).name());
+            if (graph.enclosing_function(node) == node) names.push_back(printable(graph.op(node).name()));
         }
     }
     fail(Code::UndefinedFunction, "there is no function named {}; the functions are: {}", printable(function),
-         names.empty() ? "none" : printable(names));
+         names.empty() ? "none" : printable(with_commas(names)));
 }
 
 Picture compose(std::span<const Graph> modules, const std::string& function) {

@@ -7,6 +7,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
+#include "extension/listing.hpp"
 
 namespace hugrun::render {
 namespace {
@@ -85,13 +86,12 @@ class ConstantPrinter {
             const JsonDocument document(value.text(), Code::InvalidConstant, "a constant");
             const JsonView root = document.root();
             if (!root.is_object()) return put("(" + root.dump() + ")");
-            std::string fields;
+            std::vector<std::string> fields;
             for (const auto& [key, field] : root.members()) {
                 if (field.is_null()) continue;
-                fields += fields.empty() ? "" : ", ";
-                fields += key == "half_turns" ? float_label(field.real()) + "π" : field.dump();
+                fields.push_back(key == "half_turns" ? float_label(field.real()) + "π" : field.dump());
             }
-            put("(" + fields + ")");
+            put("(" + with_commas(fields) + ")");
         } catch (const Error&) {
             put("(…)");
         }
@@ -113,16 +113,15 @@ bool contains(const Term& term, const Term& wanted, int& budget) {
 /// The arguments that the types of the ports do not already show.
 std::string telling_arguments(const Op& op) {
     constexpr std::size_t kMost = 8;
-    std::string text;
+    std::vector<std::string> shown;
     for (const Term& argument : op.arguments().first(std::min(op.arguments().size(), kMost))) {
         int budget = 64;
         if (argument.is_type() || argument.is_row() || contains(op.signature().type(), argument, budget))
             continue;
-        text += text.empty() ? "" : ", ";
-        text += argument.is(Form::String) ? '"' + std::string(argument.text().substr(0, 256)) + '"'
-                                          : to_string(argument);
+        shown.push_back(argument.is(Form::String) ? '"' + std::string(argument.text().substr(0, 256)) + '"'
+                                                  : to_string(argument));
     }
-    return legible(text);
+    return legible(with_commas(shown));
 }
 
 Item label_extension_op(const Op& op) {

@@ -8,7 +8,7 @@ namespace hugrun::render {
 /// About `longest` characters of any bytes. What cannot be seen, or is not UTF-8, becomes an escape.
 std::string legible(std::string_view text, std::size_t longest = 48);
 
-/// Without the extensions' names.
+/// Returns a type's label, which leaves out the names of extensions.
 std::string type_label(const Term& type);
 std::string constant_label(const Constant& constant);
 /// What a person calls this variant of a sum: `true`, `some`, or its number.

@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "extension/fail.hpp"
+#include "extension/listing.hpp"
 #include "graph/render/picture.hpp"
 
 namespace hugrun::render {
@@ -46,7 +47,7 @@ std::string arrow_label(const Picture& picture, const Arrow& arrow) {
 
 std::string to_mermaid(const Picture& picture) {
     std::string text = "flowchart TB\n";
-    std::string members[std::size(kStyles)];
+    std::vector<std::string> members[std::size(kStyles)];
     for_each_item(picture, [&](const Item& item, std::string_view indent) {
         if (item.kind == Item::Kind::Close) {
             text += fmt::format("{}end\n", indent);
@@ -60,25 +61,24 @@ std::string to_mermaid(const Picture& picture) {
             text += fmt::format("{}subgraph {} [\"{}\"]\n", indent, item.id, caption(item, " · "));
             if (item.role == Role::Function) text += fmt::format("{}  direction TB\n", indent);
         }
-        std::string& list = members[static_cast<std::size_t>(item.role)];
-        list += (list.empty() ? "" : ",") + item.id;
+        members[static_cast<std::size_t>(item.role)].push_back(item.id);
     });
-    std::string links[std::size(kPens)];
+    std::vector<std::size_t> links[std::size(kPens)];
     for (std::size_t i = 0; const Arrow& arrow : picture.arrows) {
         const auto stroke = static_cast<std::size_t>(arrow.stroke);
         text += fmt::format("  {} {}{} {}\n", picture.items[arrow.from.box].id, kPens[stroke].mermaid,
                             arrow_label(picture, arrow), picture.items[arrow.to.box].id);
-        if (arrow.stroke != Stroke::Spacer)
-            links[stroke] += fmt::format("{}{}", links[stroke].empty() ? "" : ",", i);
+        if (arrow.stroke != Stroke::Spacer) links[stroke].push_back(i);
         ++i;
     }
     for (std::size_t i = 0; i < std::size(kStyles); ++i) {
         if (members[i].empty()) continue;
         text += fmt::format("  classDef {0} fill:{1},stroke:{2},color:#111827\n  class {3} {0}\n",
-                            kStyles[i].name, kStyles[i].fill, kStyles[i].line, members[i]);
+                            kStyles[i].name, kStyles[i].fill, kStyles[i].line, separated_by(",", members[i]));
     }
     for (std::size_t i = 0; i < std::size(kPens); ++i) {
-        if (!links[i].empty()) text += fmt::format("  linkStyle {} stroke:{}\n", links[i], kPens[i].colour);
+        if (!links[i].empty())
+            text += fmt::format("  linkStyle {} stroke:{}\n", separated_by(",", links[i]), kPens[i].colour);
     }
     return text;
 }

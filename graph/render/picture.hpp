@@ -31,7 +31,7 @@ struct Style {
     std::string_view line;
 };
 
-/// By role.
+/// The styles are in the order of `Role`.
 inline constexpr Style kStyles[] = {
     {"quantum", "#dbeafe", "#2563eb"}, {"classical", "#ffffff", "#4b5563"},
     {"effect", "#dcfce7", "#15803d"},  {"constant", "#fef9c3", "#a16207"},
@@ -58,7 +58,7 @@ struct Pen {
     std::string_view mermaid;
 };
 
-/// By stroke.
+/// The pens are in the order of `Stroke`.
 inline constexpr Pen kPens[] = {
     {"linear value", "#2563eb", "penwidth=2.5 weight=4 arrowsize=0.45", "==>"},
     {"copyable value", "#374151", "weight=2", "-->"},
@@ -85,9 +85,9 @@ struct Item {
 };
 
 struct End {
-    /// Its index among the items.
+    /// This is the box's index among the items.
     std::size_t box = 0;
-    /// Of a value.
+    /// Only an arrow that carries a value has a port.
     std::optional<std::uint32_t> port = {};
 };
 
@@ -102,7 +102,7 @@ struct Arrow {
 };
 
 struct Picture {
-    /// In the order of a walk of the frames.
+    /// The items are in the order of a depth-first walk of the frames.
     std::vector<Item> items;
     std::vector<Arrow> arrows;
 };

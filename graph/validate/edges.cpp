@@ -30,7 +30,7 @@ class EdgeChecker {
     }
 
   private:
-    /// Settles most ports quickly: an unused order port, or a value of the right type from one sibling.
+    /// Accepts most ports quickly: an unused order port, or a value of the right type from one sibling.
     bool is_plain(const Op& op, InPort port) {
         const Graph::Sources sources = graph_.sources(port);
         const PortKind kind = op.input_kind(port.offset);

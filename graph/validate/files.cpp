@@ -147,7 +147,7 @@ class DefinitionChecker {
     Registry registry_;
     std::uint64_t nodes_left_;
     std::shared_ptr<const Extension> extension_;
-    /// Their own faults have been reported.
+    /// These types' definitions could not be read, which has been reported already.
     std::set<std::string, std::less<>> unread_types_;
     std::map<Severity, std::size_t> counts_;
     std::vector<Diagnostic> diagnostics_;

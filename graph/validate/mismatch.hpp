@@ -7,7 +7,8 @@
 
 namespace hugrun {
 
-/// "expected X, found Y", with those two fields, and a hint where the difference is easy to miss or to mend.
+/// Returns "expected X, found Y" with those two fields, and a hint where the difference is easy to miss or to
+/// fix.
 Diagnostic mismatch(Code code, const Type& expected, const Type& found);
 Diagnostic mismatch(Code code, std::span<const Type> expected, std::span<const Type> found);
 Diagnostic mismatch(Code code, const Scheme& expected, const Scheme& found);

@@ -12,7 +12,8 @@ namespace hugrun {
 /// is reported once, however many terms contain it.
 class TypeChecker {
   public:
-    /// From best to worst. A term whose only fault is a missing definition can still be compared with others.
+    /// The verdicts go from best to worst. A term whose only fault is a missing definition can still be
+    /// compared with others.
     enum class Verdict : std::uint8_t { Sound, Unknown, Faulty };
     using Report = std::function<void(const Error& error, std::string_view qualified_name)>;
 

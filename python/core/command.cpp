@@ -23,7 +23,7 @@ nb::list from_arguments(const std::vector<std::string>& texts) {
     return list;
 }
 
-int run_command(const nb::list& arguments, const nb::object& add_plugins, const nb::object& make_guests) {
+int run_command(const nb::list& arguments, const nb::object& add_plugins, const nb::object& make_hooks) {
     std::vector<std::string> words;
     for (const nb::handle argument : arguments) words.emplace_back(nb::cast<nb::bytes>(argument).c_str());
     cli::python_package().add_plugins = [add = hold(add_plugins)](
@@ -31,15 +31,15 @@ int run_command(const nb::list& arguments, const nb::object& add_plugins, const 
         call_python(
             [&] { (*add)(nb::cast(&registry, nb::rv_policy::reference), from_arguments(references)); });
     };
-    cli::python_package().add_guests = [make = hold(make_guests)](ModuleOptions& options,
-                                                                  const cli::PythonFlags& flags) {
+    cli::python_package().add_hooks = [make = hold(make_hooks)](ModuleOptions& options,
+                                                                const cli::PythonFlags& flags) {
         call_python([&] {
             nb::dict modules;
             for (const auto& [name, reference] : flags.modules)
                 modules[from_argument(name)] = from_argument(reference);
-            options.guests =
+            options.python_hooks =
                 nb::cast<ModuleOptions>((*make)(modules, from_arguments(flags.decoders), flags.wasm_limits))
-                    .guests;
+                    .python_hooks;
         });
     };
     const nb::gil_scoped_release released;

@@ -13,7 +13,7 @@
 #include "python/core/calls.hpp"
 #include "runtime/decoders/config/config.hpp"
 #include "runtime/decoders/config/error_model.hpp"
-#include "runtime/modules/guests.hpp"
+#include "runtime/modules/python_hooks.hpp"
 #include "runtime/states/vector/amplitudes.hpp"
 
 namespace hugrun::python {
@@ -79,9 +79,9 @@ void in_python(const std::string& type, const std::function<void()>& work,
     }
 }
 
-class Guest : public Decoder {
+class PythonDecoder : public Decoder {
   public:
-    Guest(std::string type, const Problem& problem, nb::object decode)
+    PythonDecoder(std::string type, const Problem& problem, nb::object decode)
         : type_(std::move(type)), shape_{{}, {problem.observables()}}, decode_(hold(std::move(decode))) {}
 
     /// It takes a batch in parts that grow while they are quick, so that a slow decoder can be stopped.
@@ -125,20 +125,20 @@ class Guest : public Decoder {
 };
 
 void set_guests(ModuleOptions& options, std::optional<std::string> config, nb::object make) {
-    detail::Guests::edit(options).decoders = std::make_shared<Guests>(
-        Guests{std::move(config),
-               [make = hold(std::move(make)), converter = std::make_shared<ProblemConverter>()](
-                   const std::string& type, const Problem& problem, const std::string& merge_strategy) {
-                   std::unique_ptr<Decoder> decoder;
-                   in_python(type, [&] {
-                       nb::object decode = (*make)(to_str(type), converter->convert(problem), merge_strategy);
-                       if (nb::isinstance<nb::str>(decode))
-                           fail(Code::InvalidConfig, "{}", nb::cast<std::string>(decode));
-                       if (!decode.is_none())
-                           decoder = std::make_unique<Guest>(type, problem, std::move(decode));
-                   });
-                   return decoder;
-               }});
+    detail::PythonHooks::edit(options).decoders = std::make_shared<PythonHooks>(PythonHooks{
+        std::move(config),
+        [make = hold(std::move(make)), converter = std::make_shared<ProblemConverter>()](
+            const std::string& type, const Problem& problem, const std::string& merge_strategy) {
+            std::unique_ptr<Decoder> decoder;
+            in_python(type, [&] {
+                nb::object decode = (*make)(to_str(type), converter->convert(problem), merge_strategy);
+                if (nb::isinstance<nb::str>(decode))
+                    fail(Code::InvalidConfig, "{}", nb::cast<std::string>(decode));
+                if (!decode.is_none())
+                    decoder = std::make_unique<PythonDecoder>(type, problem, std::move(decode));
+            });
+            return decoder;
+        }});
 }
 
 nb::tuple read_decoders(const std::string& path) {

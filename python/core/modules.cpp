@@ -5,7 +5,7 @@
 
 #include "extension/fail.hpp"
 #include "python/core/values.hpp"
-#include "runtime/modules/guests.hpp"
+#include "runtime/modules/python_hooks.hpp"
 #include "runtime/states/vector/amplitudes.hpp"
 
 namespace hugrun::python {
@@ -133,7 +133,7 @@ class PythonModule : public modules::Module {
 };
 
 void supply_module(ModuleOptions& options, const std::string& name, const nb::object& load) {
-    detail::Guests::edit(options).modules[name] =
+    detail::PythonHooks::edit(options).modules[name] =
         [load = hold(load)](const std::optional<std::string>& config, std::span<const Lookup> lookups) {
             const auto load_with_config = [&](nb::list wanted) {
                 return (*load)(config ? nb::object(nb::bytes(config->data(), config->size())) : nb::none(),
@@ -144,8 +144,8 @@ void supply_module(ModuleOptions& options, const std::string& name, const nb::ob
 }
 
 void set_wasm_loader(ModuleOptions& options, const nb::object& load) {
-    detail::Guests::edit(options).load_wasm = [load = hold(load)](const std::string& path,
-                                                                  std::span<const Lookup> lookups) {
+    detail::PythonHooks::edit(options).load_wasm = [load = hold(load)](const std::string& path,
+                                                                       std::span<const Lookup> lookups) {
         return std::make_unique<PythonModule>(
             [&](nb::list wanted) { return (*load)(nb::bytes(path.data(), path.size()), wanted); }, lookups);
     };

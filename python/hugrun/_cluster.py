@@ -126,7 +126,7 @@ class Cluster:
         return start
 
     def wait(self, running: Iterable[futures.Future[Any]]) -> None:
-        """Until one is done, or for a moment."""
+        """Waits until one of the futures is done, or a moment has passed."""
         futures.wait(running, _GLANCE, futures.FIRST_COMPLETED)
         if self._client.status not in ("running", "connecting"):
             raise Error("the Dask client was closed")

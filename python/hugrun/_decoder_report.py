@@ -29,7 +29,7 @@ class Decode:
 
     detectors: list[int]
     faults: list[int] | None
-    """None if the decoder tells only the observables."""
+    """The faults that the decoder chose, or None if it gives only the observables."""
     observables: list[int]
     converged: bool
 
@@ -62,7 +62,7 @@ def log_of(summary: _core.Summary) -> list[DecoderCall]:
 
 
 def total(parts: Iterable[DecoderCounts]) -> list[DecoderCounts]:
-    """For each decoder, the sum over several runs."""
+    """Adds up each decoder's counts over several runs."""
     rows: dict[int, list[tuple[int, ...]]] = {}
     for counts in parts:
         rows.setdefault(counts.id, []).append(astuple(counts)[1:])

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     Packed: TypeAlias = NDArray[np.uint8]
     """A row of bytes for each shot, with the first bit lowest."""
     Decode: TypeAlias = Callable[[Packed], tuple[Packed, NDArray[np.bool_]]]
-    """From detectors to observables, and whether each shot converged."""
+    """A function that maps detectors to observables, and says whether each shot converged."""
 
 Config: TypeAlias = StrPath | DecoderConfig | Sequence[DecoderConfig]
 SinterDecoder: TypeAlias = Any

@@ -55,7 +55,7 @@ def files_of_config(module: str, path: str, working_folder: str) -> list[str]:
 
 
 def _packed_name(path: str) -> bytes:
-    """As a string of JSON, YAML or C."""
+    """Returns the packed file's name as a quoted string, which suits JSON, YAML and C."""
     return os.fsencode(json.dumps(_ROOT.decode() + os.path.abspath(path), ensure_ascii=False))
 
 
@@ -115,7 +115,7 @@ class _Files:
 @dataclass(frozen=True)
 class Parcel:
     recipe: Recipe
-    """Its paths are keys of `files`."""
+    """The recipe, whose paths are keys of `files`."""
     files: Mapping[str, bytes]
 
     def unpack(self, root: Path) -> Recipe:

@@ -34,7 +34,7 @@ Definition: TypeAlias = Extension | StrPath
 
 
 def _read(definition: Definition) -> tuple[bytes, str]:
-    """Its JSON, and where that is from."""
+    """Returns a definition's JSON, and where that came from."""
     if isinstance(definition, str | os.PathLike):
         return Path(definition).read_bytes(), _checks.printable(os.fspath(definition))
     if isinstance(definition, Extension):

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 SECONDS_EACH = 1.0
-"""What a range should take: long beside the cost of sending it, and short beside a user's patience."""
+"""How long a range should take: much longer than sending it, but not so long that the user waits."""
 
 _FIRST_SIZE = 8
 _FASTEST_GROWTH = 32

@@ -12,7 +12,7 @@ from hugrun._source import Envelope
 class Recipe:
     envelope: Envelope
     keywords: Mapping[str, Any]
-    """Of `load`."""
+    """The keywords of `load`."""
     folder: str = field(default_factory=os.getcwd)
     """Where the relative paths among those start."""
 

@@ -19,7 +19,7 @@ class Package(Protocol):
 
 @runtime_checkable
 class GuppyFunction(Protocol):
-    """Also what its `with_minimal_opt` and the like return."""
+    """A Guppy function, or what its `with_minimal_opt` and similar methods return."""
 
     def compile_function(self) -> Package: ...
 

@@ -53,7 +53,7 @@ def spread(
     timeout: float,
     progress: Progress | None,
 ) -> Outcome:
-    """As `execute`. The keywords are those of `run_options`, checked and with a seed."""
+    """Does what `execute` does, on a cluster. The keywords of `run_options` are checked and have a seed."""
     began = time.monotonic()
     cluster = Cluster(client)
     require_unshared(compiled)

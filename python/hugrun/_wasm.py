@@ -28,9 +28,9 @@ _INTEGERS = "bool", "usize", "int1", "int2", "int4", "int8", "int16", "int32", "
 @dataclass(frozen=True)
 class Limits:
     seconds: float = 10
-    """Of one call."""
+    """The longest that one call may take."""
     bytes: int = 1 << 28
-    """Of one instance's memory, and again of its tables."""
+    """The largest size of one instance's memory, and also of its tables."""
 
 
 def limits_of(given: Mapping[str, float] | None) -> Limits:
@@ -67,7 +67,7 @@ def _one_line(error: Exception) -> str:
 class _Function:
     name: str
     narrow_inputs: Sequence[int] = ()
-    """Those that are an i32."""
+    """The indices of the inputs that are an i32."""
 
 
 class Module:

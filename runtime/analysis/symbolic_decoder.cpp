@@ -26,27 +26,27 @@ void SymbolicDecoder::enqueue(std::span<const Bit> enqueued, Callers callers) {
 }
 
 void SymbolicDecoder::decode(Bit guard, Bit sharing_guard) {
-    std::vector<Bit> detectors(station_.bits_of.rows());
+    std::vector<Bit> detectors(configured_.bits_of.rows());
     for (std::size_t row = 0; row < detectors.size(); ++row) {
-        for (const decoders::Index column : station_.bits_of[row])
+        for (const decoders::Index column : configured_.bits_of[row])
             detectors[row] = bits_.differ_exactly(buffer_[column], detectors[row]);
     }
     const std::optional<Cases> cases = Cases::of(bits_, detectors, guard);
     if (!cases) fail(Code::LimitExceeded, "a decoder's detectors can take too many values to try them all");
-    if (!worker_) worker_ = station_.decoder->start(stop_);
+    if (!worker_) worker_ = configured_.decoder->start(stop_);
     std::vector<Word> flips;
     while (flips.size() < cases->ones.size()) {
         decoders::BitMatrix syndromes(
-            std::min(station_.decoder->batch_size(), cases->ones.size() - flips.size()), detectors.size());
+            std::min(configured_.decoder->batch_size(), cases->ones.size() - flips.size()), detectors.size());
         for (std::size_t i = 0; i < syndromes.rows(); ++i) {
             for (const std::uint32_t detector : cases->ones[flips.size() + i])
                 decoders::flip_bit(syndromes[i], detector);
         }
         const decoders::Verdicts verdicts = worker_(syndromes);
         for (std::size_t i = 0; i < syndromes.rows(); ++i)
-            flips.push_back(station_.observables > 0 ? verdicts.flips[i][0] : 0);
+            flips.push_back(configured_.observables > 0 ? verdicts.flips[i][0] : 0);
     }
-    for (std::size_t i = 0; i < station_.observables; ++i) {
+    for (std::size_t i = 0; i < configured_.observables; ++i) {
         const Bit flip = cases->bit_with([&](std::size_t each) { return (flips[each] >> i & 1) != 0; });
         corrections_[i] = bits_.differ_exactly(bits_.both_exactly(sharing_guard, flip), corrections_[i]);
     }
@@ -56,8 +56,8 @@ Words::Digits SymbolicDecoder::get_corrections(std::size_t size, bool resets, Ca
     Words::Digits digits = {};
     std::size_t count = 0;
     // With a smaller size, the observables that no fault flips are left out.
-    for (std::size_t i = 0; i < station_.observables; ++i) {
-        if (size == station_.observables || (station_.flippable >> i & 1) != 0)
+    for (std::size_t i = 0; i < configured_.observables; ++i) {
+        if (size == configured_.observables || (configured_.flippable >> i & 1) != 0)
             digits[count++] = corrections_[i];
         if (resets) corrections_[i] = bits_.both_exactly(corrections_[i], negated(callers.sharing_guard()));
     }

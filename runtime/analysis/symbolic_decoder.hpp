@@ -23,8 +23,8 @@ struct Callers {
 class SymbolicDecoder {
   public:
     /// All three must outlive this.
-    SymbolicDecoder(const decoders::Station& station, Bits& bits, const StopFlag& stop)
-        : station_(station), bits_(bits), stop_(stop), buffer_(station.bits_of.columns) {}
+    SymbolicDecoder(const decoders::ConfiguredDecoder& configured, Bits& bits, const StopFlag& stop)
+        : configured_(configured), bits_(bits), stop_(stop), buffer_(configured.bits_of.columns) {}
 
     void enqueue(std::span<const Bit> enqueued, Callers callers);
     Words::Digits get_corrections(std::size_t size, bool resets, Callers callers);
@@ -33,7 +33,7 @@ class SymbolicDecoder {
   private:
     void decode(Bit guard, Bit sharing_guard);
 
-    const decoders::Station& station_;
+    const decoders::ConfiguredDecoder& configured_;
     Bits& bits_;
     const StopFlag& stop_;
     decoders::Worker worker_;

@@ -52,13 +52,14 @@ SymbolicModules::SymbolicModules(Symbols& symbols, Words& words, const StopFlag&
         linked_[dialect] = modules_of(symbols.executable(), dialect);
 }
 
-std::span<const decoders::Station> SymbolicModules::stations_for(const ModuleCall& call) const {
+std::span<const decoders::ConfiguredDecoder> SymbolicModules::decoders_for(const ModuleCall& call) const {
     const modules::Module* const module = linked_.at(call.context.first)->modules[call.module].module.get();
-    return module != nullptr ? decoders::stations_of(*module) : std::span<const decoders::Station>();
+    return module != nullptr ? decoders::decoders_of(*module)
+                             : std::span<const decoders::ConfiguredDecoder>();
 }
 
 std::size_t SymbolicModules::plain_arguments(const ModuleCall& call) const {
-    if (stations_for(call).empty()) return 0;
+    if (decoders_for(call).empty()) return 0;
     const decoders::FunctionRow& row =
         decoders::function_of(linked_.at(call.context.first)->lookups[call.lookup]);
     return row.function == Function::Enqueue ? 2 : row.arguments;
@@ -66,7 +67,7 @@ std::size_t SymbolicModules::plain_arguments(const ModuleCall& call) const {
 
 void SymbolicModules::call(const ModuleCall& call, std::vector<Word> arguments, Callers callers) {
     State& state = states_[call.context];
-    const bool is_decoder = !stations_for(call).empty();
+    const bool is_decoder = !decoders_for(call).empty();
     state.asked_decoder =
         bits_.choose_exactly(callers.sharing_guard(), is_decoder ? kTrue : kFalse, state.asked_decoder);
     if (is_decoder) return call_decoder(state, call, arguments, callers);
@@ -75,10 +76,11 @@ void SymbolicModules::call(const ModuleCall& call, std::vector<Word> arguments, 
 
 void SymbolicModules::call_decoder(State& state, const ModuleCall& call, std::span<const Word> arguments,
                                    Callers callers) {
-    const std::span stations = stations_for(call);
+    const std::span configured_decoders = decoders_for(call);
     const Word id = arguments[0];
-    if (id >= stations.size()) fail(Code::InvalidOption, "there is no decoder {}", id);
-    SymbolicDecoder& decoder = state.decoders.try_emplace(id, stations[id], bits_, stop_).first->second;
+    if (id >= configured_decoders.size()) fail(Code::InvalidOption, "there is no decoder {}", id);
+    SymbolicDecoder& decoder =
+        state.decoders.try_emplace(id, configured_decoders[id], bits_, stop_).first->second;
     switch (decoders::function_of(linked_.at(call.context.first)->lookups[call.lookup]).function) {
         case Function::Reset: return decoder.reset(callers);
         case Function::Enqueue: {

@@ -40,7 +40,7 @@ class SymbolicModules {
         Words::Digits answer = {};
     };
 
-    std::span<const decoders::Station> stations_for(const ModuleCall& call) const;
+    std::span<const decoders::ConfiguredDecoder> decoders_for(const ModuleCall& call) const;
     void call_decoder(State& state, const ModuleCall& call, std::span<const Word> arguments, Callers callers);
     std::optional<std::vector<Word>> replay(modules::Dialect dialect, std::span<const Event> events,
                                             std::size_t count, Bit guard);

@@ -36,7 +36,7 @@ class Dependencies {
   private:
     struct Record {
         std::string status;
-        /// Empty if only the status counts.
+        /// The digest of the contents is empty if only the file's status matters.
         std::string digest = {};
     };
 

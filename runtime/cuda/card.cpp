@@ -17,7 +17,8 @@ namespace {
 /// hugrun's kernels take `__grid_constant__` parameters, which older cards lack.
 constexpr int kOldestArchitecture = 70;
 constexpr int kOldestInToolkit13 = 75;
-/// As cuDriverGetVersion gives it. A driver runs the cubins of every toolkit of its own major version.
+/// Versions are in the form that cuDriverGetVersion gives. A driver runs the cubins of every toolkit of its
+/// own major version.
 constexpr int kOldestDriver = 12'000;
 
 constexpr const char* kForkAdvice = "start child processes with the method `spawn` instead";

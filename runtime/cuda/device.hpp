@@ -1,3 +1,12 @@
+// runtime/cuda: the only code that calls NVIDIA's driver, NVRTC and nvJitLink.
+//
+// All three are loaded at run time (library.hpp), so one binary works with or without them. Start with
+// `Device` and `Stream` below. card.hpp describes a GPU without creating a context, nvrtc.hpp and
+// jit_link.hpp compile code, and fallbacks.hpp records why work went to the host instead.
+//
+// To call another function of the driver, add its row to driver.hpp, wrap it here, and add it to the stand-in
+// for the driver in tests/runtime/cuda/stand_in.
+
 #pragma once
 
 #include <array>
@@ -19,7 +28,7 @@
 /// while a kernel hangs on it. The first such cause is kept, and every later failure gives it as its reason.
 namespace hugrun::cuda {
 
-/// Runs a clean-up when it goes. As a member, it also covers a constructor that fails halfway.
+/// Runs a clean-up when it is destroyed. As a member, it also covers a constructor that fails halfway.
 class Release {
   public:
     Release() = default;
@@ -100,7 +109,7 @@ class Device {
 /// allows.
 void require_within(const std::string& label, std::int64_t wanted, std::int64_t most, std::string_view what);
 
-/// Device code, loaded.
+/// Holds device code that has been loaded onto a card.
 class Cubin {
   public:
     Cubin(const Device& device, const std::string& image);

@@ -49,7 +49,7 @@
 
 namespace hugrun::cuda {
 
-/// In the device's memory.
+/// This is an address in the device's memory.
 using Address = unsigned long long;
 
 inline constexpr int kSuccess = 0;
@@ -73,7 +73,7 @@ inline constexpr int kKernelMostThreads = 0;
 inline constexpr int kKernelStaticSharedBytes = 1;
 inline constexpr int kKernelLocalBytes = 3;
 inline constexpr int kKernelMostDynamicSharedBytes = 8;
-/// After one of these, CUDA works no more in the process.
+/// After one of these errors, CUDA cannot be used again until the process restarts.
 inline constexpr int kStickyErrors[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
 inline constexpr unsigned kHostAllocDeviceMap = 2;
 inline constexpr unsigned kStreamNonBlocking = 1;

@@ -7,7 +7,7 @@
 namespace hugrun::cuda {
 
 struct LinkInput {
-    /// As in nvJitLink.h.
+    /// These values are those of nvJitLink.h.
     enum Kind : int { kPtx = 2, kLtoIr = 3 };
 
     Kind kind;

@@ -30,7 +30,7 @@ class Library {
     /// Unloads a library of which nothing is in use, so that another of the same name can be found.
     void close() &&;
 
-    /// The folder that it was loaded from.
+    /// Returns the folder that the library was loaded from.
     std::string folder() const;
 
     template <class Function>

@@ -16,7 +16,7 @@
 namespace hugrun::cuda {
 namespace {
 
-/// As in nvrtc.h.
+/// These declarations match those of nvrtc.h.
 constexpr int kInvalidOption = 5;
 constexpr int kCompilationFailed = 6;
 constexpr int kBuiltInsFailed = 7;

@@ -25,10 +25,10 @@ struct Header {
 };
 
 struct Compilation {
-    /// Nothing if the source does not compile.
+    /// The code is absent if the source does not compile.
     std::optional<std::string> code;
     std::string log;
-    /// What a cubin was assembled from.
+    /// This is the PTX that a cubin was assembled from.
     std::string ptx = {};
     /// The files that were included, or nothing if NVRTC did not say.
     std::optional<std::vector<std::string>> headers_read = {};

@@ -66,7 +66,7 @@ class Bench {
     struct Job {
         std::size_t shot = 0;
         Progress progress = {};
-        /// By fault, if a leg has run.
+        /// There is a belief for each fault once a leg has run.
         std::vector<float> beliefs = {};
     };
 
@@ -235,7 +235,7 @@ class Bench {
     Floats messages_;
     std::vector<Sweep::Mark> marks_;
     std::size_t marked_ = 0;
-    /// By detector, with a bit for each seat.
+    /// There is an entry for each detector, with a bit for each of the shots that are being decoded together.
     Indices fired_;
     Indices unmet_;
     std::vector<Seat> seats_;

@@ -7,7 +7,7 @@
 #include "extension/listing.hpp"
 #include "runtime/decoders/config/config.hpp"
 #include "runtime/modules/data_type.hpp"
-#include "runtime/modules/guests.hpp"
+#include "runtime/modules/python_hooks.hpp"
 
 namespace hugrun::decoders {
 namespace {
@@ -15,8 +15,8 @@ namespace {
 /// What the buffers of one context's shots may take.
 constexpr std::size_t kMostBufferBits = std::size_t{1} << 31;
 
-Station make_station(Entry entry, bool is_in_memory, const ModuleOptions& options,
-                     std::vector<std::string>& notes) {
+ConfiguredDecoder configure_decoder(Entry entry, bool is_in_memory, const ModuleOptions& options,
+                                    std::vector<std::string>& notes) {
     const std::size_t observables = entry.problem.observables();
     if (observables > 64)
         entry.source.reject(
@@ -30,28 +30,30 @@ Station make_station(Entry entry, bool is_in_memory, const ModuleOptions& option
             entry.source.place(), std::countr_one(flippable), std::popcount(flippable)));
     }
     std::unique_ptr<Decoder> decoder =
-        make_decoder(entry, options.device, detail::Guests::of(options).decoders.get());
+        make_decoder(entry, options.device, detail::PythonHooks::of(options).decoders.get());
     // Only a file can be given to CUDA-Q QEC as well.
     const std::optional<Windows> windows = is_in_memory ? std::nullopt : windows_of(entry);
-    Pace pace = windows ? Pace(entry.problem, entry.bits_of, *windows, entry.is_saved_by_hugrun) : Pace();
-    return {std::move(decoder), std::move(entry.bits_of), observables, flippable, std::move(pace)};
+    EnqueueCheck enqueue_check =
+        windows ? EnqueueCheck(entry.problem, entry.bits_of, *windows, entry.is_saved_by_hugrun)
+                : EnqueueCheck();
+    return {std::move(decoder), std::move(entry.bits_of), observables, flippable, std::move(enqueue_check)};
 }
 
 class CudaqQec : public modules::Module {
   public:
-    CudaqQec(std::vector<Function> functions, std::vector<Station> stations)
-        : functions_(std::move(functions)), stations_(std::move(stations)) {}
+    CudaqQec(std::vector<Function> functions, std::vector<ConfiguredDecoder> configured_decoders)
+        : functions_(std::move(functions)), configured_decoders_(std::move(configured_decoders)) {}
 
     std::unique_ptr<modules::Session> open(const StopFlag& stop) const override {
-        return open_session(functions_, stations_, stop);
+        return open_session(functions_, configured_decoders_, stop);
     }
 
     std::size_t most_lanes() const override {
         std::size_t most = modules::kMostLanes;
         std::size_t bits = 1;
-        for (const Station& station : stations_) {
-            most = std::min(most, station.decoder->batch_size());
-            bits += station.bits_of.columns;
+        for (const ConfiguredDecoder& configured : configured_decoders_) {
+            most = std::min(most, configured.decoder->batch_size());
+            bits += configured.bits_of.columns;
         }
         return std::clamp<std::size_t>(std::bit_floor(kMostBufferBits / bits), 1, most);
     }
@@ -59,11 +61,11 @@ class CudaqQec : public modules::Module {
     /// A verdict depends only on its syndrome, and the counts go with the group's results.
     bool has_side_effects() const override { return false; }
 
-    std::span<const Station> stations() const { return stations_; }
+    std::span<const ConfiguredDecoder> configured_decoders() const { return configured_decoders_; }
 
   private:
     std::vector<Function> functions_;
-    std::vector<Station> stations_;
+    std::vector<ConfiguredDecoder> configured_decoders_;
 };
 
 }  // namespace
@@ -99,23 +101,24 @@ std::unique_ptr<const modules::Module> load_cudaq_qec(const std::optional<std::s
              "configs= in Python",
              kModuleName);
     }
-    const Guests* const guests = detail::Guests::of(options).decoders.get();
-    const bool is_in_memory = guests != nullptr && guests->config;
+    const PythonHooks* const python_hooks = detail::PythonHooks::of(options).decoders.get();
+    const bool is_in_memory = python_hooks != nullptr && python_hooks->config;
     std::vector<std::string> more_notes;
-    std::vector<Station> stations;
-    for (Entry& entry : read_config(is_in_memory ? *guests->config : read_file(*config, Yaml::kMostBytes),
-                                    *config, more_notes))
-        stations.push_back(make_station(std::move(entry), is_in_memory, options, more_notes));
+    std::vector<ConfiguredDecoder> configured_decoders;
+    for (Entry& entry :
+         read_config(is_in_memory ? *python_hooks->config : read_file(*config, Yaml::kMostBytes), *config,
+                     more_notes))
+        configured_decoders.push_back(configure_decoder(std::move(entry), is_in_memory, options, more_notes));
     // The linker may load a module several times.
     for (std::string& note : more_notes) {
         if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
     }
-    return std::make_unique<CudaqQec>(std::move(functions), std::move(stations));
+    return std::make_unique<CudaqQec>(std::move(functions), std::move(configured_decoders));
 }
 
-std::span<const Station> stations_of(const modules::Module& module) {
+std::span<const ConfiguredDecoder> decoders_of(const modules::Module& module) {
     const auto* const built_in = dynamic_cast<const CudaqQec*>(&module);
-    return built_in != nullptr ? built_in->stations() : std::span<const Station>();
+    return built_in != nullptr ? built_in->configured_decoders() : std::span<const ConfiguredDecoder>();
 }
 
 }  // namespace hugrun::decoders

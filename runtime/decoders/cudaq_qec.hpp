@@ -17,6 +17,6 @@ std::unique_ptr<const modules::Module> load_cudaq_qec(const std::optional<std::s
                                                       std::vector<std::string>& notes);
 
 /// Returns the module's decoders by id, or none if it is not the built-in one.
-std::span<const Station> stations_of(const modules::Module& module);
+std::span<const ConfiguredDecoder> decoders_of(const modules::Module& module);
 
 }  // namespace hugrun::decoders

@@ -1,3 +1,11 @@
+// runtime/decoders: the built-in `cudaq-qec` module and its decoders.
+//
+// Start with `Problem` and `Decoder` below. cudaq_qec.hpp loads the module from a configuration (config/),
+// and session.hpp gathers the bits that a program enqueues and decodes them in batches. belief.hpp has belief
+// propagation, with code for the CPU and for a GPU (device/).
+//
+// To add a decoder, implement `Decoder`, and give its type and arguments in config/types.cpp.
+
 #pragma once
 
 #include <functional>
@@ -37,7 +45,7 @@ struct Problem {
 
 /// What a decoder made of a batch of syndromes, with an entry for each.
 struct Verdicts {
-    /// Nothing flipped, nothing converged and no faults.
+    /// Starts with no flips, no faults, and no shot converged.
     Verdicts(std::size_t count, const Problem& problem)
         : flips(count, problem.observables()), converged(count), faults(count) {}
 
@@ -49,7 +57,8 @@ struct Verdicts {
 
     BitMatrix flips;
     std::vector<std::uint8_t> converged;
-    /// In ascending order. The list is empty if the decoder tells only the observables.
+    /// Each shot's faults are in ascending order. Its list is empty if the decoder gives only the
+    /// observables.
     std::vector<Indices> faults;
 };
 
@@ -69,7 +78,7 @@ class Decoder {
 };
 
 /// What the Python package brings.
-struct Guests {
+struct PythonHooks {
     /// Stands for a configuration file.
     std::optional<std::string> config;
     /// Returns null for a type that it does not know. `merge_strategy` is for `pymatching`, and is empty if

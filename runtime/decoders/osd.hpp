@@ -31,7 +31,7 @@ class OrderedStatistics {
     BitMatrix column_;
     BitMatrix has_pivot_;
     BitMatrix lightens_;
-    /// By row.
+    /// Each row has one pivot.
     Indices pivots_;
     std::vector<std::int32_t> changes_;
     Indices pivot_rows_;

@@ -30,9 +30,11 @@ struct Desk {
 
 class Session : public modules::Session {
   public:
-    Session(std::span<const Function> functions, std::span<const Station> stations, const StopFlag& stop)
-        : functions_(functions), stations_(stations), stop_(stop) {
-        for (const Station& station : stations) desks_.push_back({BitMatrix(0, station.bits_of.columns)});
+    Session(std::span<const Function> functions, std::span<const ConfiguredDecoder> configured_decoders,
+            const StopFlag& stop)
+        : functions_(functions), configured_decoders_(configured_decoders), stop_(stop) {
+        for (const ConfiguredDecoder& configured : configured_decoders)
+            desks_.push_back({BitMatrix(0, configured.bits_of.columns)});
     }
 
     void keep_journal(modules::Journal* journal) override {
@@ -51,9 +53,9 @@ class Session : public modules::Session {
             if (is_logged)
                 journal_->calls.push_back(
                     {journal_->first_shot + lane, std::string(row.name), {own.begin(), own.end()}});
-            if (own[0] >= stations_.size()) {
+            if (own[0] >= configured_decoders_.size()) {
                 fail(Code::InvalidOption, "there is no decoder {}: the configuration has {}, numbered from 0",
-                     static_cast<std::int64_t>(own[0]), counted(stations_.size(), "decoder"));
+                     static_cast<std::int64_t>(own[0]), counted(configured_decoders_.size(), "decoder"));
             }
             switch (row.function) {
                 case Function::Enqueue: enqueue(own[0], lane, own[1], own[2]); break;
@@ -118,7 +120,7 @@ class Session : public modules::Session {
                  "{} would overflow the buffer of decoder {}, which has {} of the {} that its D_sparse reads",
                  counted(size, "bit"), id, at, desk.buffers.columns());
         }
-        stations_[id].pace.check(id, desk.enqueues[lane]++, at + size);
+        configured_decoders_[id].enqueue_check.check(id, desk.enqueues[lane]++, at + size);
         const Word kept = bits & ~Word{0} >> (64 - size);
         counts(id).excess_bits += kept != bits;
         desk.buffers[lane][at / 64] |= kept << at % 64;
@@ -127,19 +129,19 @@ class Session : public modules::Session {
     }
 
     Word get_corrections(std::size_t id, Lane lane, Word size, bool resets) {
-        const Station& station = stations_[id];
+        const ConfiguredDecoder& configured = configured_decoders_[id];
         Desk& desk = desks_[id];
-        if (size == 0 ||
-            (size != station.observables && size != static_cast<Word>(std::popcount(station.flippable))))
+        if (size == 0 || (size != configured.observables &&
+                          size != static_cast<Word>(std::popcount(configured.flippable))))
             fail(Code::InvalidOption, "the size is {}, but decoder {} has {}",
-                 static_cast<std::int64_t>(size), id, counted(station.observables, "observable"));
+                 static_cast<std::int64_t>(size), id, counted(configured.observables, "observable"));
         counts(id).early_reads += desk.filled[lane] != 0;
         const Word all = desk.corrections[lane];
         if (resets) desk.corrections[lane] = 0;
-        if (size == station.observables) return all;
+        if (size == configured.observables) return all;
         Word packed = 0;
         unsigned place = 0;
-        for_each_one({&station.flippable, 1},
+        for_each_one({&configured.flippable, 1},
                      [&](Index observable) { packed |= (all >> observable & 1) << place++; });
         return packed;
     }
@@ -159,8 +161,8 @@ class Session : public modules::Session {
             std::ranges::copy(desk.buffers[lanes[i]], bits[i].begin());
             desk.clear(lanes[i]);
         }
-        const BitMatrix syndromes = stations_[id].bits_of.times_each(bits);
-        if (!desk.worker) desk.worker = stations_[id].decoder->start(stop_);
+        const BitMatrix syndromes = configured_decoders_[id].bits_of.times_each(bits);
+        if (!desk.worker) desk.worker = configured_decoders_[id].decoder->start(stop_);
         const Verdicts verdicts = desk.worker(syndromes);
         for (std::size_t i = 0; i < lanes.size() && verdicts.flips.stride() != 0; ++i)
             desk.corrections[lanes[i]] ^= verdicts.flips[i][0];
@@ -176,10 +178,10 @@ class Session : public modules::Session {
     }
 
     std::span<const Function> functions_;
-    std::span<const Station> stations_;
+    std::span<const ConfiguredDecoder> configured_decoders_;
     const StopFlag& stop_;
     std::vector<Desk> desks_;
-    /// By lane.
+    /// Each lane's unread result is kept here.
     std::vector<Word> results_;
     modules::Journal unread_;
     modules::Journal* journal_ = &unread_;
@@ -188,8 +190,9 @@ class Session : public modules::Session {
 }  // namespace
 
 std::unique_ptr<modules::Session> open_session(std::span<const Function> functions,
-                                               std::span<const Station> stations, const StopFlag& stop) {
-    return std::make_unique<Session>(functions, stations, stop);
+                                               std::span<const ConfiguredDecoder> configured_decoders,
+                                               const StopFlag& stop) {
+    return std::make_unique<Session>(functions, configured_decoders, stop);
 }
 
 }  // namespace hugrun::decoders

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/decoders/decoder.hpp"
-#include "runtime/decoders/pace.hpp"
+#include "runtime/decoders/enqueue_check.hpp"
 #include "runtime/modules/module.hpp"
 
 namespace hugrun::decoders {
@@ -24,20 +24,21 @@ inline constexpr FunctionRow kFunctions[] = {
     {Function::Reset, "reset_decoder", 3447236031, 228606885, 1, 0},
 };
 
-/// A decoder, with what leads to it and from it.
-struct Station {
+/// Holds a decoder with the maps from a program's bits to its detectors, and from its faults to observables.
+struct ConfiguredDecoder {
     std::unique_ptr<Decoder> decoder;
     /// A row for each detector, and a column for each bit of the buffer.
     SparseMatrix bits_of;
     std::size_t observables;
     /// A bit for each observable that some fault flips.
     Word flippable;
-    Pace pace;
+    EnqueueCheck enqueue_check;
 };
 
-/// One context's buffers and corrections. The functions are by lookup and the stations by id; both must
+/// One context's buffers and corrections. The functions are by lookup and the decoders by id; both must
 /// outlive it.
 std::unique_ptr<modules::Session> open_session(std::span<const Function> functions,
-                                               std::span<const Station> stations, const StopFlag& stop);
+                                               std::span<const ConfiguredDecoder> configured_decoders,
+                                               const StopFlag& stop);
 
 }  // namespace hugrun::decoders

@@ -25,7 +25,7 @@ struct Sweep {
     const float* priors;
     /// -0 for a detector that fired, and +0 for the others.
     const float* signs;
-    /// Null if there is no memory.
+    /// The memory strengths are null for plain belief propagation.
     const float* strengths;
     /// These two, like the priors, end with an entry for padding: a certainty, and 0.
     float* beliefs;
@@ -47,7 +47,7 @@ struct SweepKernels {
     std::size_t (*across_graph)(const Sweep& sweep);
 };
 
-/// Those that this processor can run, the fastest first.
+/// Returns the kernels that this processor can run, the fastest first.
 std::span<const SweepKernels> available_sweeps();
 
 }  // namespace hugrun::decoders

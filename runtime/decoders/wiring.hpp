@@ -19,7 +19,7 @@ struct Wiring {
 
         /// The detector or fault at each place, or `kPadding`.
         Indices at;
-        /// For each slice, and one past the last.
+        /// This has the first row of each slice, and then the number of rows.
         Indices first_row = {0};
         /// For each edge, the place of its fault on the detectors' side, and its message on the faults'. An
         /// edge that is padding has the first number past those in use.

@@ -13,9 +13,9 @@ struct Memory {
     /// Copies the bytes to the start of the allocation, and returns when they are there.
     virtual void upload(std::string_view bytes) { bytes.copy(on_host, bytes.size()); }
 
-    /// As kernels know it.
+    /// Kernels reach the memory at this address.
     Word address = 0;
-    /// Null unless it is mapped.
+    /// The host reaches mapped memory here. It is null for other memory.
     char* on_host = nullptr;
 };
 
@@ -37,7 +37,7 @@ class Kernels {
   public:
     virtual ~Kernels() = default;
 
-    /// Of the `HUGRUN_STATE`.
+    /// Returns the size of the module's `HUGRUN_STATE`.
     virtual std::size_t state_size() const = 0;
     /// Returns whether the processor ends any kernel that runs for seconds, as a card with a display does.
     virtual bool has_watchdog() const { return false; }

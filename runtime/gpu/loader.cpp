@@ -18,7 +18,8 @@ std::unique_ptr<const Module> load_on_host(const Manifest& manifest, std::span<c
                      notes);
 }
 
-/// Where the host cannot serve either, the user may rather mend what is wrong with CUDA, so both are told.
+/// Loads a module on the host after CUDA failed. If that fails too, the message gives both reasons, since the
+/// user may prefer to fix CUDA.
 std::unique_ptr<const Module> load_instead_of_cuda(const Manifest& manifest, std::span<const Lookup> lookups,
                                                    const Error& reason,
                                                    std::vector<std::string>* notes = nullptr) {

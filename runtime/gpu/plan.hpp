@@ -46,9 +46,9 @@ struct Plan {
     };
 
     struct Launch {
-        /// For messages: "square in m.json".
+        /// Messages call the launch by this label, such as "square in m.json".
         std::string label;
-        /// For one lane.
+        /// This is the shape of the launch for one lane.
         LaunchShape shape = {};
         unsigned min_blocks = 1;
         bool is_on_cpu = false;
@@ -90,10 +90,10 @@ struct Plan {
     /// The `.cu` units, and the `.cpp` ones.
     Source device;
     Source cpu;
-    /// To be linked with `device`.
+    /// These units are linked with `device`.
     std::vector<Unit> precompiled;
     std::vector<Launch> launches;
-    /// In the order of the lookups.
+    /// There is a function for each lookup, in the same order.
     std::vector<Function> functions;
     /// If so, its one launch serves every function.
     bool is_resident;

@@ -15,7 +15,7 @@ namespace {
 
 using protocol::kHeaderWords;
 
-/// For each context handle of each thread.
+/// Each context of each thread may take this much memory for its lanes.
 constexpr std::size_t kMemoryBudget = std::size_t{64} << 20;
 constexpr std::size_t kMostGridDepth = 65'535;
 
@@ -168,19 +168,19 @@ class PlannedSession : public Session {
     void reset_all() noexcept override { ++epoch_; }
 
   private:
-    /// In a `protocol::Call`, before the record.
+    /// A `protocol::Call` has this many words before its record.
     static constexpr std::size_t kCallWords = 2;
 
-    /// A lane.
+    /// Holds what the session keeps for one lane.
     struct Slot {
-        /// As kernels know them, and as the host does.
+        /// The first addresses are those that kernels use, and the pointers are the host's.
         Word memory;
         Word mailbox;
         char* memory_on_host;
         Word* answer;
-        /// Its state is made if this is the session's.
+        /// The lane's state has been constructed if this equals the session's epoch.
         std::uint64_t epoch = 0;
-        /// Of its latest call.
+        /// This is the function that the lane called last.
         const Plan::Function* function = nullptr;
         std::uint32_t stamp = 0;
     };

@@ -23,7 +23,7 @@ struct Unit {
     /// all the module's units, since the macros of one may decide what a later one includes.
     bool mentions(std::string_view word, std::span<const Unit> module) const;
 
-    /// As the manifest has it.
+    /// This is the unit's name as the manifest spells it.
     std::string name;
     std::string path;
     std::string folder;

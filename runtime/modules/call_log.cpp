@@ -12,8 +12,8 @@ void CallLog::start(bool records) {
     replaying_shots_ = 0;
     if (!has_pending()) return;
     for (Pending& shot : std::span(pending_).subspan(offset_, lanes_.size())) {
-        shot.stretch = shot.call = 0;
-        if (!shot.stretches.empty()) ++replaying_shots_;
+        shot.share = shot.call = 0;
+        if (!shot.shares.empty()) ++replaying_shots_;
     }
 }
 
@@ -31,7 +31,7 @@ void CallLog::end(bool has_finished) {
         pending_.clear();
     }
     series_.clear();
-    stretch_count_ = 0;
+    share_count_ = 0;
 }
 
 void CallLog::make_pending() {
@@ -45,7 +45,7 @@ void CallLog::make_pending() {
         const std::size_t end = i + 1 < series_.size() ? series_[i + 1].first_call : calls_.size();
         std::uint32_t row = 0;
         const auto add = [&](Lane lane) {
-            pending_[place(lane)].stretches.push_back(
+            pending_[place(lane)].shares.push_back(
                 {series.first_call, static_cast<std::uint32_t>(end - series.first_call), row++});
         };
         series.mask.empty() ? add(series.lane) : series.mask.for_each_lane(add);
@@ -54,7 +54,7 @@ void CallLog::make_pending() {
 
 std::size_t CallLog::bytes() const {
     return (words_.size() - first_word_) * sizeof(Word) + (calls_.size() - first_call_) * sizeof(Call) +
-           series_.size() * sizeof(Series) + stretch_count_ * sizeof(Stretch);
+           series_.size() * sizeof(Series) + share_count_ * sizeof(Share);
 }
 
 void CallLog::add_call(std::span<const Word> words, std::size_t rows, std::exception_ptr failure) {
@@ -71,7 +71,7 @@ void CallLog::record(const lanes::Mask& mask, std::span<const Word> words, std::
     if (failure) failed_lane = mask.first();
     if (series_.empty() || series_.back().mask.block != mask.block) {
         series_.push_back({mask, 0, calls_.size()});
-        stretch_count_ += mask.count();
+        share_count_ += mask.count();
     }
     add_call(words, rows, std::move(failure));
 }
@@ -81,7 +81,7 @@ void CallLog::record(Lane lane, std::span<const Word> words, std::exception_ptr 
     if (failure) failed_lane = lane;
     if (series_.empty() || !series_.back().mask.empty() || series_.back().lane != lane) {
         series_.push_back({{}, lane, calls_.size()});
-        ++stretch_count_;
+        ++share_count_;
     }
     add_call(words, 1, std::move(failure));
 }

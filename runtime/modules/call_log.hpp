@@ -25,7 +25,7 @@ class CallLog {
     struct Answer {
         const Word* first;
         std::size_t stride;
-        /// What the call threw, if anything.
+        /// This points to what the call threw, or is null if it succeeded.
         const std::exception_ptr* failure;
 
         Word operator[](std::size_t index) const { return first[index * stride]; }
@@ -58,15 +58,15 @@ class CallLog {
     std::optional<Answer> replay(Lane lane) {
         if (!is_replaying()) return std::nullopt;
         Pending& shot = pending_[place(lane)];
-        if (shot.stretch == shot.stretches.size()) return std::nullopt;
-        const Stretch& stretch = shot.stretches[shot.stretch];
-        const Call& call = calls_[stretch.first_call + shot.call];
-        if (++shot.call == stretch.calls) {
+        if (shot.share == shot.shares.size()) return std::nullopt;
+        const Share& share = shot.shares[shot.share];
+        const Call& call = calls_[share.first_call + shot.call];
+        if (++shot.call == share.calls) {
             shot.call = 0;
-            if (++shot.stretch == shot.stretches.size()) --replaying_shots_;
+            if (++shot.share == shot.shares.size()) --replaying_shots_;
         }
         if (call.failure != 0) failed_lane = lane;
-        return Answer{words_.data() + call.first_word + (call.rows > 1 ? stretch.row : 0), call.rows,
+        return Answer{words_.data() + call.first_word + (call.rows > 1 ? share.row : 0), call.rows,
                       call.failure != 0 ? &failures_[call.failure - 1] : nullptr};
     }
 
@@ -87,7 +87,7 @@ class CallLog {
     struct Call {
         std::size_t first_word;
         std::uint32_t rows;
-        /// One more than an index of `failures_`, or 0.
+        /// This is one more than an index of `failures_`, or 0 if the call succeeded.
         std::uint32_t failure;
     };
     /// Consecutive calls of the running group that the same lanes made: `mask` or, if that is empty, `lane`.
@@ -96,16 +96,16 @@ class CallLog {
         Lane lane;
         std::size_t first_call;
     };
-    /// One shot's part in a series.
-    struct Stretch {
+    /// Says which calls of a series one shot made, and which row of their answers is its own.
+    struct Share {
         std::size_t first_call;
         std::uint32_t calls;
         std::uint32_t row;
     };
     struct Pending {
-        std::vector<Stretch> stretches;
+        std::vector<Share> shares;
         /// These say which call is replayed next.
-        std::size_t stretch = 0;
+        std::size_t share = 0;
         std::uint32_t call = 0;
     };
 
@@ -123,7 +123,7 @@ class CallLog {
     std::size_t first_word_ = 0;
     std::size_t first_call_ = 0;
     std::vector<Series> series_;
-    std::size_t stretch_count_ = 0;
+    std::size_t share_count_ = 0;
 
     std::uint64_t first_pending_ = 0;
     std::vector<Pending> pending_;

@@ -13,7 +13,7 @@ namespace hugrun::modules {
 /// call must be disposed of.
 class Contexts : public vm::Resources {
   public:
-    /// Handles are below this.
+    /// At most this many contexts may be open, and their handles are numbered from 0.
     static constexpr std::size_t kMostOpen = 65'536;
 
     /// The flag must outlive this.
@@ -42,9 +42,9 @@ class Contexts : public vm::Resources {
 
     struct Context {
         bool is_used = false;
-        /// By module, opened on first use.
+        /// There is a session for each module, which is opened on first use.
         std::vector<std::unique_ptr<Session>> sessions;
-        /// By lane: of its latest call.
+        /// For each lane, this says which function it called last.
         std::vector<Callee> callees;
     };
 
@@ -55,7 +55,7 @@ class Contexts : public vm::Resources {
     }
 
     std::shared_ptr<const Linked> linked_;
-    /// Absent unless a module has side effects.
+    /// This is absent unless a module has side effects.
     std::optional<RecordedCalls> recorded_;
     const StopFlag& stop_;
     Journal* journal_ = nullptr;

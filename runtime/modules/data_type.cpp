@@ -149,10 +149,8 @@ std::string c_name(const DataType& type) {
         const std::string shape = extents(element, "][");
         return c_name(*element) + shape;
     }
-    std::string fields;
-    for (const DataType& field : type.parts)
-        fields.append(fields.empty() ? "" : " ").append(c_name(field) + ';');
-    return "struct {" + fields + '}';
+    return "struct {" +
+           separated_by(" ", type.parts, [](const DataType& field) { return c_name(field) + ';'; }) + '}';
 }
 
 bool is_array(const Type& type) {

@@ -19,7 +19,7 @@ struct DataType {
     /// A matrix of numbers that has room for `capacity` triplets.
     static DataType sparse(const DataType& element, std::uint64_t rows, std::uint64_t columns,
                            std::uint64_t capacity);
-    /// The scalar that a manifest calls `name`, such as `i64`.
+    /// Returns the scalar type that a manifest calls `name`, such as `i64`.
     static std::optional<DataType> named(std::string_view name);
 
     bool is_scalar() const { return kind < Kind::Array; }
@@ -32,17 +32,17 @@ struct DataType {
     std::size_t count = 0;
     /// An array's element, a struct's fields, or the shape of a sparse matrix as arrays of no size.
     std::vector<DataType> parts = {};
-    /// Of a struct's fields.
+    /// These are the offsets of a struct's fields, in bytes.
     std::vector<std::size_t> offsets = {};
 };
 
 inline std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
-/// Whether they are equal but for the signs of integers, which HUGR does not have.
+/// Returns whether the types are equal, ignoring the signs of integers, which HUGR does not have.
 bool is_compatible(const DataType& a, const DataType& b);
-/// As a manifest writes it: `(f64, i64[2, 3])`.
+/// Returns the type as a manifest writes it, such as `(f64, i64[2, 3])`.
 std::string to_string(const DataType& type);
-/// As in `double` or `struct {double; int64_t[3];}`, for people.
+/// Returns the type in C for a message, such as `double` or `struct {double; int64_t[3];}`.
 std::string c_name(const DataType& type);
 
 /// The most scalars in a call's arguments, and in its results.
@@ -50,13 +50,13 @@ inline constexpr std::size_t kMostWords = 65'536;
 
 bool is_array(const Type& type);
 bool is_tuple(const Type& type);
-/// The number of scalars in a row. Throws `Error` unless it is plain data that may cross to a module.
+/// Returns the number of scalars in a row. Throws `Error` unless it is plain data that a module can take.
 std::size_t count_words(std::span<const Type> row);
-/// A struct of a row that `count_words` accepts. It alone may be empty.
+/// Returns a row that `count_words` accepts as a struct. No other struct may be empty.
 DataType data_type(std::span<const Type> row);
 
-/// The C type of a function with this signature, as in `double(int64_t, bool)`. Throws `Error` if it has
-/// none.
+/// Returns the C type of a function with this signature, such as `double(int64_t, bool)`. Throws `Error` if
+/// it has none.
 std::string c_prototype(const Signature& signature);
 
 /// Moves a value between flat words and its layout.

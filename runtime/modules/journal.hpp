@@ -19,7 +19,7 @@ struct Journal {
 
 /// Adds a journal's counts, in order of id, and its calls, in order of shot, to those of earlier shots.
 void add_up(const Journal& journal, std::vector<DecoderCounts>& counts, std::vector<DecoderCall>& calls);
-/// The entry for this id, which is added in its place if there is none.
+/// Returns the entry for this id, and inserts one in order if there is none.
 DecoderCounts& counts_of(std::uint64_t id, std::vector<DecoderCounts>& counts);
 
 }  // namespace hugrun::modules

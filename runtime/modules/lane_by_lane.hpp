@@ -16,7 +16,7 @@ class OneLane {
     virtual void reset() noexcept = 0;
 };
 
-/// A session that opens each lane on first use, and calls them in turn.
+/// Returns a session that opens each lane on first use, and calls the lanes in turn.
 std::unique_ptr<Session> lane_by_lane(std::function<std::unique_ptr<OneLane>()> open);
 
 }  // namespace hugrun::modules

@@ -6,7 +6,7 @@
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
 #include "runtime/modules/data_type.hpp"
-#include "runtime/modules/guests.hpp"
+#include "runtime/modules/python_hooks.hpp"
 
 namespace hugrun::modules {
 namespace {
@@ -35,14 +35,14 @@ std::optional<std::string> find_config(const std::string& name, const std::set<s
 Load find_module(Dialect dialect, const std::string& name, const std::set<std::string>& configs,
                  const ModuleOptions& options, std::span<const BuiltInModule> built_in, FileLoader& loader,
                  std::vector<std::string>& notes) {
-    const detail::Guests& guests = detail::Guests::of(options);
+    const detail::PythonHooks& python_hooks = detail::PythonHooks::of(options);
     for (const std::string& key : {name, fs::path(name).filename().string()}) {
-        if (const auto supplied = guests.modules.find(key); supplied != guests.modules.end())
+        if (const auto supplied = python_hooks.modules.find(key); supplied != python_hooks.modules.end())
             return std::bind_front(supplied->second, find_config(name, configs, options));
     }
     if (dialect == Dialect::Wasm) {
         refuse_config(name, find_config(name, configs, options), "a WebAssembly module can read no file");
-        return std::bind_front(guests.load_wasm, resolve_module(name, options, dialect));
+        return std::bind_front(python_hooks.load_wasm, resolve_module(name, options, dialect));
     }
     if (const auto found = std::ranges::find(built_in, name, &BuiltInModule::name);
         found != built_in.end() && !options.files.contains(name)) {

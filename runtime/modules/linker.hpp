@@ -11,24 +11,25 @@ namespace hugrun::modules {
 /// `tket.gpu` and `tket.wasm` have the same ops, and each has its own modules and contexts.
 enum class Dialect : std::uint8_t { Gpu, Wasm };
 
-/// "GPU module"
+/// Returns what messages call a module of this dialect.
 inline const char* module_noun(Dialect dialect) {
     return dialect == Dialect::Gpu ? "GPU module" : "WebAssembly module";
 }
 
-/// A program's modules, loaded.
+/// Holds a program's modules once they are loaded.
 struct Linked {
     struct Entry {
         std::string name;
         /// The configurations that the program names with it.
         std::set<std::string> configs;
-        /// Null if the program calls nothing in it.
+        /// This is null if the program calls nothing in the module.
         std::unique_ptr<const Module> module;
-        /// By the program's lookup: the module's function, or why there is none.
+        /// For each of the program's lookups, this has the index of the module's function, or the reason why
+        /// there is none.
         std::vector<std::variant<std::string, std::size_t>> functions;
     };
 
-    /// How many lanes a thread should run at once, given what each takes of the modules.
+    /// Returns the most lanes that a thread should run at once, given the memory that modules need for each.
     std::size_t most_lanes() const;
 
     std::vector<Entry> modules;
@@ -61,13 +62,13 @@ class Linker {
   public:
     explicit Linker(Dialect dialect = Dialect::Gpu) : dialect_(dialect) {}
 
-    /// Each returns the number of the thing, which is the same for equal things.
+    /// Returns the module's number. Adding a name again gives the same number, as does adding a lookup again.
     std::size_t add_module(std::string_view name, std::optional<std::string_view> config);
     /// `module` is absent if it is known only when the program runs. Throws `Error` for types that no
     /// module's function can have.
     std::size_t add_lookup(Lookup lookup, std::optional<std::size_t> module);
 
-    /// What `link` would look for. No file is touched.
+    /// Returns what `link` would look for, without touching any file.
     std::vector<GpuModuleNeed> needs() const;
     /// Throws `Error` if `options` gives a configuration to a name that is none of these modules'.
     void check_configs(const ModuleOptions& options) const;
@@ -96,7 +97,8 @@ bool is_shared_library(std::string_view path);
 /// the folders that `options` allows.
 std::string resolve_module(const std::string& name, const ModuleOptions& options,
                            Dialect dialect = Dialect::Gpu);
-/// Likewise for its configuration: the one that `options` gives, or else the one of `named`, or else none.
+/// Returns the module's configuration file: the one that `options` gives, or else the one in `named`, or else
+/// none.
 std::optional<std::string> resolve_config(const std::string& name, const std::set<std::string>& named,
                                           const ModuleOptions& options);
 /// Throws `Error` if there is a configuration, for a module that cannot take one. `reason` says why it

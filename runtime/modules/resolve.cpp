@@ -3,6 +3,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
+#include "extension/listing.hpp"
 #include "runtime/modules/linker.hpp"
 
 namespace hugrun::modules {
@@ -10,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The file, with its links resolved, if that lies within the folder.
+/// Returns the file with its links resolved, if it lies within the folder.
 std::optional<fs::path> within(const fs::path& folder, const fs::path& file) {
     std::error_code error;
     const fs::path root = fs::canonical(folder, error);
@@ -32,10 +33,9 @@ std::optional<fs::path> in_folders(const fs::path& path, const ModuleOptions& op
 }
 
 std::string list_folders(const ModuleOptions& options) {
-    std::string folders;
-    for (const std::string& folder : options.folders)
-        folders += (folders.empty() ? " under " : " or ") + printable(folder);
-    return folders.empty() ? " supplied" : folders;
+    if (options.folders.empty()) return " supplied";
+    return " under " +
+           separated_by(" or ", options.folders, [](const std::string& each) { return printable(each); });
 }
 
 std::string find_file(const std::string& name, const ModuleOptions& options, Dialect dialect) {

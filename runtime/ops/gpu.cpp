@@ -8,7 +8,7 @@
 #include "extension/fail.hpp"
 #include "runtime/modules/contexts.hpp"
 #include "runtime/modules/data_type.hpp"
-#include "runtime/modules/guests.hpp"
+#include "runtime/modules/python_hooks.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/ops/link_modules.hpp"
 #include "runtime/plugins/flat_values.hpp"
@@ -103,7 +103,7 @@ struct CallsOf : ModuleCalls {
 ModuleCalls& calls(Emitter& emit, Dialect dialect) {
     if (dialect == Dialect::Gpu) return emit.lowering.service<CallsOf<Dialect::Gpu>>();
     const ModuleOptions& options = emit.lowering.options.modules;
-    if (options.are_loaded && !detail::Guests::of(options).load_wasm)
+    if (options.are_loaded && !detail::PythonHooks::of(options).load_wasm)
         fail(Code::Unsupported,
              "tket.wasm needs hugrun's Python package; pip install 'hugrun[wasm]' brings it, and a hugrun "
              "command that uses it");

@@ -2,6 +2,14 @@
 
 import random
 
+COIN = """\
+@guppy
+def coin() -> bool:
+    q = qubit()
+    h(q)
+    return measure(q).read()
+"""
+
 HEADER = """\
 from guppylang import guppy
 from guppylang.std.angles import angle

@@ -40,7 +40,7 @@ def compiler(tmp_path, monkeypatch):
     made = Compiler(tmp_path / "compiler")
     monkeypatch.setenv("HUGRUN_CXX", str(made.script))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    # tests/cuda has the same cases for NVRTC.
+    # tests/runtime/cuda has the same cases for NVRTC.
     monkeypatch.setenv("HUGRUN_HOST_ONLY", "1")
     return made
 

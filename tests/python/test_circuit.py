@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import selene_sim
 import stim
+from guppy_programs import COIN
 from runs import DATA, compiled, imported, noise_flags, worst_deviation
 
 import hugrun as package
@@ -16,7 +17,7 @@ WORKLOADS = DATA / "workloads"
 TAGS = "--detectors", "detectors", "--observables", "observable"
 NOISE = {"p_1q": 0.01, "p_2q": 0.02, "p_meas": 0.015, "p_init": 0.025}
 
-HEADER = """
+HEADER = f"""
 from guppylang import guppy
 from guppylang.std.angles import angle
 from guppylang.std.builtins import array, exit, output, panic
@@ -25,12 +26,7 @@ from guppylang.std.qsystem.utils import get_current_shot
 from guppylang.std.quantum import *
 from hugrun.noise import depolarize1, pauli_channel
 
-@guppy
-def coin() -> bool:
-    q = qubit()
-    h(q)
-    return measure(q).read()
-
+{COIN}
 @guppy
 def main() -> None:
 """

@@ -8,7 +8,9 @@ import pymatching
 import pytest
 import sinter
 import stim
+from conftest import ROOT
 from decoding_support import Code, decoded, dense, on_cudaq_qec, recorder, rows_of, surface
+from runs import imported
 
 import hugrun
 from hugrun.decoding import DecoderConfig, program_from_stim, save_config
@@ -287,23 +289,14 @@ def test_a_sliding_window_commits_to_its_earliest_rounds(size, step, inner, para
         ).sum() <= 2
 
 
-def memory_basis_detectors(circuit):
-    """Those that read Z measurements."""
-    is_z, kept = [], []
-    for instruction in circuit.flattened():
-        is_z += [instruction.name == "M"] * instruction.num_measurements
-        if instruction.name == "DETECTOR":
-            kept.append(all(is_z[target.value] for target in instruction.targets_copy()))
-    return np.flatnonzero(kept)
-
-
 def test_the_gross_code_fails_about_as_often_as_was_published(shared):
     """The benchmark runs enough shots to tell more."""
+    gross_code = imported(ROOT / "benchmarks/gross_code.py")
     circuit = stim.Circuit.from_file(shared / "qec/gross-memory-z-p0.003.stim")
     config = DecoderConfig.from_stim(
         circuit,
         BP,
-        detectors=memory_basis_detectors(circuit),
+        detectors=gross_code.memory_basis_detectors(circuit),
         bp_method=1,
         scale_factor=0,
         max_iterations=80,

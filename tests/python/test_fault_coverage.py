@@ -2,24 +2,20 @@
 
 import noisy_programs
 import pytest
+from guppy_programs import COIN
 from runs import compiled
 from test_qec_configuration import example
 
 import hugrun as package
 from hugrun import qec
 
-RARE = """
+RARE = f"""
 from guppylang import guppy
 from guppylang.std.builtins import array, exit, output, panic
 from guppylang.std.quantum import *
 from hugrun.noise import pauli_channel
 
-@guppy
-def coin() -> bool:
-    q = qubit()
-    h(q)
-    return measure(q).read()
-
+{COIN}
 @guppy
 def word(bits: int) -> int:
     value = 0

@@ -50,7 +50,7 @@ class Tally:
 @dataclass(frozen=True)
 class Count:
     keywords: Mapping[str, Any]
-    """Of `run_options`, with the seed."""
+    """The keywords of `run_options`, with the seed."""
     observables: list[str]
     discards: list[str]
     counts_masks: bool

@@ -44,7 +44,7 @@ class FaultReport:
     """How many distinct ways the fault-free shots took."""
     trials: int
     discarded: int
-    """Of the trials."""
+    """How many of the trials were discarded."""
     harmful: list[HarmfulFault]
     not_covered: str | None
     """Why some outcomes of the measurements were not checked, or None if all were."""

@@ -18,7 +18,7 @@ def _odd_ones(rows: Iterable[Iterable[int]]) -> tuple[int, ...]:
 @dataclass(frozen=True, slots=True)
 class Parity:
     measurements: tuple[int, ...] = ()
-    """Their indices, in rising order."""
+    """The measurements' indices, in ascending order."""
     is_inverted: bool = False
 
     @staticmethod

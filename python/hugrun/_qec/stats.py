@@ -25,7 +25,7 @@ class Stats:
     strong_id: str
     """A hash of all that the rate depends on."""
     shots: int = 0
-    """Those that were discarded too."""
+    """The number of shots, including those that were discarded."""
     failures: int = 0
     discards: int = 0
     seconds: float = 0
@@ -34,7 +34,7 @@ class Stats:
 
     @property
     def rate(self) -> float:
-        """Of failures among the shots that were kept."""
+        """The fraction of the kept shots that failed."""
         return self.failures / (self.shots - self.discards) if self.shots > self.discards else math.nan
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:

@@ -34,7 +34,7 @@ class Subject:
     recipe: Recipe
     compiled: _core.Program
     keywords: Mapping[str, Any]
-    """Of `run_options`."""
+    """The keywords of `run_options`."""
 
     @staticmethod
     def of(envelope: Envelope, options: Mapping[str, Any], loads_modules: bool = False) -> "Subject":

@@ -100,7 +100,7 @@ class _Point:
 
     @property
     def share(self) -> float:
-        """Of its work that is done."""
+        """The fraction of the task's work that is done."""
         return min(1, max(self.stats.shots / self._most_shots, self.stats.failures / self._most_failures))
 
     @property

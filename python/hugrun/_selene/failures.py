@@ -1,4 +1,4 @@
-"""How a run that ended early looks from Selene."""
+"""Raises the exceptions that Selene would for a run that ended early."""
 
 from pathlib import Path
 

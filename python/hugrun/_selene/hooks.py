@@ -12,7 +12,7 @@ from hugrun import _core
 from hugrun._selene.refusal import refuse
 
 Operation: TypeAlias = tuple[str, list[int], list[float], int]
-"""Its name, qubits, angles in radians, and outcome."""
+"""An operation's name, qubits, angles in radians, and outcome."""
 
 # Each operation that a runtime passes on, by its name in the metrics and among the runtime's durations.
 _PASSED_ON = {

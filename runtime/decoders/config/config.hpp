@@ -10,7 +10,7 @@ namespace hugrun::decoders {
 /// One of the `decoders`.
 struct Entry {
     Yaml source;
-    /// With priors only if they came with the matrices.
+    /// The problem has priors only if they came with the matrices.
     Problem problem = {};
     /// D: the enqueued bits whose parity each detector is. It has a column for each bit of the buffer.
     SparseMatrix bits_of = {};
@@ -18,12 +18,13 @@ struct Entry {
     bool is_saved_by_hugrun = false;
 };
 
-/// In order of id. `path` names the text in messages, and is where `stim_dem_path` starts from.
+/// Returns the decoders in order of id. `path` names the text in messages, and `stim_dem_path` is relative to
+/// it.
 std::vector<Entry> read_config(const std::string& text, const std::string& path,
                                std::vector<std::string>& notes);
 
-/// `guests` may be null.
-std::unique_ptr<Decoder> make_decoder(const Entry& entry, Device device, const Guests* guests);
+/// `python_hooks` may be null.
+std::unique_ptr<Decoder> make_decoder(const Entry& entry, Device device, const PythonHooks* python_hooks);
 
 /// Returns the rounds and windows of a `sliding_window`, and nothing for any other type.
 std::optional<Windows> windows_of(const Entry& entry);

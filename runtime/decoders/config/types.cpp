@@ -186,7 +186,7 @@ bool check_upstream_guest(std::string_view type, const Args& args) {
 
 class Maker {
   public:
-    Maker(Device device, const Guests* guests) : device_(device), guests_(guests) {}
+    Maker(Device device, const PythonHooks* python_hooks) : device_(device), python_hooks_(python_hooks) {}
 
     std::unique_ptr<Decoder> make(const Yaml& type, const Args& args, Problem problem) {
         const std::string_view name = type.text();
@@ -255,8 +255,8 @@ class Maker {
         const std::optional<Yaml> strategy = args.find("merge_strategy");
         take_priors(args, problem);
         std::unique_ptr<Decoder> decoder = at(type, [&] {
-            return guests_ != nullptr
-                       ? guests_->make(name, problem, std::string(strategy ? strategy->text() : ""))
+            return python_hooks_ != nullptr
+                       ? python_hooks_->make(name, problem, std::string(strategy ? strategy->text() : ""))
                        : nullptr;
         });
         if (!decoder && is_upstreams) {
@@ -278,14 +278,14 @@ class Maker {
     }
 
     Device device_;
-    const Guests* guests_;
+    const PythonHooks* python_hooks_;
     bool is_inner_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_decoder(const Entry& entry, Device device, const Guests* guests) {
-    return Maker(device, guests)
+std::unique_ptr<Decoder> make_decoder(const Entry& entry, Device device, const PythonHooks* python_hooks) {
+    return Maker(device, python_hooks)
         .make(entry.source["type"], Args(entry.source, "decoder_custom_args"), entry.problem);
 }
 

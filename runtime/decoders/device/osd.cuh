@@ -122,7 +122,7 @@ class OrderedStatistics {
         __syncthreads();
     }
 
-    /// Choices are numbered in the order in which ties are settled.
+    /// Choices are numbered in the order in which ties are broken.
     template <class Visit>
     __device__ void for_each_forced(unsigned choice, unsigned spare_count, Visit visit) const {
         if (task.schedule.osd == Osd::Exhaustive) {

@@ -17,7 +17,7 @@ enum class Osd : unsigned { None, Zero, Exhaustive, CombinationSweep };
 /// when they explain the syndrome. Plain belief propagation is one leg.
 struct Schedule {
     bool is_sum_product = false;
-    /// Of min-sum's messages. With 0, it is 1 - 2^-i in iteration i.
+    /// Min-sum's messages are scaled by this. With 0, the scale is 1 - 2^-i in iteration i.
     float scale = 1;
     float clip = 0;
     unsigned legs = 1;

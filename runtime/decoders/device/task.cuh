@@ -35,10 +35,11 @@ struct Task {
     /// The entries of beliefs and messages that padding leads to.
     unsigned no_fault;
     unsigned no_message;
-    /// By place. The strengths, which may be null, have `no_fault` entries for each leg.
+    /// These are indexed by a fault's place. The strengths, which may be null, have `no_fault` entries for
+    /// each leg.
     const float* priors;
     const float* strengths;
-    /// By fault.
+    /// These are indexed by fault.
     const int* weights;
     const unsigned* starts;
     const unsigned* detectors_of;

@@ -142,7 +142,7 @@ class Runtime {
   private:
     struct Function {
         Word id;
-        /// Empty for one that is called by its id.
+        /// The name is empty for a function that is called by its id.
         std::string name;
         std::string letters;
     };

@@ -8,6 +8,7 @@
 
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
+#include "extension/listing.hpp"
 #include "runtime/gpu/cuda_compile.hpp"
 #include "runtime/gpu/elf_symbols.hpp"
 #include "runtime/gpu/host/compiler.hpp"
@@ -115,8 +116,8 @@ bool may_tell_compilers_apart(std::string_view text) {
 [[noreturn]] void fail_to_link(const Source& source, std::span<const Unit> precompiled,
                                const std::string& log) {
     if (precompiled.empty() || log.find("undefined") == kNone) source.fail_to_compile(log);
-    std::string names;
-    for (const Unit& unit : precompiled) names += (names.empty() ? "" : " or ") + printable(unit.path);
+    const std::string names =
+        separated_by(" or ", precompiled, [](const Unit& unit) { return printable(unit.path); });
     fail(Code::Unsupported, "the host back end cannot run the PTX or LTO-IR of {}, without which:\n{}", names,
          log.substr(0, log.find_last_not_of('\n') + 1));
 }

@@ -21,7 +21,8 @@ class HostCompiler {
     /// Links what `compile` made with this assembly code.
     ProcessResult link(const std::string& assembly);
 
-    /// Only finds the headers, with these further flags. A header that is missing is no fault.
+    /// Runs only the preprocessor, with these further flags, to find the headers. A missing header is not an
+    /// error.
     void preprocess(std::vector<std::string> flags);
 
     /// Returns the user's own headers that have been read so far.

@@ -78,7 +78,7 @@ class Fiber : public HostThread {
     Fiber& operator=(const Fiber&) = delete;
     ~Fiber() { munmap(stack_, kGuardBytes + kStackBytes); }
 
-    /// From the scheduler to this, or back.
+    /// Switches from the scheduler to this fiber, or back.
     void switch_sides() { other_ = std::move(other_).resume(); }
 
     const Grid* grid = nullptr;

@@ -68,14 +68,14 @@ struct Guard {
     }
 
     sigjmp_buf exit = {};
-    /// Null between actions.
+    /// This is null while no guarded code runs.
     const Watch* volatile watch = nullptr;
     volatile std::sig_atomic_t is_timing = 0;
     volatile std::sig_atomic_t ticks_since_stop = 0;
     volatile std::uintptr_t crash_address = 0;
     timer_t timer = {};
     char message[600] = {};
-    /// For the handler of an overflow. Empty if the thread has such a stack already.
+    /// The handler of a stack overflow runs on this. It is empty if the thread has such a stack already.
     std::vector<char> signal_stack;
 };
 

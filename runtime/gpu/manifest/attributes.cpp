@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "extension/listing.hpp"
 #include "runtime/gpu/manifest/steps.hpp"
 
 namespace hugrun::gpu {
@@ -19,17 +20,18 @@ unsigned evaluate_within(const Manifest::Size& size, const Variables& variables,
 
 std::string template_arguments(const Manifest::Function& function, const Variables& variables, Source& source,
                                const std::string& first) {
-    std::string text = first;
+    std::vector<std::string> arguments;
+    if (!first.empty()) arguments.push_back(first);
     for (const Manifest::Size& argument : function.template_arguments) {
         const auto type = variables.types.find(argument.value.name);
         const bool is_type =
             argument.value.form == Expression::Form::Variable && type != variables.types.end();
-        text += text.empty() ? "" : ", ";
-        text += is_type ? source.type(type->second) : std::to_string(at_place(argument.place, [&] {
-            return evaluate(argument.value, variables);
-        }));
+        arguments.push_back(is_type ? source.type(type->second)
+                                    : std::to_string(at_place(argument.place, [&] {
+                                          return evaluate(argument.value, variables);
+                                      })));
     }
-    return text.empty() ? text : '<' + text + '>';
+    return arguments.empty() ? "" : '<' + with_commas(arguments) + '>';
 }
 
 Plan::Launch evaluate_launch(const Manifest::Function& kernel, const Variables& variables,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "extension/listing.hpp"
+
 namespace hugrun::gpu {
 namespace {
 
@@ -68,10 +70,10 @@ class Binder : public BoundStep {
 
     std::string pack(const std::vector<JsonView>& members, const Pattern& pattern) {
         source_.need_fields(members.size());
-        std::string packed;
+        std::vector<std::string> packed;
         for (std::size_t i = 0; i < members.size(); ++i)
-            packed += (i > 0 ? ", " : "") + argument(members[i], pattern.parts[i]);
-        return "hugrun::pack(" + packed + ')';
+            packed.push_back(argument(members[i], pattern.parts[i]));
+        return "hugrun::pack(" + with_commas(packed) + ')';
     }
 
     DataType wanted(const JsonView& binding, const Pattern& pattern) const {

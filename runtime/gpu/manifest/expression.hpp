@@ -19,7 +19,7 @@ struct Expression {
 
     Form form = Form::Number;
     std::int64_t number = 0;
-    /// Of a variable, an operator or a function.
+    /// This names a variable, an operator or a function.
     std::string name = {};
     std::vector<Expression> operands = {};
 };
@@ -33,7 +33,7 @@ struct Pattern {
 
     Form form;
     std::string name = {};
-    /// As in `DataType`.
+    /// The parts have the same meaning as in `DataType`.
     std::vector<Pattern> parts = {};
     Expression count = {};
 };

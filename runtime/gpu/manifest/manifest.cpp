@@ -25,7 +25,7 @@ struct KindRow {
     std::string_view keys;
 };
 
-/// In the order of `Kind`.
+/// The rows are in the order of `Kind`.
 constexpr KindRow kKinds[] = {
     {"public", "kind id inputs outputs temporaries steps unit template data"},
     {"cuda_kernel", "kind unit template inputs outputs grid block shared_bytes min_blocks"},

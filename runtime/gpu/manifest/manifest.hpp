@@ -13,7 +13,7 @@ struct Manifest {
     struct Declaration {
         JsonView place;
         std::string name;
-        /// Absent if it is to be inferred.
+        /// The type is absent if it is to be inferred.
         std::optional<Pattern> type;
     };
 
@@ -27,9 +27,9 @@ struct Manifest {
     struct Step {
         JsonView place;
         const Function* kernel;
-        /// Empty unless the kernel is built in.
+        /// This is empty unless the kernel is built in.
         std::string operator_name;
-        /// For the kernel's inputs, then for its outputs.
+        /// There is a binding for each of the kernel's inputs, and then for each output.
         std::vector<JsonView> bindings;
     };
 
@@ -82,7 +82,8 @@ struct Manifest {
     Manifest(const Manifest&) = delete;
     Manifest& operator=(const Manifest&) = delete;
 
-    /// Null if this is a `.cu` file. Throws `Error` unless there is such a public function.
+    /// Returns the public function that a lookup names, or null for a `.cu` file. Throws `Error` if there is
+    /// none.
     const Function* find(const Lookup& lookup) const;
 
     std::string path;

@@ -10,7 +10,7 @@ struct WellKnownOperator {
 
     std::string_view name;
     std::size_t arity;
-    /// In C++, of `a` and `b`.
+    /// This is a C++ expression of the operands `a` and `b`.
     std::string_view expression;
     Domain domain;
     /// Whether it gives a bool. Otherwise it gives what it takes.
@@ -40,7 +40,7 @@ inline constexpr WellKnownOperator kWellKnownOperators[] = {
     {"logical_not", 1, "!a", WellKnownOperator::Domain::Scalars, true},
 };
 
-/// Null if there is none.
+/// Returns the operator of this name, or null if there is none.
 constexpr const WellKnownOperator* find_well_known(std::string_view name) {
     for (const WellKnownOperator& row : kWellKnownOperators) {
         if (row.name == name) return &row;

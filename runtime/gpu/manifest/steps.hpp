@@ -10,7 +10,7 @@ struct Part {
     enum class Kind : std::uint8_t {
         /// One of the module's kernels, which needs the shape that it declares.
         Kernel,
-        /// Likewise, but all its threads reach its end together.
+        /// One of hugrun's own kernels, in which all threads reach the end together.
         BuiltInKernel,
         /// A device function that is called as one thread, and answers.
         Direct,

@@ -134,7 +134,7 @@ __device__ __forceinline__ void check_fields(List<Declared...>, List<Own...>,
      ...);
 }
 
-/// For types that match. It leaves no code.
+/// Checks the offsets of two types that match. It generates no code.
 template <class Declared, class Own>
 __device__ __forceinline__ void check_offsets(const void* address) {
     if constexpr (kSame<Declared, Own>) {

@@ -33,7 +33,7 @@ struct Residence {
     Word request;
     /// The address of a word that the kernel sets as it ends.
     Word retired;
-    /// Of the first request. Those that follow count up from it.
+    /// This is the stamp of the first request. Later requests count up from it.
     Word stamp;
 };
 

@@ -62,7 +62,7 @@ struct SparseMatrix {
         const Triplet<T>* last;
     };
 
-    /// In order of column.
+    /// Returns a row's entries, in order of column.
     __device__ Row row(int64_t i) const {
         if (i < 0 || i >= rows) trap("an index is outside its sparse matrix");
         return {triplets + starts[i], triplets + starts[i + 1]};

@@ -21,7 +21,7 @@ template <class T>
 struct Stripped<T&> : Stripped<T> {};
 template <class T>
 struct Stripped<T* __restrict__> : Identity<T*> {};
-/// Without `const`, `&` or `__restrict__`.
+/// Strips `const`, `&` and `__restrict__` from a type.
 template <class T>
 using Bare = typename Stripped<T>::type;
 
@@ -82,7 +82,7 @@ struct NdArray {
     }
 
     T* data;
-    /// Null unless one is bound.
+    /// This is null unless a gradient is bound.
     Bare<T>* gradient;
     int64_t shape[kRank];
 };

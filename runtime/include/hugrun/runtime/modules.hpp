@@ -8,7 +8,7 @@
 namespace hugrun {
 
 namespace detail {
-struct Guests;
+struct PythonHooks;
 }
 
 /// Where a program's GPU modules are, and what runs them. Modules are native code, so a name in a graph
@@ -26,7 +26,7 @@ struct ModuleOptions {
     /// If false, no module is looked for, and a call fails. `trace_circuit` needs none.
     bool are_loaded = true;
     /// Internal.
-    std::shared_ptr<const detail::Guests> guests;
+    std::shared_ptr<const detail::PythonHooks> python_hooks;
 };
 
 }  // namespace hugrun

@@ -1,4 +1,4 @@
-// The comparison of every back end with dense linear algebra is in tests/gpu/portable.
+// The comparison of every back end with dense linear algebra is in tests/runtime/gpu/portable.
 
 #include "runtime/states/vector/plan.hpp"
 #include "tests/runtime/quantum/comparison.hpp"
