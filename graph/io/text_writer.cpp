@@ -14,7 +14,7 @@ namespace {
 
 using model::Id;
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
     std::string result = "\"";
     for (const char character : text) {
         if (const std::size_t i = std::string_view("\"\\\n\r\t").find(character);
@@ -198,7 +198,7 @@ class ModuleWriter {
             case Kind::Wildcard: return put("_");
             case Kind::Nat: return put(std::to_string(term.number));
             case Kind::Float: return put(float_literal(std::bit_cast<double>(term.number)));
-            case Kind::String: return put(quoted(module_.strings[term.id]));
+            case Kind::String: return put(in_quotes(module_.strings[term.id]));
             case Kind::Bytes:
                 return put(fmt::format("(bytes \"{}\")", encode_base64(module_.strings[term.id])));
             case Kind::List: put("["); return parts(term.items, "", "]");
