@@ -6,6 +6,7 @@
 
 #include "python/core/shots.hpp"
 #include "runtime/modules/journal.hpp"
+#include "runtime/states/kinds.hpp"
 
 namespace hugrun::python {
 namespace {
@@ -115,7 +116,8 @@ RunSummary join_summaries(std::span<const std::string_view> saved) {
     for (const std::string_view bytes : saved) {
         RunSummary part;
         Reader{{}, bytes}(part);
-        if (!whole.simulator || part.simulator == Simulator::StateVector) whole.simulator = part.simulator;
+        if (part.simulator)
+            whole.simulator = quantum::later_of(*part.simulator, whole.simulator.value_or(*part.simulator));
         whole.largest_group = std::max(whole.largest_group, part.largest_group);
         for (const Divergence& more : part.divergences) {
             auto total = std::ranges::find(whole.divergences, more.place, &Divergence::place);

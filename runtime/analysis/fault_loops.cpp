@@ -100,7 +100,7 @@ Bit FaultTracer::covers(Word before, Word now) {
 /// Returns the shots of the running way that are as they were in the snapshot.
 Bit FaultTracer::repeats(Snapshot& before) {
     vm::Side& then = before.way.side;
-    if (side_.track.qubits != then.track.qubits || side_.track.modifiers != then.track.modifiers ||
+    if (side_.quantum.qubits != then.quantum.qubits || side_.quantum.modifiers != then.quantum.modifiers ||
         !have_equal_locals(side_, then))
         return kFalse;
     Bit same = bits_.both_exactly(cursor_.guard, cursor_.state->equals(*before.way.cursor.state));

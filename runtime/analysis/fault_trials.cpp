@@ -12,7 +12,7 @@ namespace {
 /// Every trial of a program that is not Clifford runs a state vector, so a large one would take days.
 void require_small_state(const quantum::Processor& processor) {
     constexpr unsigned kMostQubits = 20;
-    if (processor.most_amplitudes <= std::size_t{1} << kMostQubits) return;
+    if (processor.context().most_amplitudes <= std::size_t{1} << kMostQubits) return;
     fail(Code::LimitExceeded,
          "the faults are NOT covered, because the program is not Clifford and has more than {} qubits in "
          "superposition; check a smaller part of it, or put Clifford gates in place of the others",

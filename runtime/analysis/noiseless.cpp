@@ -2,6 +2,7 @@
 
 #include "runtime/lanes/draws.hpp"
 #include "runtime/states/frames.hpp"
+#include "runtime/states/stabilizer/tableau.hpp"
 
 namespace hugrun::analysis {
 

@@ -185,7 +185,8 @@ void Tracer::measure(const Instruction& instruction) {
     // The qubit is prepared again in the state that was reported.
     const Bit guard = std::exchange(cursor_.guard, split(outcome)[1]);
     applies_to_some_ = true;
-    if (cursor_.guard != kFalse) group_.processor().apply({&quantum::gate_named("X"), {qubit}}, position);
+    if (cursor_.guard != kFalse)
+        group_.processor().apply({&quantum::gate_of(quantum::GateId::X), {qubit}}, position);
     applies_to_some_ = false;
     cursor_.guard = guard;
 }

@@ -175,8 +175,8 @@ bool Tracer::merge(Way& other) {
     if (other.side.is_midway || other.side.next != side_.next || std::is_neq(compare(other.side, side_)))
         return false;
     require_level(other.cursor);
-    if (side_.track.qubits != other.side.track.qubits ||
-        side_.track.modifiers != other.side.track.modifiers || !have_equal_locals(side_, other.side) ||
+    if (side_.quantum.qubits != other.side.quantum.qubits ||
+        side_.quantum.modifiers != other.side.quantum.modifiers || !have_equal_locals(side_, other.side) ||
         !join(other.cursor))
         return false;
 

@@ -7,7 +7,7 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// The signed Pauli that a Hermitian matrix with no trace is, from its first column.
+/// Finds the signed Pauli that a Hermitian matrix with no trace is, from its first column.
 bool match(double diagonal, Complex below, double tolerance, Pauli& pauli, bool& is_negative) {
     const double parts[] = {below.real(), diagonal, below.imag()};
     int found = 0;

@@ -3,16 +3,10 @@
 #include <optional>
 
 #include "runtime/gates/matrix.hpp"
+#include "runtime/gates/pauli.hpp"
 
 namespace hugrun::quantum {
 
-/// Bit 0 is its X part and bit 1 its Z part.
-enum class Pauli : std::uint8_t { I, X, Z, Y };
-
-constexpr bool has_x(Pauli pauli) { return (static_cast<unsigned>(pauli) & 1) != 0; }
-constexpr bool has_z(Pauli pauli) { return (static_cast<unsigned>(pauli) & 2) != 0; }
-constexpr Pauli pauli_of(bool x, bool z) { return static_cast<Pauli>((x ? 1 : 0) + (z ? 2 : 0)); }
-constexpr char letter_of(Pauli pauli) { return "IXZY"[static_cast<unsigned>(pauli)]; }
 Matrix matrix_of(Pauli pauli);
 
 /// A one-qubit Clifford gate U, up to a phase, by the Paulis U* X U and U* Z U.
@@ -23,7 +17,7 @@ struct Clifford {
     bool z_is_negative = false;
 
     bool is_pauli() const { return x == Pauli::X && z == Pauli::Z; }
-    /// If it is one.
+    /// Returns the Pauli that the gate is, if `is_pauli` holds.
     Pauli pauli() const { return pauli_of(z_is_negative, x_is_negative); }
 };
 
@@ -33,9 +27,9 @@ struct ControlledPauli {
     Clifford on_control;
 };
 
-/// `tolerance` is an angle, in radians.
+/// Returns the Clifford gate that the matrix is, if it is within `tolerance` radians of one.
 std::optional<Clifford> as_clifford(const Matrix& matrix, double tolerance);
-/// What the matrix is under one control, if that is a Clifford gate.
+/// Returns what the matrix is under one control, if that is a Clifford gate.
 std::optional<ControlledPauli> as_controlled_pauli(const Matrix& matrix, double tolerance);
 
 }  // namespace hugrun::quantum

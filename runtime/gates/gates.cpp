@@ -5,6 +5,8 @@
 #include <numbers>
 
 #include "extension/fail.hpp"
+#include "runtime/gates/controlled_gates.hpp"
+#include "runtime/gates/native_gates.hpp"
 
 namespace hugrun::quantum {
 namespace {
@@ -20,7 +22,7 @@ Matrix rz(double angle) {
     return {std::conj(half), 0, 0, half};
 }
 
-/// A rotation about the axis in the XY plane that `axis` points along.
+/// Returns a rotation about the axis in the XY plane that `axis` points along.
 Matrix rxy(double angle, Complex axis) {
     const Complex half = phase(angle / 2);
     return {half.real(), -kI * std::conj(axis) * half.imag(), -kI * axis * half.imag(), half.real()};
@@ -44,7 +46,7 @@ void zz_phase(Angles angles, Factors& factors) {
     factors.add({phase(angles[0]), 0, 0, phase(-angles[0])}, 1, 1);
 }
 
-/// ZZPhase, in the basis of the axis.
+/// PhasedXX is ZZPhase in the basis of its axis.
 void phased_xx(Angles angles, Factors& factors) {
     // Whole half-turns entangle nothing, and can be Clifford though the change of basis is not.
     if (angles[0] == std::round(angles[0])) {
@@ -59,29 +61,144 @@ void phased_xx(Angles angles, Factors& factors) {
     for (const unsigned qubit : {0, 1}) factors.add({kRootHalf, kRootHalf, axis, -axis}, qubit);
 }
 
+// The rows name these two types in every line.
+using Natives = NativeSequence;
+using Circuit = ControlledCircuit;
+
+void toffoli_on_helios(Natives& n) {
+    n.rxy(n.c, 1, -0.5)
+        .rzz(n.b, n.c, 0.5)
+        .rxy(n.c, 0.25, 0.5)
+        .rzz(n.a, n.c, 0.5)
+        .rxy(n.c, 0.25, 0)
+        .rzz(n.b, n.c, 0.5);
+    n.rxy(n.c, 0.25, -0.5).rzz(n.a, n.c, 0.5).rxy(n.c, -0.75, 1).rz(n.c, 1);
+    n.rxy(n.a, 1, 0.25).rzz(n.a, n.b, 0.25).rz(n.b, -0.75).rxy(n.a, 1, -0.25).rz(n.a, 0.25);
+}
+
+void toffoli_on_sol(Natives& n) {
+    n.rxy(n.c, 0.5, -0.5)
+        .rz(n.c, -0.75)
+        .rxy(n.b, 0.5, -0.75)
+        .rz(n.b, -0.75)
+        .rxy(n.a, 0.5, -0.75)
+        .rz(n.a, -0.75);
+    n.rpp(n.a, n.c, 0.5, 0).rxy(n.c, 0.25, -0.5).rz(n.c, 0.5).rxy(n.a, -0.5, 0).rpp(n.a, n.b, -0.25, 0);
+    n.rpp(n.b, n.c, 0.25, 0)
+        .rxy(n.c, 0.5, -0.5)
+        .rz(n.c, 1)
+        .rpp(n.a, n.c, 0.5, 0)
+        .rxy(n.c, 0.5, -0.5)
+        .rz(n.c, 0.5);
+    n.rpp(n.b, n.c, -0.25, 0).rxy(n.b, 0.5, -0.5).rz(n.b, 1).rxy(n.a, 0.5, -0.5).rz(n.a, 0.5);
+}
+
+void phased_x_under_controls(Circuit& g) {
+    g.add(GateId::Rz, {g.a}, -g.u);
+    g.rotate_x(g.added, g.a, g.t, {});
+    g.add(GateId::Rz, {g.a}, g.u);
+}
+
+void phased_xx_under_controls(Circuit& g) {
+    for (const Qubit qubit : {g.a, g.b}) g.add(GateId::PhasedX, {qubit}, 0.5, g.u - 0.5);
+    g.rotate_zz(g.added, g.a, g.b, g.t);
+    for (const Qubit qubit : {g.a, g.b}) g.add(GateId::PhasedX, {qubit}, -0.5, g.u - 0.5);
+}
+
+void h_under_controls(Circuit& g) {
+    if (!g.is_inverted) g.rotate_y(g.added, g.a, 0.5);
+    g.flip(g.added, {}, g.a, {});
+    if (g.is_inverted) g.rotate_y(g.added, g.a, -0.5);
+}
+
+// clang-format off
 constexpr Gate kGates[] = {
-    {"X", 1, 0, x, "", "CX"},
-    {"Y", 1, 0, y, "", "CY"},
-    {"Z", 1, 0, z, "", "CZ"},
-    {"H", 1, 0, h},
-    {"S", 1, 0, s, "Sdg"},
-    {"Sdg", 1, 0, sdg, "S"},
-    {"T", 1, 0, t, "Tdg"},
-    {"Tdg", 1, 0, tdg, "T"},
-    {"V", 1, 0, v, "Vdg"},
-    {"Vdg", 1, 0, vdg, "V"},
-    {"Rx", 1, 1, [](Angles angles) { return rxy(angles[0], 1); }},
-    {"Ry", 1, 1, [](Angles angles) { return rxy(angles[0], kI); }},
-    {"Rz", 1, 1, z_rotation, "", "CRz"},
-    {"PhasedX", 1, 2, [](Angles angles) { return rxy(angles[0], phase(angles[1])); }},
-    {"CX", 2, 0, x, "", "Toffoli"},
-    {"CY", 2, 0, y},
-    {"CZ", 2, 0, z},
-    {"CRz", 2, 1, z_rotation},
-    {"Toffoli", 3, 0, x},
-    {"ZZPhase", 2, 1, nullptr, "", "", zz_phase},
-    {"PhasedXX", 2, 2, nullptr, "", "", phased_xx},
+    {.id = GateId::X, .name = "X", .matrix = x, .pauli = Pauli::X, .controlled = GateId::CX,
+     .on_helios = [](Natives& n) { n.rxy(n.a, 1, 0); },
+     .under_controls = [](Circuit& g) { g.flip(g.added, {}, g.a, {}); }},
+    {.id = GateId::Y, .name = "Y", .matrix = y, .pauli = Pauli::Y, .controlled = GateId::CY,
+     .on_helios = [](Natives& n) { n.rxy(n.a, 1, 0.5); },
+     .under_controls = [](Circuit& g) { g.pauli(Pauli::Y, g.added, g.a); }},
+    {.id = GateId::Z, .name = "Z", .matrix = z, .pauli = Pauli::Z, .controlled = GateId::CZ,
+     .on_helios = [](Natives& n) { n.rz(n.a, 1); },
+     .under_controls = [](Circuit& g) { g.pauli(Pauli::Z, g.added, g.a); }},
+    {.id = GateId::H, .name = "H", .matrix = h,
+     .on_helios = [](Natives& n) { n.rxy(n.a, 0.5, -0.5).rz(n.a, 1); },
+     .under_controls = h_under_controls},
+    {.id = GateId::S, .name = "S", .matrix = s, .inverse = GateId::Sdg,
+     .on_helios = [](Natives& n) { n.rz(n.a, 0.5); },
+     .under_controls = [](Circuit& g) { g.rotate_with_phase(&Circuit::rotate_z, g.added, g.a, 0.5, {}); }},
+    {.id = GateId::Sdg, .name = "Sdg", .matrix = sdg, .inverse = GateId::S,
+     .on_helios = [](Natives& n) { n.rz(n.a, -0.5); },
+     .under_controls = [](Circuit& g) { g.rotate_with_phase(&Circuit::rotate_z, g.added, g.a, -0.5, {}); }},
+    {.id = GateId::T, .name = "T", .matrix = t, .inverse = GateId::Tdg,
+     .on_helios = [](Natives& n) { n.rz(n.a, 0.25); },
+     .under_controls = [](Circuit& g) { g.rotate_with_phase(&Circuit::rotate_z, g.added, g.a, 0.25, {}); }},
+    {.id = GateId::Tdg, .name = "Tdg", .matrix = tdg, .inverse = GateId::T,
+     .on_helios = [](Natives& n) { n.rz(n.a, -0.25); },
+     .under_controls = [](Circuit& g) { g.rotate_with_phase(&Circuit::rotate_z, g.added, g.a, -0.25, {}); }},
+    {.id = GateId::V, .name = "V", .matrix = v, .inverse = GateId::Vdg,
+     .on_helios = [](Natives& n) { n.rxy(n.a, 0.5, 0); },
+     .under_controls = [](Circuit& g) { g.rotate_with_phase(&Circuit::rotate_x, g.added, g.a, 0.5, {}); }},
+    {.id = GateId::Vdg, .name = "Vdg", .matrix = vdg, .inverse = GateId::V,
+     .on_helios = [](Natives& n) { n.rxy(n.a, -0.5, 0); },
+     .under_controls = [](Circuit& g) { g.rotate_with_phase(&Circuit::rotate_x, g.added, g.a, -0.5, {}); }},
+    {.id = GateId::Rx, .name = "Rx", .angles = 1, .matrix = [](Angles angles) { return rxy(angles[0], 1); },
+     .on_helios = [](Natives& n) { n.rxy(n.a, n.t, 0); },
+     .under_controls = [](Circuit& g) { g.rotate_x(g.added, g.a, g.t, {}); }},
+    {.id = GateId::Ry, .name = "Ry", .angles = 1, .matrix = [](Angles angles) { return rxy(angles[0], kI); },
+     .on_helios = [](Natives& n) { n.rxy(n.a, n.t, 0.5); },
+     .under_controls = [](Circuit& g) { g.rotate_y(g.added, g.a, g.t); }},
+    {.id = GateId::Rz, .name = "Rz", .angles = 1, .matrix = z_rotation, .controlled = GateId::CRz,
+     .on_helios = [](Natives& n) { n.rz(n.a, n.t); },
+     .under_controls = [](Circuit& g) { g.rotate_z(g.added, g.a, g.t, {}); }},
+    {.id = GateId::PhasedX, .name = "PhasedX", .angles = 2,
+     .matrix = [](Angles angles) { return rxy(angles[0], phase(angles[1])); },
+     .on_helios = [](Natives& n) { n.rxy(n.a, n.t, n.u); },
+     .under_controls = phased_x_under_controls},
+    {.id = GateId::CX, .name = "CX", .qubits = 2, .matrix = x, .controlled = GateId::Toffoli,
+     .on_helios = [](Natives& n) {
+         n.rxy(n.b, -0.5, 0.5).rzz(n.a, n.b, 0.5).rz(n.a, -0.5).rxy(n.b, 0.5, 1).rz(n.b, -0.5);
+     },
+     .on_sol = [](Natives& n) { n.cx_on_sol(); },
+     .under_controls = [](Circuit& g) { g.flip(g.added, {g.a}, g.b, {}); }},
+    {.id = GateId::CY, .name = "CY", .qubits = 2, .matrix = y,
+     .on_helios = [](Natives& n) {
+         n.rxy(n.b, -0.5, 1).rxy(n.a, 1, 1).rzz(n.a, n.b, 0.5);
+         n.rxy(n.b, -0.5, -0.5).rz(n.b, 0.5).rxy(n.a, 1, 0.5).rz(n.a, -0.5);
+     },
+     .on_sol = [](Natives& n) { n.rz(n.b, -0.5).cx_on_sol().rz(n.b, 0.5); },
+     .under_controls = [](Circuit& g) { g.pauli(Pauli::Y, g.added_and(g.a), g.b); }},
+    {.id = GateId::CZ, .name = "CZ", .qubits = 2, .matrix = z,
+     .on_helios = [](Natives& n) { n.rzz(n.a, n.b, 0.5).rz(n.a, -0.5).rz(n.b, -0.5); },
+     .on_sol = [](Natives& n) { n.rzz_on_sol(0.5).rz(n.a, -0.5).rz(n.b, -0.5); },
+     .under_controls = [](Circuit& g) { g.pauli(Pauli::Z, g.added_and(g.a), g.b); }},
+    {.id = GateId::CRz, .name = "CRz", .qubits = 2, .angles = 1, .matrix = z_rotation,
+     .on_helios = [](Natives& n) { n.rzz(n.a, n.b, -n.t / 2).rz(n.b, n.t / 2); },
+     .on_sol = [](Natives& n) { n.rzz_on_sol(-n.t / 2).rz(n.b, n.t / 2); },
+     .under_controls = [](Circuit& g) { g.rotate_z(g.added_and(g.a), g.b, g.t, {}); }},
+    {.id = GateId::Toffoli, .name = "Toffoli", .qubits = 3, .matrix = x,
+     .on_helios = toffoli_on_helios,
+     .on_sol = toffoli_on_sol,
+     .under_controls = [](Circuit& g) { g.flip(g.added, {g.a, g.b}, g.c, {}); }},
+    {.id = GateId::ZZPhase, .name = "ZZPhase", .qubits = 2, .angles = 1, .decomposed = zz_phase,
+     .on_helios = [](Natives& n) { n.rzz(n.a, n.b, n.t); },
+     .on_sol = [](Natives& n) { n.rzz_on_sol(n.t); },
+     .under_controls = [](Circuit& g) { g.rotate_zz(g.added, g.a, g.b, g.t); }},
+    {.id = GateId::PhasedXX, .name = "PhasedXX", .qubits = 2, .angles = 2, .decomposed = phased_xx,
+     .on_helios = [](Natives& n) {
+         n.rxy_on_both(0.5, n.u - 0.5).rzz(n.a, n.b, n.t).rxy_on_both(-0.5, n.u - 0.5);
+     },
+     .on_sol = [](Natives& n) { n.rpp(n.a, n.b, n.t, n.u); },
+     .under_controls = phased_xx_under_controls},
 };
+// clang-format on
+
+static_assert(std::ranges::all_of(kGates,
+                                  [](const Gate& gate) {
+                                      return &gate == kGates + static_cast<std::size_t>(gate.id);
+                                  }),
+              "the rows are in the order of their ids");
 
 }  // namespace
 
@@ -97,11 +214,9 @@ Complex phase(double half_turns) {
 
 std::span<const Gate> gates() { return kGates; }
 
-const Gate& gate_named(std::string_view name) { return *std::ranges::find(kGates, name, &Gate::name); }
-
 Operation inverse(Operation operation) {
-    if (operation.gate != nullptr && !operation.gate->inverse.empty())
-        operation.gate = &gate_named(operation.gate->inverse);
+    if (operation.gate != nullptr && operation.gate->inverse)
+        operation.gate = &gate_of(*operation.gate->inverse);
     operation.angles[0] = -operation.angles[0];
     return operation;
 }

@@ -1,10 +1,32 @@
 #pragma once
 
-#include <array>
+// runtime/gates: What the gates are, apart from any simulator.
+//
+// Start with `Gate`, the row that describes one gate, and the table in gates.cpp. pauli.hpp has qubits and
+// Paulis, and clifford.hpp recognises Clifford gates from their matrices, whatever their names or angles.
+//
+// To add a gate, add its `GateId` and its row. The op of that name, the simulators, the modifiers and noise
+// all work from the row.
 
-#include "runtime/states/vector/state_vector.hpp"
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "runtime/gates/matrix.hpp"
+#include "runtime/gates/pauli.hpp"
 
 namespace hugrun::quantum {
+
+class NativeSequence;
+class ControlledCircuit;
+
+/// The index of a gate's row.
+enum class GateId : std::uint8_t {
+    // clang-format off
+    X, Y, Z, H, S, Sdg, T, Tdg, V, Vdg, Rx, Ry, Rz, PhasedX, CX, CY, CZ, CRz, Toffoli, ZZPhase, PhasedXX,
+    // clang-format on
+};
 
 /// A matrix on one of a gate's qubits, under the control of the first `controls` of them.
 struct Factor {
@@ -13,7 +35,7 @@ struct Factor {
     unsigned controls;
 };
 
-/// In the order in which they act.
+/// The factors of a gate, in the order in which they act.
 struct Factors {
     std::array<Factor, 6> items;
     unsigned count = 0;
@@ -25,27 +47,36 @@ struct Factors {
     const Factor* end() const { return items.data() + count; }
 };
 
+/// A row of the gate table. All angles are in half-turns.
 struct Gate {
-    /// As in `tket.quantum` and `tket.qsystem`.
+    GateId id;
+    /// The name of its op in `tket.quantum` or `tket.qsystem`.
     std::string_view name;
-    unsigned qubits;
-    /// In half-turns.
-    unsigned angles;
-    /// Acts on the last qubit, under the control of the others.
-    Matrix (*matrix)(const double* angles);
-    /// The gate that undoes it, if that is not itself with the first angle negated.
-    std::string_view inverse = {};
-    /// The gate that it is with one more control.
-    std::string_view controlled = {};
-    /// For the gates that have no such matrix.
+    unsigned qubits = 1;
+    unsigned angles = 0;
+    /// Returns the matrix that acts on the last qubit, under the control of the others.
+    Matrix (*matrix)(const double* angles) = nullptr;
+    /// Takes the place of `matrix` for a gate that is not of that form.
     void (*decomposed)(const double* angles, Factors& factors) = nullptr;
+    /// The Pauli that the gate is, or the identity if it is no Pauli.
+    Pauli pauli = Pauli::I;
+    /// The gate that undoes it. If there is none, it undoes itself with its first angle negated.
+    std::optional<GateId> inverse = {};
+    /// The gate that it becomes with one more control, if the table has one.
+    std::optional<GateId> controlled = {};
+    /// Lists the native gates that Selene's compiler turns it into for Helios.
+    void (*on_helios)(NativeSequence&);
+    /// Lists those for Sol, if they differ.
+    void (*on_sol)(NativeSequence&) = nullptr;
+    /// Lists the gates that Selene's compiler turns it into under further controls.
+    void (*under_controls)(ControlledCircuit&);
 
-    bool is_pauli() const { return name == "X" || name == "Y" || name == "Z"; }
+    bool is_pauli() const { return pauli != Pauli::I; }
 };
 
 std::span<const Gate> gates();
-const Gate& gate_named(std::string_view name);
-inline std::size_t index_of(const Gate& gate) { return &gate - gates().data(); }
+inline const Gate& gate_of(GateId id) { return gates()[static_cast<std::size_t>(id)]; }
+inline std::size_t index_of(const Gate& gate) { return static_cast<std::size_t>(gate.id); }
 
 /// A gate with its operands.
 struct Operation {
@@ -58,11 +89,11 @@ struct Operation {
 
 Operation inverse(Operation operation);
 
-/// Their product is the gate, phase included. Throws `Error` for an angle that is not finite.
+/// Lists factors whose product is the gate, phase included. Throws `Error` for an angle that is not finite.
 void factorise(const Operation& operation, Factors& factors);
 
-/// exp(i pi h). Exact at multiples of a right angle, so such rotations leave known qubits known. Throws
-/// `Error` for an angle that is not finite.
+/// Returns exp(i pi h). It is exact at multiples of a right angle, so such rotations leave known qubits
+/// known. Throws `Error` for an angle that is not finite.
 std::complex<double> phase(double half_turns);
 
 }  // namespace hugrun::quantum

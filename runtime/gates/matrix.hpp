@@ -14,13 +14,13 @@ struct Matrix {
     bool is_x() const { return is_antidiagonal() && m01 == 1.0 && m10 == 1.0; }
 };
 
-/// The product, without the checks for infinities that the operator makes.
+/// Returns the product, without the checks for infinities that the operator makes.
 template <class Real>
 constexpr std::complex<Real> times(std::complex<Real> a, std::complex<Real> b) {
     return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-/// The bits of `value` that `mask` picks, moved together.
+/// Returns the bits of `value` that `mask` picks, moved together.
 constexpr std::uint64_t compress(std::uint64_t value, std::uint64_t mask) {
     std::uint64_t packed = 0;
     for (std::uint64_t place = 1; (value & mask) != 0; mask &= mask - 1, place *= 2)
@@ -28,14 +28,14 @@ constexpr std::uint64_t compress(std::uint64_t value, std::uint64_t mask) {
     return packed;
 }
 
-/// The low bits of `value`, moved to the places that `mask` has.
+/// Returns the low bits of `value`, moved to the places that `mask` has.
 constexpr std::uint64_t deposit(std::uint64_t value, std::uint64_t mask) {
     std::uint64_t spread = 0;
     for (; value != 0; value /= 2, mask &= mask - 1) spread |= value % 2 != 0 ? mask & -mask : 0;
     return spread;
 }
 
-/// The next larger number whose bits are among those of `mask`, and 0 after the last.
+/// Returns the next larger number whose bits are among those of `mask`, and 0 after the last.
 constexpr std::uint64_t next_within(std::uint64_t value, std::uint64_t mask) { return (value - mask) & mask; }
 
 }  // namespace hugrun::quantum

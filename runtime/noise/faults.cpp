@@ -65,7 +65,7 @@ Faults::Plan Faults::plan(const Gate& gate, Platform platform) const {
     double leakage[2][3] = {};
     for (const Operation& native : native_gates({&gate, {0, 1, 2}}, platform)) {
         const unsigned stage = std::min(plan.entanglers, 1U);
-        const bool is_rz = native.gate->name == "Rz";
+        const bool is_rz = native.gate->id == GateId::Rz;
         const double fault = native.gate->qubits == 2 ? 0
                              : is_rz                  ? noise_.p_rz.value_or(noise_.p_1q)
                                                       : noise_.p_1q;

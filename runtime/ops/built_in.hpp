@@ -1,6 +1,7 @@
 #pragma once
 
 #include "extension/json.hpp"
+#include "runtime/gates/gates.hpp"
 #include "runtime/lower/library.hpp"
 
 /// The meaning of the standard and tket extensions, a file for each or for a few that belong together.
@@ -52,8 +53,8 @@ constexpr Word low_bits(unsigned width) { return ~Word{0} >> (64 - width); }
 /// A zero-extended integer as a signed one of 64 bits.
 Value sign_extended(Emitter& emit, Value value, unsigned width);
 
-/// Emits the gate of this name, on qubits and then angles in half-turns.
-void apply_gate(Emitter& emit, std::string_view name, Values operands);
+/// Emits a gate, on qubits and then angles in half-turns.
+void apply_gate(Emitter& emit, quantum::GateId id, Values operands);
 
 /// The payload of a custom constant, which must have the type of this name.
 JsonDocument checked_payload(const Constant& constant, std::string_view type_name);

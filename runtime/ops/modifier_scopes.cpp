@@ -28,7 +28,8 @@ void undo_permutation(vm::Group& group, std::span<Word* const> places, std::span
         // The places are changed for all shots, and this instruction cannot be run again by some of them.
         if (group.lanes().size() > 1) throw lanes::TooWide{1};
         for (int step = 0; step < 3; ++step) {
-            group.modifiers().submit({{&quantum::gate_named("CX"), {**other, *places[i]}}, std::nullopt});
+            group.modifiers().submit(
+                {{&quantum::gate_of(quantum::GateId::CX), {**other, *places[i]}}, std::nullopt});
             group.processor().apply_due();
             std::swap(*places[i], **other);
         }

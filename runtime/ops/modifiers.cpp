@@ -85,28 +85,29 @@ Values global_phase(const OpUse& use) {
 Values pauli_exponential(const OpUse& use) {
     Emitter& emit = use.emit;
     Values support;
-    const auto change_basis = [&](std::string_view for_y) {
+    const auto change_basis = [&](quantum::GateId for_y) {
         support.clear();
         for (std::size_t i = 0; const Term& pauli : use.argument(1).items()) {
             if (pauli.number() != 0) support.push_back(use[i]);
             if (pauli.number() == 1 || pauli.number() == 2)
-                apply_gate(emit, pauli.number() == 1 ? "H" : for_y, {use[i]});
+                apply_gate(emit, pauli.number() == 1 ? quantum::GateId::H : for_y, {use[i]});
             ++i;
         }
     };
     const auto gather_parity = [&] {
-        for (std::size_t i = 1; i < support.size(); ++i) apply_gate(emit, "CX", {support[i], support[0]});
+        for (std::size_t i = 1; i < support.size(); ++i)
+            apply_gate(emit, quantum::GateId::CX, {support[i], support[0]});
     };
-    change_basis("V");
+    change_basis(quantum::GateId::V);
     gather_parity();
     if (support.empty()) {
         global_phase(
             {emit, use.op, {emit.with_constant(Opcode::FMul, use.slots.back(), from_real(-0.5))}, {}});
     } else {
-        apply_gate(emit, "Rz", {support[0], use.slots.back()});
+        apply_gate(emit, quantum::GateId::Rz, {support[0], use.slots.back()});
     }
     gather_parity();
-    change_basis("Vdg");
+    change_basis(quantum::GateId::Vdg);
     return {use.slots.begin(), use.slots.end() - 1};
 }
 

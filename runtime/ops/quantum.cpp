@@ -64,9 +64,8 @@ void add_lifetime_ops(Library& library, std::string_view extension) {
 
 }  // namespace
 
-void apply_gate(Emitter& emit, std::string_view name, Values operands) {
-    const std::size_t index = quantum::index_of(quantum::gate_named(name));
-    emit.emit(Opcode::Gate, std::move(operands), Slots(), static_cast<std::uint32_t>(index));
+void apply_gate(Emitter& emit, quantum::GateId id, Values operands) {
+    emit.emit(Opcode::Gate, std::move(operands), Slots(), static_cast<std::uint32_t>(id));
 }
 
 void add_quantum(Library& library) {

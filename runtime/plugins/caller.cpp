@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "runtime/base/stopped.hpp"
 
 namespace hugrun::plugins {
 namespace {

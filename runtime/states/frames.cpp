@@ -27,6 +27,14 @@ void Frames::flip(const PauliString& paulis, const lanes::Mask& mask) {
     for (const auto& [qubit, pauli] : paulis) flip(qubit, pauli, mask);
 }
 
+void Frames::find_anticommuting(const PauliString& paulis, Word* out) {
+    kernels::set(lanes_.active, false, out);
+    for (const auto& [qubit, pauli] : paulis) {
+        if (has_z(pauli)) kernels::add(lanes_.active, x(qubit), out);
+        if (has_x(pauli)) kernels::add(lanes_.active, z(qubit), out);
+    }
+}
+
 void Frames::conjugate(const Clifford& gate, Qubit qubit) {
     if (gate.is_pauli()) return;
     // The new frame has an X part if the old one anticommutes with U* Z U, and likewise a Z part.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "hugrun/graph/detail/table.hpp"
+#include "runtime/gates/clifford.hpp"
 #include "runtime/lanes/lanes.hpp"
-#include "runtime/states/stabilizer/tableau.hpp"
 
 namespace hugrun::quantum {
 
@@ -13,7 +13,7 @@ class Frames {
   public:
     explicit Frames(const lanes::Lanes& lanes) : lanes_(lanes) {}
 
-    /// For a new group, with no qubits.
+    /// Prepares for a new group, which has no qubits.
     void start(bool with_leakage);
     /// A qubit's rows are arbitrary until it is cleared.
     void clear(Qubit qubit);
@@ -28,6 +28,9 @@ class Frames {
         x(qubit)[lane / 64] ^= static_cast<Word>(has_x(pauli)) << lane % 64;
         z(qubit)[lane / 64] ^= static_cast<Word>(has_z(pauli)) << lane % 64;
     }
+
+    /// Writes a bit for each active lane: whether its frame anticommutes with the Pauli.
+    void find_anticommuting(const PauliString& paulis, Word* out);
 
     /// These move the frames past a gate that the shared state gets.
     void conjugate(const Clifford& gate, Qubit qubit);

@@ -3,6 +3,7 @@
 #include "runtime/vm/group.hpp"
 
 #include "extension/fail.hpp"
+#include "runtime/base/stopped.hpp"
 #include "runtime/bytecode/panic.hpp"
 
 namespace hugrun::vm {
@@ -31,8 +32,8 @@ Group::Group(const Environment& environment, lanes::Pool& pool)
       calls_(lanes_),
       heap_(environment.executable.array_sizes, lanes_),
       store_(lanes_),
-      processor_(environment.simulation, environment.seed, lanes_, side_.track, *this) {
-    processor_.engine.stop = &environment.interrupt;
+      processor_(environment.simulation, environment.seed, lanes_, side_.quantum, *this) {
+    processor_.context().stop = &environment.interrupt;
     for (const auto& make : executable().resources) resources_.push_back(make(environment.interrupt));
     for (const auto& resources : resources_) resources->use_log(calls_);
 }
@@ -97,7 +98,7 @@ Outcome Group::run(const Task& task, Results& results) {
     outcome.is_work_shared = task.size > 1 && pace_.is_work_shared();
     end_resources(panic ? task.size == 1 : outcome.kind == Finished);
     if (panic) outcome = fail(std::move(*panic));
-    side_.track.reference.reset();
+    side_.quantum.state.reset();
     before_isolation_.reset();
     waiting_.clear();
     set_aside_.clear();
@@ -128,7 +129,6 @@ Outcome Group::fail(Shot panic) {
         results_->start(lanes_);
     }
     trace(panic);
-    has_used_vector |= side_.track.has_vector();
     results_->endings = {std::move(panic)};
     results_->end(lanes_, {0});
     return {task_.size > 1 ? StoppedInCall : Finished};
@@ -174,7 +174,6 @@ void Group::end(const Instruction& instruction) {
         which = lanes_.for_each_lane(returned);
     }
     lane_.reset();
-    has_used_vector |= side_.track.has_vector();
     results_->end(lanes_, which);
 }
 
@@ -229,11 +228,11 @@ void Group::collect_garbage() {
 }
 
 void Group::isolate(lanes::Lane lane) {
-    if (!before_isolation_) before_isolation_ = side_.track;
+    if (!before_isolation_) before_isolation_ = side_.quantum;
     waiting_.clear();
     set_aside_.clear();
     postponed_.clear();
-    side_.track = *before_isolation_;
+    side_.quantum = *before_isolation_;
     lanes_.active = lanes_.only(lane);
     lanes_.is_alone = false;
 }

@@ -81,8 +81,8 @@ class Group final : quantum::Host {
 
     /// Says how many groups run at once, and how many threads this one may use for a large state.
     void share(unsigned groups, unsigned threads) {
-        groups_ = groups;
-        processor_.engine.threads = threads;
+        groups_ = processor_.context().groups = groups;
+        processor_.context().threads = threads;
     }
     /// The results are whole only if the outcome is `Finished`.
     Outcome run(const Task& task, Results& results);
@@ -91,11 +91,10 @@ class Group final : quantum::Host {
     /// About once a second it says how many of its own first shots have finished, and otherwise it gives 0.
     std::function<void(lanes::Lane finished)> report_finished;
     /// Returns whether a state has been so large that threads should share it, and not have one each.
-    bool has_large_state() const { return processor_.most_amplitudes >= std::size_t{1} << 19; }
+    bool has_large_state() const { return processor_.context().most_amplitudes >= std::size_t{1} << 19; }
 
     /// By address. Their places are not filled in.
     std::unordered_map<Address, Divergence> divergences;
-    bool has_used_vector = false;
 
     // What natives and decoders use.
 
@@ -108,7 +107,7 @@ class Group final : quantum::Host {
     Store& store() { return store_; }
     modules::CallLog& calls() { return calls_; }
     quantum::Processor& processor() { return processor_; }
-    quantum::Modifiers& modifiers() { return side_.track.modifiers; }
+    quantum::Modifiers& modifiers() { return side_.quantum.modifiers; }
     std::span<const Word> argument(std::size_t parameter) const { return environment_.arguments[parameter]; }
     Resources& resources(std::size_t index) const { return *resources_[index]; }
     bool keeps(std::uint32_t site) const { return environment_.is_kept[site]; }
@@ -237,7 +236,7 @@ class Group final : quantum::Host {
     /// These kept an earlier shot waiting, and run once no other side is left.
     std::vector<std::unique_ptr<Side>> postponed_;
     std::vector<std::unique_ptr<Side>> spare_;
-    std::optional<quantum::Track> before_isolation_;
+    std::optional<quantum::SideState> before_isolation_;
 
     unsigned groups_ = 1;
     Task task_ = {};

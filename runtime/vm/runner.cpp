@@ -11,6 +11,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/bytecode/panic.hpp"
+#include "runtime/states/kinds.hpp"
 #include "runtime/vm/sizer.hpp"
 
 namespace hugrun::vm {
@@ -326,12 +327,8 @@ class Schedule {
     void summarise(Worker& worker) {
         const std::lock_guard lock(mutex_);
         summary_.largest_group = std::max(summary_.largest_group, worker.largest_group);
-        if (worker.group.processor().has_used_qubits && summary_.simulator != Simulator::StateVector) {
-            const Simulator chosen =
-                worker.group.has_used_vector ? Simulator::StateVector : Simulator::Stabilizer;
-            summary_.simulator =
-                options_.simulation.simulator == Simulator::Auto ? chosen : options_.simulation.simulator;
-        }
+        if (const std::optional<Simulator> used = worker.group.processor().simulator_used())
+            summary_.simulator = quantum::later_of(*used, summary_.simulator.value_or(*used));
         for (const auto& [address, counts] : worker.group.divergences) {
             Divergence& total = divergences_[address];
             total.parted += counts.parted;

@@ -66,7 +66,7 @@ struct Side {
 
     /// For `Results::output`.
     std::size_t next_record = 0;
-    quantum::Track track;
+    quantum::SideState quantum;
     std::vector<std::shared_ptr<Local>> locals;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/base/memory.hpp"
 #include "runtime/vm/group.hpp"
 
 namespace hugrun::vm {
@@ -96,7 +97,7 @@ bool Group::meet() {
         if (!std::is_eq(compare(side_, *waiting_[i]))) break;
         if (waiting_[i]->is_midway) continue;
         const bool has_merged = merge(*waiting_[i]);
-        const bool is_hopeless = side_.track.has_vector() || waiting_[i]->track.has_vector();
+        const bool is_hopeless = !side_.quantum.can_merge() || !waiting_[i]->quantum.can_merge();
         if (!has_merged && !is_hopeless) {
             ++failures;
             continue;
@@ -119,10 +120,10 @@ bool have_equal_locals(Side& first, Side& second) {
 }
 
 bool Group::merge(Side& other) {
-    const bool shares_state = side_.track.reference == other.track.reference;
-    const bool is_timed = !shares_state && !side_.track.has_vector() && !other.track.has_vector();
+    const bool shares_state = side_.quantum.state == other.quantum.state;
+    const bool is_timed = !shares_state && side_.quantum.can_merge() && other.quantum.can_merge();
     const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-    const bool can_merge = have_equal_locals(side_, other) && processor_.absorb(other.track, other.lanes);
+    const bool can_merge = have_equal_locals(side_, other) && processor_.absorb(other.quantum, other.lanes);
     if (is_timed) pace_.count_merging(Clock::now() - start);
     pace_.count(Pace::Step::OnColumns);
     if (!can_merge) {
@@ -171,7 +172,7 @@ std::unique_ptr<Side> Group::copy_side(lanes::Mask lanes) {
     copy->frames.assign(side_.frames.data(), side_.frames.data() + side_.depth);
     copy->depth = side_.depth;
     copy->next_record = side_.next_record;
-    copy->track = side_.track;
+    copy->quantum = side_.quantum;
     copy->locals = side_.locals;
     return copy;
 }
@@ -181,7 +182,7 @@ void Group::recycle(std::unique_ptr<Side> side) {
     if (spare_.size() == kMostSpare) return;
     side->lanes = {};
     side->registers.columns.clear();
-    side->track.reference.reset();
+    side->quantum.state.reset();
     side->locals.clear();
     spare_.push_back(std::move(side));
 }
@@ -237,7 +238,7 @@ void Group::run_first_shot() {
 
 void Group::resume_postponed() {
     for (std::unique_ptr<Side>& side : std::exchange(postponed_, {}))
-        side->track.has_vector() ? set_aside_.push_back(std::move(side)) : wait(std::move(side));
+        !side->quantum.can_merge() ? set_aside_.push_back(std::move(side)) : wait(std::move(side));
 }
 
 bool Group::take_next() {

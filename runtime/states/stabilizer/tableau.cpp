@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/lanes/vectorised.hpp"
+#include "runtime/states/vector/state_vector.hpp"
 
 namespace hugrun::quantum {
 namespace {
@@ -111,6 +112,11 @@ void Tableau::apply(Pauli pauli, Qubit control, Qubit target) {
     if (has_x(pauli)) times(2 * target + 1, 2 * control + 1);
 }
 
+void Tableau::apply(const ControlledPauli& gate, Qubit control, Qubit target) {
+    apply(gate.pauli, control, target);
+    apply(gate.on_control, control);
+}
+
 std::optional<bool> Tableau::known_value(Qubit qubit) const {
     if (qubit >= qubits_) return false;
     if (!is_zero(row(2 * qubit + 1), words_)) return std::nullopt;
@@ -178,14 +184,20 @@ unsigned Tableau::image(const PauliString& pauli, Word* product) const {
     return phase % 4;
 }
 
+double Tableau::expectation(const PauliString& pauli) const {
+    std::vector<Word> product(2 * words_);
+    unsigned phase = image(pauli, product.data());
+    if (!is_zero(product.data(), words_)) return 0;
+    // Y is i X Z.
+    for (const auto& [qubit, factor] : pauli) phase += factor == Pauli::Y ? 1 : 0;
+    return phase % 4 == 2 ? -1 : 1;
+}
+
 std::pair<PauliString, bool> Tableau::generator(Qubit index) const {
     if (index >= qubits_) return {{{index, Pauli::Z}}, false};
     PauliString paulis = stabilizer(index);
-    std::vector<Word> product(2 * words_);
-    unsigned phase = image(paulis, product.data());
-    // Y is i X Z.
-    for (const auto& [qubit, pauli] : paulis) phase += pauli == Pauli::Y ? 1 : 0;
-    return {std::move(paulis), phase % 4 == 2};
+    const bool is_negative = expectation(paulis) < 0;
+    return {std::move(paulis), is_negative};
 }
 
 std::optional<PauliString> Tableau::pauli_to(Tableau& other) {

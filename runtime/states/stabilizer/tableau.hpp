@@ -2,12 +2,10 @@
 
 #include "runtime/base/word.hpp"
 #include "runtime/gates/clifford.hpp"
-#include "runtime/states/vector/state_vector.hpp"
 
 namespace hugrun::quantum {
 
-/// The qubits on which a product of Paulis is not the identity, in rising order.
-using PauliString = std::vector<std::pair<Qubit, Pauli>>;
+class StateVector;
 
 /// A stabilizer state T|0...0>, kept as the inverse of the Clifford T: for each qubit, what T* X T and T* Z T
 /// are. A gate then multiplies rows, and a measurement whose outcome is certain reads one. Qubits beyond
@@ -16,13 +14,19 @@ class Tableau {
   public:
     void apply(const Clifford& gate, Qubit qubit);
     void apply(Pauli pauli, Qubit control, Qubit target);
+    void apply(const ControlledPauli& gate, Qubit control, Qubit target);
+    /// Makes room for so many qubits, which does not change the state.
+    void grow(std::size_t qubits);
 
     std::optional<bool> known_value(Qubit qubit) const;
     /// Projects a qubit whose value is not known onto 0. Returns a stabilizer of the earlier state that takes
     /// the new one to that of the other outcome.
     PauliString collapse(Qubit qubit);
 
-    /// The Pauli that takes this state to the other, if there is one. Both may grow.
+    /// Returns 1, -1 or 0. The tableau must have room for the qubits.
+    double expectation(const PauliString& pauli) const;
+
+    /// Returns the Pauli that takes this state to the other, if there is one. Both may grow.
     std::optional<PauliString> pauli_to(Tableau& other);
     /// Returns one of the state's independent stabilizers, of which there is one for each qubit, and whether
     /// its sign is negative.
@@ -38,7 +42,6 @@ class Tableau {
     Word* row(std::size_t index) { return bits_.data() + 2 * words_ * index; }
     const Word* row(std::size_t index) const { return bits_.data() + 2 * words_ * index; }
 
-    void grow(std::size_t qubits);
     /// Multiplies a row from the right by the row `by`, and returns what that adds to its phase.
     unsigned multiply(Word* product, std::size_t by) const;
     /// T* P T, with P as X^x Z^z. Returns its phase, and leaves its bits in `product`.

@@ -5,16 +5,12 @@
 #include <memory>
 #include <optional>
 
+#include "runtime/gates/pauli.hpp"
 #include "runtime/states/vector/amplitudes.hpp"
 
 namespace hugrun::quantum {
 
 class HostAmplitudes;
-
-using Qubit = std::uint64_t;
-
-inline constexpr Qubit kMostQubits = 65'536;
-inline constexpr Qubit kNoQubit = ~Qubit{0};
 
 /// The state of some qubits.
 ///

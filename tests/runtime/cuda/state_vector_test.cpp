@@ -26,7 +26,7 @@ bool has_launched() { return std::ranges::count(stand_in().calls, "cuLaunchKerne
 
 void spread(StateVector& state, Qubit qubits) {
     state.grow(qubits);
-    for (Qubit qubit = 0; qubit < qubits; ++qubit) state.apply(gate_named("H").matrix(nullptr), qubit);
+    for (Qubit qubit = 0; qubit < qubits; ++qubit) state.apply(gate_of(GateId::H).matrix(nullptr), qubit);
     state.flush();
 }
 
@@ -104,7 +104,7 @@ TEST_CASE("a block reads and writes whole runs of the state, and its threads nev
     Fusion fusion;
     for (int i = 0; i < 600; ++i) {
         const unsigned target = random() % kBits;
-        fusion.add(gate_named("V").matrix(nullptr), 1U << target,
+        fusion.add(gate_of(GateId::V).matrix(nullptr), 1U << target,
                    i % 2 == 0 ? 0 : 1U << (target + 1 + random() % (kBits - 1)) % kBits);
     }
     const std::vector<Step> steps = fusion.take(true);

@@ -134,7 +134,7 @@ TEST_CASE("each gate is the product of its native gates, and is undone by its in
 TEST_CASE("the stabilizer simulator names a gate that it cannot run, and auto goes by the angle") {
     const double angle = GENERATE(0.5, 0.25);
     Main main({types::array(kQubits, types::qubit())});
-    build(main.body, {{&quantum::gate_named("Ry"), {0}, {angle}}});
+    build(main.body, {{&quantum::gate_of(quantum::GateId::Ry), {0}, {angle}}});
     const Program program(main.graph);
     CHECK(program.run({}, [](const Shot&) {}).simulator ==
           (angle == 0.5 ? Simulator::Stabilizer : Simulator::StateVector));

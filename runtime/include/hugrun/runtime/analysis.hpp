@@ -8,7 +8,7 @@ struct CircuitOptions {
     /// Without leakage, which Stim does not have.
     Noise noise;
     Platform platform = Platform::Helios;
-    /// As in `RunOptions`.
+    /// The program's arguments, as `RunOptions` has them.
     std::map<std::string, std::string> arguments;
     /// Tags of outputs. Each bool in them is one detector, or one observable, in the order of output.
     std::vector<std::string> detectors;
@@ -23,7 +23,7 @@ struct CircuitOptions {
 
 /// A bit that is the sum, modulo 2, of some of a shot's measurements.
 struct Parity {
-    /// Counted from the circuit's first, in rising order.
+    /// The measurements' indices in the circuit, in rising order.
     std::vector<std::uint32_t> measurements;
     bool is_inverted = false;
 };
@@ -38,20 +38,20 @@ struct TracedCall {
     std::uint64_t context;
     /// How many bits are enqueued, or corrections asked for.
     std::uint64_t size = 0;
-    /// Those that are enqueued, from bit 0 on.
+    /// The bits that are enqueued, from bit 0 on.
     std::vector<Parity> bits = {};
-    /// For people.
+    /// Where the program makes the call, in words for people.
     std::string place = {};
 };
 
 struct Circuit {
-    /// In Stim's format.
+    /// The circuit in Stim's format.
     std::string text;
     /// What the user should know of how it differs from the program. The text has them as comments.
     std::vector<std::string> notes;
     std::vector<Parity> detectors;
     std::vector<Parity> observables;
-    /// In order, if `for_decoder` is set.
+    /// The calls in program order, if `for_decoder` is set.
     std::vector<TracedCall> decoder_calls;
     /// With `for_decoder`, a circuit ends where a program that has read its corrections stops being one. This
     /// is then the reason.
@@ -81,7 +81,7 @@ struct FaultCheckOptions {
     /// In how many of the shots that come by its place each fault is tried, those on distinct paths first.
     std::uint64_t repeats = 32;
     std::uint64_t seed = 0;
-    /// 0 for one per processor.
+    /// How many threads run shots, or 0 for one per processor.
     unsigned threads = 0;
     /// Set this, from any thread, and the check soon throws `Error`.
     std::atomic<bool>* stop = nullptr;
@@ -95,7 +95,7 @@ struct HarmfulFault {
     std::vector<std::uint64_t> qubits;
     /// A letter of IXYZ for each qubit. Empty if a measurement reports the wrong bit.
     std::string paulis;
-    /// If not, it strikes after the operation.
+    /// Whether the fault strikes before the operation, and not after it.
     bool is_before = false;
     /// A sampled fault-free shot in which it does harm, if there is one, and how many places for faults that
     /// shot passes first.
@@ -104,9 +104,9 @@ struct HarmfulFault {
     /// If there is no such shot, this may be what the measurements report in a shot that it harms, as 0s and
     /// 1s.
     std::string outcomes;
-    /// Innermost first.
+    /// The operation's call stack, innermost first.
     std::vector<StackFrame> place;
-    /// For people: what it led to.
+    /// What the fault led to, in words for people.
     std::string effect;
 };
 
@@ -117,7 +117,7 @@ struct FaultReport {
     /// How many shots were run with a fault, and how many of those were discarded.
     std::uint64_t trials = 0;
     std::uint64_t discarded = 0;
-    /// In the order of their steps.
+    /// The faults that do harm, in the order of their steps.
     std::vector<HarmfulFault> harmful;
     /// Empty if every fault was checked for all outcomes of the measurements. Otherwise this says why not,
     /// and there may be harmful faults that are not listed.
@@ -130,9 +130,9 @@ struct FaultReport {
 /// fault-free shots panic, disagree on the outputs or are all discarded.
 FaultReport check_single_faults(const Program& program, const FaultCheckOptions& options);
 
-/// For people.
+/// Describes the fault for people.
 std::string to_string(const HarmfulFault& fault);
-/// A line on what was tried and found.
+/// Returns a line on what was tried and found.
 std::string summarise(const FaultReport& report);
 
 }  // namespace hugrun

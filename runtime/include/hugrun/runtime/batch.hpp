@@ -19,7 +19,7 @@ struct Column {
 
     std::string_view tag;
     Kind kind;
-    /// Of an array.
+    /// The number of elements, if the output is an array.
     std::optional<std::uint32_t> length;
     /// Whether every shot of the batch has it.
     bool is_complete;
@@ -36,19 +36,19 @@ class Batch {
 
     std::size_t column_count() const;
     Column column(std::size_t index) const;
-    /// A 1 for each shot that has the column, and a 0 for the others.
+    /// Writes a 1 for each shot that has the column, and a 0 for the others.
     void read_presence(std::size_t column, std::span<std::uint8_t> out) const;
-    /// The values of each shot in turn, and zeros for a shot that has none. The first is for booleans. The
-    /// second gives the bits of 64-bit integers and doubles.
+    /// These write the values of each shot in turn, and zeros for a shot that has none. The first is for
+    /// booleans. The second gives the bits of 64-bit integers and doubles.
     void read(std::size_t column, std::span<std::uint8_t> out) const;
     void read(std::size_t column, std::span<std::uint64_t> out) const;
 
-    /// Whether every shot returned, and returned no values.
+    /// Returns whether every shot returned, and returned no values.
     bool ends_plainly() const;
-    /// How the shot at this place in the batch ended, without its outputs. A panic is alone in its batch.
+    /// Returns the shot at this place without its outputs. A shot that panicked is alone in its batch.
     Shot ending(std::size_t place) const;
     Shot shot(std::size_t place) const;
-    /// Quicker than `shot` for each.
+    /// Visits the shots in order, which is quicker than calling `shot` for each.
     void for_each_shot(const std::function<void(const Shot&)>& visit) const;
 
   private:

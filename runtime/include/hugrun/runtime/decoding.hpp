@@ -33,17 +33,17 @@ struct Decode {
 /// One call of the `cudaq-qec` module.
 struct DecoderCall {
     std::uint64_t shot = 0;
-    /// Without `_ui64`.
+    /// The function's name, without its ending `_ui64`.
     std::string function;
     std::vector<std::uint64_t> arguments;
     std::optional<std::uint64_t> result;
-    /// If this call filled the decoder's buffer.
+    /// The decode that this call caused, if it filled the decoder's buffer.
     std::optional<Decode> decode;
 };
 
-/// For people.
+/// Describes the call for people.
 std::string to_string(const DecoderCall& call);
-/// A sentence for each thing that the user should hear of. None, if all went well.
+/// Returns a sentence for each thing that the user should hear of, and none if all went well.
 std::vector<std::string> warnings_of(const DecoderCounts& counts);
 
 }  // namespace hugrun

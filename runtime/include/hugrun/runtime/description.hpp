@@ -16,9 +16,9 @@ struct Description {
 Description describe_envelope(std::string_view envelope, const ReadOptions& read = {},
                               const CompileOptions& compile = {});
 
-/// For people. Its form may change.
+/// Returns text for people. Its form may change.
 std::string to_string(const Description& description);
-/// One JSON object, in which every key is always present.
+/// Returns one JSON object, in which every key is always present.
 std::string to_json(const Description& description);
 
 }  // namespace hugrun

@@ -1,3 +1,8 @@
+// runtime/include: the public interface of the library hugrun::runtime, which runtime/program implements.
+// Start with `Program` below, which compiles a graph and runs its shots. shot.hpp and batch.hpp have the two
+// forms of results, simulation.hpp and modules.hpp the rest of the options, and analysis.hpp, survey.hpp and
+// description.hpp what can be learnt of a program besides its shots. These headers include no internal one.
+
 #pragma once
 
 #include <atomic>
@@ -19,8 +24,20 @@ struct CompileOptions {
     /// The function to run. If empty, the graph's entry point or, if none is marked, `main`.
     std::string entry;
     ModuleOptions modules;
-    /// The results are the same either way, seed for seed.
+    /// Whether to optimise the bytecode. A seed gives the same results either way.
     bool optimise = true;
+};
+
+/// The values of an argument that differs by shot: those of the run's first shot, then those of its second,
+/// and so on. A shot has one value, or one for each element of an array.
+using ShotArgument = std::variant<std::vector<bool>, std::vector<std::int64_t>, std::vector<std::uint64_t>,
+                                  std::vector<double>>;
+
+/// Asks for the expectation value of a sum of Paulis in place of the state outputs that have a tag.
+struct Expectation {
+    std::string tag;
+    /// Such as `0.5*Z0*Z1 - 2*X3`, with indices into the qubits that the output lists.
+    std::string sum;
 };
 
 struct RunOptions {
@@ -30,7 +47,7 @@ struct RunOptions {
     std::optional<std::uint64_t> seed;
     /// The first shot's index.
     std::uint64_t shot_offset = 0;
-    /// 0 for one per processor.
+    /// How many threads run shots, or 0 for one per processor.
     unsigned threads = 0;
     /// JSON texts, by the name that `tket.argument.read_arg` gives. An entry point's own inputs are named
     /// `0`, `1` and so on.
@@ -38,7 +55,7 @@ struct RunOptions {
     /// Set this, from any thread or a signal handler, and the run soon delivers the shots that it has
     /// finished in order, and returns. A run that ends early for any other reason sets it too.
     std::atomic<bool>* stop = nullptr;
-    /// Called like `deliver`, every few milliseconds or after each slow shot: a good time to flush.
+    /// This is called as `deliver` is, every few milliseconds or after each slow shot. It may flush output.
     std::function<void()> after_batch;
     SimulationOptions simulation;
     /// If there are any, only the outputs with these tags are kept.
@@ -48,15 +65,19 @@ struct RunOptions {
     std::uint32_t group_size = 0;
     /// The indices of the shots whose calls of decoders go into the summary.
     std::vector<std::uint64_t> logged_shots;
+    /// The arguments that differ by shot, named as in `arguments`.
+    std::map<std::string, ShotArgument> shot_arguments;
+    /// Each gives an output of a float. A tag may have several, which are output in order.
+    std::vector<Expectation> expectations;
 };
 
 /// What happened to groups of shots at one place in the program.
 struct Divergence {
-    /// Innermost first, through the calls that were inlined.
+    /// The place and the calls that were inlined to reach it, the innermost first.
     std::vector<StackFrame> place;
-    /// How often shots parted here. They go on sharing one quantum state while each side does only Paulis.
+    /// How often shots took different branches here. They share a quantum state while they do only Paulis.
     std::uint64_t parted = 0;
-    /// How often a side that parted here came to need a state of its own.
+    /// How often the shots of one such branch came to need a quantum state of their own.
     std::uint64_t split = 0;
     /// How often sides with states of their own became one again here, and how often they met but could not.
     std::uint64_t merged = 0;
@@ -64,22 +85,24 @@ struct Divergence {
 };
 
 struct RunSummary {
-    /// Never `Auto`: the state vector if any shot needed it. Absent if no shot had a qubit.
+    /// The most general simulator that any shot needed, and never `Auto`. Absent if no shot had a qubit.
     std::optional<Simulator> simulator;
     /// The most shots that ran together.
     std::uint32_t largest_group = 0;
-    /// In the order of the code.
+    /// The places where shots diverged, in the order of the code.
     std::vector<Divergence> divergences;
-    /// Of the decoders that were called, in order of id.
+    /// The counts of each decoder that was called, in order of id.
     std::vector<DecoderCounts> decoders;
-    /// In order of shot.
+    /// The calls of decoders that the `logged_shots` made, in order of shot.
     std::vector<DecoderCall> decoder_log;
     /// Why work that `Device::Auto` would have given to a GPU stayed on the host. Only the first run of a
     /// program that meets a reason gives it.
     std::vector<std::string> notes;
+    /// If matrix product states were truncated, the estimate of the fidelity that the worst shot kept.
+    std::optional<double> fidelity;
 };
 
-/// For people: a line per place, with its function and its source line or node.
+/// Returns a table for people, with the function and the source line or node of each place.
 std::string describe_divergence(const RunSummary& summary);
 
 /// A graph that is ready to run. It is immutable, needs the graph no longer, and may run on several threads
@@ -93,15 +116,15 @@ class Program {
     /// Calls `deliver` with each shot, in order and one at a time, though not always on the calling thread.
     /// A panic makes its shot the last. An exception from `deliver` stops the run and is rethrown.
     RunSummary run(const RunOptions& options, const std::function<void(const Shot&)>& deliver) const;
-    /// The same, with many shots at a time and no object for each.
+    /// Runs as `run` does, but delivers many shots at a time and makes no object for each.
     RunSummary run_batches(const RunOptions& options, const std::function<void(const Batch&)>& deliver) const;
     std::vector<Shot> run(const RunOptions& options = {}) const;
 
-    /// Choices that the user should hear of, such as running GPU modules on the host.
+    /// Returns choices that the user should hear of, such as running GPU modules on the host.
     std::span<const std::string> notes() const;
-    /// The bytecode, for people. Its form may change.
+    /// Returns a listing of the bytecode for people. Its form may change.
     std::string disassemble() const;
-    /// Internal.
+    /// This is for the use of hugrun itself.
     const vm::Executable& executable() const { return *executable_; }
 
   private:

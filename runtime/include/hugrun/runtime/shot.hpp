@@ -28,9 +28,9 @@ struct Output {
 
 enum class Ending : std::uint8_t {
     Returned,
-    /// Ends this shot.
+    /// The program ended this shot early. Later shots still run.
     Exited,
-    /// Ends the run, so this shot is its last.
+    /// A panic ends the run, so this shot is its last.
     Panicked,
 };
 
@@ -46,31 +46,32 @@ struct StackFrame {
 /// What one run of a program's entry point gave.
 struct Shot {
     std::uint64_t index = 0;
-    /// In program order. Tags may repeat.
+    /// The outputs in program order. Tags may repeat.
     std::vector<Output> outputs;
     Ending ending = Ending::Returned;
     Datum::List returned;
     /// An exit's signal, or a panic's code: its signal plus 1000, or one of the runtime's own.
     std::uint64_t code = 0;
     std::string message;
-    /// Of a panic, innermost first. A very deep stack keeps its ends, and counts the calls between them.
+    /// A panic's call stack, innermost first. A very deep one keeps its ends, and counts the calls between.
     std::vector<StackFrame> stack;
     std::uint64_t calls_left_out = 0;
 
     friend bool operator==(const Shot&, const Shot&) = default;
 };
 
-/// Floats look like floats (`2.0`). Those that JSON lacks are `NaN`, `Infinity` and `-Infinity`.
+/// Writes floats with a point (`2.0`), and those that JSON lacks as `NaN`, `Infinity` and `-Infinity`.
 std::string to_json(const Datum& datum);
 
-/// An array of `[tag, value]`, which may end with `["return", [VALUES]]`, `["exit: MESSAGE", SIGNAL]` or
+/// Returns an array of `[tag, value]`, which may end with `["return", [VALUES]]`, `["exit: MESSAGE", SIGNAL]`
+/// or
 /// `["panic: MESSAGE", CODE]`.
 std::string to_json(const Shot& shot);
 
-/// "in FUNCTION, at PLACE".
+/// Returns "in FUNCTION, at PLACE".
 std::string to_string(const StackFrame& frame);
 
-/// For people: the shot, the code and the message, and then a line per frame of the stack.
+/// Returns a report for people: the shot's index, the code, the message and a line for each frame.
 std::string describe_panic(const Shot& shot);
 
 }  // namespace hugrun

@@ -11,17 +11,21 @@
 namespace hugrun {
 
 enum class Simulator : std::uint8_t {
-    /// The stabilizer simulator until a gate that is not Clifford, and the state vector from there on. Seed
-    /// for seed, it gives what either of them gives.
+    /// Starts on the stabilizer simulator, and goes over to another exact one when the program needs it. Seed
+    /// for seed, it gives what any of them gives.
     Auto,
     StateVector,
     Stabilizer,
     /// Keeps no state: each measurement is a coin.
     Coinflip,
+    /// A stabilizer tableau, with amplitudes only for the few qubits that carry magic.
+    NearClifford,
+    /// A matrix product state, for wide circuits with little entanglement.
+    Mps,
 };
 
-/// Of a state vector's amplitudes. `Single` takes half the memory and about half the time, and is good to
-/// 10^-6 or so.
+/// The precision of a state vector's amplitudes. `Single` takes half the memory and about half the time, and
+/// is good to 10^-6 or so.
 enum class Precision : std::uint8_t { Double, Single };
 
 /// Whose native gates noise acts on and traces list.
@@ -29,19 +33,19 @@ enum class Platform : std::uint8_t { Helios, Sol };
 
 /// Selene's depolarizing and leakage models. Each member is a probability.
 struct Noise {
-    /// Of X, Y or Z before each native one-qubit gate.
+    /// The probability of X, Y or Z before each native one-qubit gate.
     double p_1q = 0;
     /// Replaces `p_1q` for RZ. With 0, RZ is done in software, and does not leak either.
     std::optional<double> p_rz;
-    /// Of one of the 15 Pauli pairs before each native two-qubit gate.
+    /// The probability of one of the 15 Pauli pairs before each native two-qubit gate.
     double p_2q = 0;
-    /// That a measurement reports the wrong bit.
+    /// The probability that a measurement reports the wrong bit.
     double p_meas = 0;
-    /// Of X after each allocation and reset.
+    /// The probability of X after each allocation and reset.
     double p_init = 0;
-    /// That a qubit leaks, at each native gate on it. Two-qubit gates spread leakage, and a reset ends it.
+    /// The probability that a qubit leaks at a native gate. Two-qubit gates spread leakage; a reset ends it.
     double p_leak = 0;
-    /// That a leaked qubit reads 1.
+    /// The probability that a leaked qubit reads 1.
     double leak_measurement_bias = 0;
 };
 
@@ -58,9 +62,9 @@ struct NativeOp {
     enum class Kind : std::uint8_t { Allocate, Free, Reset, Measure, MeasureLeaked, Rxy, Rz, Rzz, Rpp };
 
     Kind kind;
-    /// Only Rzz and Rpp have a second.
+    /// Only Rzz and Rpp have a second qubit.
     std::array<std::uint64_t, 2> qubits = {};
-    /// In radians. Only Rxy and Rpp have a `phi`.
+    /// The angles are in radians. Only Rxy and Rpp have a `phi`.
     double theta = 0;
     double phi = 0;
     /// What a measurement reported: 0, 1 or, for a leaked qubit, 2.
@@ -95,6 +99,11 @@ struct SimulationOptions {
     /// the stabilizers for each qubit, such as `-XZ_Y`, in which qubit 0 comes first.
     std::function<Datum(std::span<const std::uint64_t> qubits, std::span<const std::string> generators)>
         output_stabilizers;
+
+    /// For matrix product states: the largest bond dimension, beyond which the state is truncated.
+    std::optional<std::uint32_t> max_bond;
+    /// For matrix product states: the part of the weight that each truncation must keep. 1 is exact.
+    double truncation_fidelity = 1;
 };
 
 }  // namespace hugrun

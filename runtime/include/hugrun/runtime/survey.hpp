@@ -30,7 +30,7 @@ struct GpuModuleNeed {
 struct Survey {
     /// Why it cannot run. If there is no reason, a GPU module may still fail to compile or lack a function.
     std::vector<Diagnostic> obstacles;
-    /// Those that the entry point can reach or, if there is none to run, all that the graph mentions.
+    /// The modules that the entry point can reach or, with none to run, all that the graph mentions.
     std::vector<GpuModuleNeed> gpu_modules;
     /// The name and type of each argument that a run must be given.
     std::vector<std::pair<std::string, Type>> arguments = {};
@@ -39,7 +39,7 @@ struct Survey {
 /// Does what `Program`'s constructor does, up to finding the files of the GPU modules. It never reads,
 /// compiles or loads them, touches no device and runs nothing. Faults of the graph are not thrown.
 Survey survey(const Graph& graph, const CompileOptions& options = {});
-/// The same for a package, whose modules are linked if there are several.
+/// Surveys a package, whose modules are linked if there are several.
 Survey survey(const Package& package, const CompileOptions& options = {});
 
 }  // namespace hugrun

@@ -9,9 +9,9 @@ namespace {
 using namespace quantum;
 
 /// The angle is for the gates that have one.
-void add(Fusion& fusion, std::string_view name, unsigned target, std::uint64_t controls = 0) {
+void add(Fusion& fusion, GateId id, unsigned target, std::uint64_t controls = 0) {
     const double angle = 0.3;
-    fusion.add(gate_named(name).matrix(&angle), std::uint64_t{1} << target, controls);
+    fusion.add(gate_of(id).matrix(&angle), std::uint64_t{1} << target, controls);
 }
 
 }  // namespace
@@ -20,29 +20,29 @@ TEST_CASE("diagonal gates cost no step, nor do flips that cancel or stand beside
     constexpr unsigned kQubits = 10;
     Fusion fusion;
     const auto rotate_all = [&] {
-        for (unsigned qubit = 0; qubit < kQubits; ++qubit) add(fusion, "Rx", qubit);
+        for (unsigned qubit = 0; qubit < kQubits; ++qubit) add(fusion, GateId::Rx, qubit);
     };
     SECTION("a Fourier transform") {
         for (unsigned target = 0; target < kQubits; ++target) {
-            add(fusion, "H", target);
+            add(fusion, GateId::H, target);
             for (unsigned control = target + 1; control < kQubits; ++control)
-                add(fusion, "Rz", target, 1U << control);
+                add(fusion, GateId::Rz, target, 1U << control);
         }
         CHECK(fusion.take(false).size() == kQubits);
     }
     SECTION("Ising couplings written as CX, Rz, CX") {
         rotate_all();
         for (unsigned qubit = 1; qubit < kQubits; ++qubit) {
-            add(fusion, "X", qubit, 1U << (qubit - 1));
-            add(fusion, "Rz", qubit);
-            add(fusion, "X", qubit, 1U << (qubit - 1));
+            add(fusion, GateId::X, qubit, 1U << (qubit - 1));
+            add(fusion, GateId::Rz, qubit);
+            add(fusion, GateId::X, qubit, 1U << (qubit - 1));
         }
         rotate_all();
         CHECK(fusion.take(false).size() == 2 * kQubits);
     }
     SECTION("CX between rotations") {
         rotate_all();
-        for (unsigned qubit = 0; qubit < kQubits; qubit += 2) add(fusion, "X", qubit, 2U << qubit);
+        for (unsigned qubit = 0; qubit < kQubits; qubit += 2) add(fusion, GateId::X, qubit, 2U << qubit);
         rotate_all();
         CHECK(fusion.take(false).size() == 2 * kQubits);
     }
@@ -52,9 +52,9 @@ TEST_CASE("a pass does many layers where gates join only neighbours") {
     constexpr unsigned kQubits = 24;
     Fusion fusion;
     for (unsigned layer = 0; layer < 20; ++layer) {
-        for (unsigned qubit = 0; qubit < kQubits; ++qubit) add(fusion, "Ry", qubit);
+        for (unsigned qubit = 0; qubit < kQubits; ++qubit) add(fusion, GateId::Ry, qubit);
         for (unsigned qubit = layer % 2; qubit + 1 < kQubits; qubit += 2)
-            add(fusion, "Z", qubit, 2U << qubit);
+            add(fusion, GateId::Z, qubit, 2U << qubit);
     }
     const std::vector<Pass> passes = plan_passes(fusion.take(false), kQubits, {14, 5});
     std::size_t steps = 0;
@@ -114,7 +114,7 @@ TEST_CASE("a state that is too large is refused before any of it is allocated") 
     const std::size_t before = Buffer::total();
     Qubit count = 0;
     const Error error = error_of([&] {
-        while (count < 64) state.apply(gate_named("H").matrix(nullptr), count++);
+        while (count < 64) state.apply(gate_of(GateId::H).matrix(nullptr), count++);
     });
     CHECK(Buffer::total() == before);
     CHECK(error.code() == Code::OutOfMemory);

@@ -1,5 +1,6 @@
-#include "runtime/quantum/controlled_gates.hpp"
+#include "runtime/gates/controlled_gates.hpp"
 
+#include "runtime/states/vector/state_vector.hpp"
 #include "tests/support/test.hpp"
 
 namespace hugrun::test {
@@ -24,7 +25,7 @@ StateVector generic_state(const Engine& engine) {
     state.grow(kQubits);
     for (Qubit qubit = 0; qubit < kQubits; ++qubit) {
         const auto number = static_cast<double>(qubit);
-        apply(state, {&gate_named("PhasedX"), {qubit}, {0.6 + 0.03 * number, 0.17 * number}}, {});
+        apply(state, {&gate_of(GateId::PhasedX), {qubit}, {0.6 + 0.03 * number, 0.17 * number}}, {});
     }
     return state;
 }
@@ -53,9 +54,8 @@ TEST_CASE("the plain gates of every controlled gate, and of a controlled phase, 
                 whole.apply({1, 0, 0, phase(0.3)}, controls[0], std::span(controls).subspan(1));
             }
             StateVector in_parts = generic_state(engine);
-            const Request request{
-                .operation = operation, .controls = controls, .is_inverted = control % 2 == 0};
-            for (const Operation& part : without_controls(request)) apply(in_parts, part, {});
+            for (const Operation& part : without_controls(operation, controls, control % 2 == 0))
+                apply(in_parts, part, {});
             CHECK(overlap(whole, in_parts) > 1 - 1e-12);
         }
     }
