@@ -11,8 +11,8 @@ namespace hugrun {
 namespace analysis {
 namespace {
 
-using quantum::Channel;
 using quantum::Pauli;
+using Source = quantum::Site::Source;
 
 /// With a Pauli before it, one of these is any Clifford gate that is not a Pauli.
 constexpr std::pair<std::string_view, quantum::Clifford> kGates[] = {
@@ -28,41 +28,37 @@ std::string with_probability(std::string_view name, double probability) {
     return fmt::format("{}({:.15g})", name, probability);
 }
 
-std::string instruction_for(const Channel& channel, double share) {
-    const auto [x, y, z] = channel.probabilities;
-    if (channel.is_pair()) return with_probability("DEPOLARIZE2", share * x);
-    if (x == y && y == z) return with_probability("DEPOLARIZE1", share * std::min(3 * x, 1.0));
-    const double total = x + y + z;
-    if (total == x || total == y || total == z)
-        return with_probability(total == x ? "X_ERROR" : total == y ? "Y_ERROR" : "Z_ERROR", share * total);
-    return fmt::format("PAULI_CHANNEL_1({:.15g}, {:.15g}, {:.15g})", share * x, share * y, share * z);
+/// The probability of each Pauli, or pair of them, by `Fault::pauli_code`.
+using Chances = std::array<double, 16>;
+
+/// Returns the simplest of Stim's instructions for these Paulis, or nothing if none can strike.
+std::string instruction_for(const Chances& chances, bool is_pair) {
+    constexpr unsigned kStimsOrder[] = {0, 1, 3, 2};  // I, X, Y and Z.
+    std::vector<double> listed;
+    for (unsigned i = 1; i < (is_pair ? 16 : 4); ++i)
+        listed.push_back(chances[is_pair ? kStimsOrder[i / 4] + 4 * kStimsOrder[i % 4] : kStimsOrder[i]]);
+    const auto [least, most] = std::ranges::minmax(listed);
+    if (most == 0) return "";
+    if (least == most) {
+        return with_probability(is_pair ? "DEPOLARIZE2" : "DEPOLARIZE1",
+                                std::min(static_cast<double>(listed.size()) * most, 1.0));
+    }
+    if (!is_pair && std::ranges::count(listed, 0) == 2)
+        return with_probability(listed[0] > 0 ? "X_ERROR" : listed[1] > 0 ? "Y_ERROR" : "Z_ERROR", most);
+    // A join of the numbers themselves would need more of fmt than cli/own_fmt.cpp has.
+    std::vector<std::string> numbers;
+    for (const double chance : listed) numbers.push_back(fmt::format("{:.15g}", chance));
+    return fmt::format("PAULI_CHANNEL_{}({})", is_pair ? 2 : 1, fmt::join(numbers, ", "));
 }
 
-/// Returns the channel as it acts in the shots in which none of the rejected Paulis strikes, or nothing if no
-/// other Pauli can.
-std::string instruction_without(RejectedFaults::Paulis rejected, Channel channel, double share) {
-    constexpr unsigned kStimsOrder[] = {0, 1, 3, 2};  // I, X, Y and Z.
-    std::vector<double> chances;
+/// Returns the chances in the shots in which none of the rejected Paulis strikes.
+Chances without(RejectedFaults::Paulis rejected, Chances chances) {
     double of_rejection = 0;
-    for (unsigned i = 1; i < (channel.is_pair() ? 16 : 4); ++i) {
-        const unsigned code =
-            channel.is_pair() ? kStimsOrder[i / 4] + 4 * kStimsOrder[i % 4] : kStimsOrder[i];
-        const double chance =
-            share * (channel.is_pair() ? channel.probabilities[0] / 15 : channel.probabilities[i - 1]);
-        const bool is_rejected = (rejected >> code & 1) != 0;
-        chances.push_back(is_rejected ? 0 : chance);
-        if (is_rejected) of_rejection += chance;
+    for (unsigned code = 1; code < chances.size(); ++code) {
+        if ((rejected >> code & 1) != 0) of_rejection += std::exchange(chances[code], 0);
     }
-    if (std::ranges::max(chances) == 0) return "";
-    for (double& chance : chances) chance = std::min(chance / (1 - of_rejection), 1.0);
-    if (channel.is_pair()) {
-        // A join of the numbers themselves would need more of fmt than cli/own_fmt.cpp has.
-        std::vector<std::string> numbers;
-        for (const double chance : chances) numbers.push_back(fmt::format("{:.15g}", chance));
-        return fmt::format("PAULI_CHANNEL_2({})", fmt::join(numbers, ", "));
-    }
-    std::ranges::copy(chances, channel.probabilities.begin());
-    return instruction_for(channel, 1);
+    for (double& chance : chances) chance = chance == 0 ? 0 : std::min(chance / (1 - of_rejection), 1.0);
+    return chances;
 }
 
 template <class Subject>
@@ -91,8 +87,7 @@ class Writer {
           symbols_(timeline.symbols),
           rejected_(rejected),
           is_detector_(vm::sites_tagged(symbols_.executable(), options.detectors)),
-          is_observable_(vm::sites_tagged(symbols_.executable(), options.observables)),
-          measure_(options.noise.p_meas > 0 ? with_probability("M", options.noise.p_meas) : "M") {}
+          is_observable_(vm::sites_tagged(symbols_.executable(), options.observables)) {}
 
     Circuit write() && {
         for (std::size_t i = 0; i < timeline_.gaps.size(); ++i) {
@@ -116,11 +111,11 @@ class Writer {
     double share_of(const Gap::Noise& noise) {
         if (noise.guard == kTrue) return 1;
         const auto is_measured = [&](Bits::Variable each) { return symbols_.measurement(each).has_value(); };
-        if (noise.channel.source == Channel::Source::Program || is_lost(noise.guard) ||
+        if (noise.site.source == Source::Program || is_lost(noise.guard) ||
             !std::ranges::all_of(symbols_.bits.support(noise.guard), is_measured)) {
             fail(Code::NotExpressible,
                  "noise strikes qubit {} in some shots only, which Stim cannot express{}",
-                 noise.channel.qubits[0], symbols_.places.lines(noise.place));
+                 noise.site.qubits[0], symbols_.places.lines(noise.place));
         }
         if (!noiseless_) noiseless_.emplace(timeline_);
         return noiseless_->share(noise.guard);
@@ -128,15 +123,17 @@ class Writer {
 
     void write(const Gap& gap) {
         for (const Gap::Noise& noise : gap.noise) {
-            const Channel& channel = noise.channel;
+            const quantum::Site& site = noise.site;
             const double share = share_of(noise);
-            const auto rejected = rejected_.by_channel.find(&noise);
-            const std::string instruction = rejected == rejected_.by_channel.end()
-                                                ? instruction_for(channel, share)
-                                                : instruction_without(rejected->second, channel, share);
-            if (share == 0 || instruction.empty()) continue;
-            layers_.add_noise(instruction, std::span(channel.qubits).first(channel.is_pair() ? 2 : 1),
-                              channel.source == Channel::Source::BeforeGate);
+            Chances chances = site.channel.pauli_probabilities();
+            for (double& chance : chances) chance *= share;
+            if (const auto rejected = rejected_.by_channel.find(&noise);
+                rejected != rejected_.by_channel.end())
+                chances = without(rejected->second, chances);
+            const std::string instruction = instruction_for(chances, site.is_pair());
+            if (instruction.empty()) continue;
+            layers_.add_noise(instruction, std::span(site.qubits).first(site.channel.qubits()),
+                              site.source == Source::BeforeGate);
         }
         for (const auto& [qubit, flip] : gap.flips) {
             const Parity x = *symbols_.parity(flip.x);
@@ -174,9 +171,11 @@ class Writer {
             case Step::Kind::Gate: return write(step.gate, step.qubits[0]);
             case Step::Kind::Controlled: return layers_.add_gate({'C', letter_of(step.pauli)}, step.qubits);
             case Step::Kind::Reset: return layers_.add_gate("R", first);
-            case Step::Kind::Measure:
-                return layers_.add_measurement(rejected_.misreadings.contains(measured_++) ? "M" : measure_,
+            case Step::Kind::Measure: {
+                const bool is_exact = rejected_.misreadings.contains(measured_++) || step.misreading == 0;
+                return layers_.add_measurement(is_exact ? "M" : with_probability("M", step.misreading),
                                                first[0]);
+            }
             case Step::Kind::Call:
                 circuit_.decoder_calls.push_back({static_cast<TracedCall::Kind>(step.key[0]), step.key[1],
                                                   step.key[2], step.key[3], parities_of(step),
@@ -199,7 +198,6 @@ class Writer {
     const RejectedFaults& rejected_;
     std::vector<bool> is_detector_;  // By output site.
     std::vector<bool> is_observable_;
-    std::string measure_;
     std::optional<NoiselessShots> noiseless_;
 
     Circuit circuit_;

@@ -19,7 +19,6 @@ constexpr unsigned kSiteDigits = 22;
 FaultTracer::FaultTracer(const vm::Environment& environment, std::uint64_t most_channels,
                          const std::set<CallStack>& exact_loops)
     : Tracer(environment, true),
-      noise_(environment.simulation.noise),
       channels_left_(most_channels),
       exact_loops_(exact_loops),
       modules_(symbols_, words_, environment.interrupt),
@@ -81,20 +80,21 @@ Bit FaultTracer::where_fault_has(const Channel& channel, unsigned qubit, Pauli p
     return applies_to_some_ ? bits_.both_exactly(found, cursor_.guard) : found;
 }
 
-std::span<const FaultTracer::Strike> FaultTracer::strikes(const Channel& channel) {
+std::span<const quantum::Strike> FaultTracer::strikes(const quantum::Site& site) {
+    const Channel& channel = site.channel;
     if (channels_left_-- == 0) fail(Code::LimitExceeded, "some shots do not seem to end");
     // A way that only faults lead to gets no second fault.
-    if (!has_own_faults(channel, noise_) || bits_.at_index(cursor_.guard, 0) == kFalse) return {};
-    sites.push_back({channel, symbols_.here()});
+    if (site.is_implied || bits_.at_index(cursor_.guard, 0) == kFalse) return {};
+    sites.push_back({site, symbols_.here()});
     if (sites.size() >> kSiteDigits != 0) fail(Code::LimitExceeded, "there are too many places for faults");
     bits_.usual_effort += 200;
-    if (channel.source == Channel::Source::Measurement) {
+    if (site.source == Site::Source::Measurement) {
         misread_ = where_fault_has(channel, 0, Pauli::X);
         return {};
     }
-    for (unsigned i = 0; i < (channel.is_pair() ? 2 : 1); ++i) {
+    for (unsigned i = 0; i < channel.qubits(); ++i) {
         for (const Pauli part : {Pauli::X, Pauli::Z})
-            state().flip(part, channel.qubits[i], where_fault_has(channel, i, part));
+            state().flip(part, site.qubits[i], where_fault_has(channel, i, part));
     }
     return {};
 }

@@ -73,7 +73,7 @@ class FaultTracer final : public Tracer, quantum::GateRecorder, quantum::FaultSc
     void apply(quantum::Pauli pauli, Qubit control, Qubit target) override;
     void flip(quantum::Pauli pauli, Qubit qubit) override;
     void reset(Qubit qubit) override;
-    std::span<const Strike> strikes(const quantum::Channel& channel) override;
+    std::span<const quantum::Strike> strikes(const quantum::Site& site) override;
     Bit where_fault_has(const quantum::Channel& channel, unsigned qubit, quantum::Pauli part);
 
     Bit measure(Qubit qubit, quantum::Readout readout, Word position) override;
@@ -93,7 +93,6 @@ class FaultTracer final : public Tracer, quantum::GateRecorder, quantum::FaultSc
     Bit covers(Word before, Word now);
     Bit repeats(Snapshot& before);
 
-    const Noise& noise_;
     std::uint64_t channels_left_;
     const std::set<CallStack>& exact_loops_;
     SymbolicModules modules_;

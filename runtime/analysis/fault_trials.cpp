@@ -24,22 +24,15 @@ void require_small_state(const quantum::Processor& processor) {
 std::vector<std::array<Pauli, 2>> faults_of(const Channel& channel) {
     constexpr Pauli kPaulis[] = {Pauli::I, Pauli::X, Pauli::Y, Pauli::Z};
     std::vector<std::array<Pauli, 2>> faults;
-    for (unsigned i = 1; i < (channel.is_pair() ? 16 : 4); ++i) {
-        if (channel.is_pair() || channel.probabilities[i - 1] > 0)
-            faults.push_back({kPaulis[i % 4], kPaulis[i / 4]});
+    for (unsigned i = 1; i < 16; ++i) {
+        const quantum::Fault fault{{kPaulis[i % 4], kPaulis[i / 4]}};
+        if (channel.pauli_probabilities()[fault.pauli_code()] > 0) faults.push_back(fault.paulis);
     }
     return faults;
 }
 
-bool has_own_faults(const Channel& channel, const Noise& noise) {
-    return noise.p_2q == 0 || channel.is_pair() || channel.gate == nullptr || channel.gate->qubits == 1;
-}
-
 FaultTrials::FaultTrials(const vm::Environment& environment)
-    : places(environment.executable),
-      noise_(environment.simulation.noise),
-      group_(environment, pool_),
-      results_(environment.executable) {
+    : places(environment.executable), group_(environment, pool_), results_(environment.executable) {
     group_.processor().faults().script = this;
     // A loop with no gates in it has no sites to run out of.
     group_.report_finished = [this](lanes::Lane /*finished*/) {
@@ -47,14 +40,13 @@ FaultTrials::FaultTrials(const vm::Environment& environment)
     };
 }
 
-std::span<const FaultTrials::Strike> FaultTrials::strikes(const Channel& channel) {
+std::span<const FaultTrials::Strike> FaultTrials::strikes(const quantum::Site& site) {
     striking_.clear();
     require_small_state(group_.processor());
     if (sites_left_-- == 0) fail(Code::LimitExceeded, "the shot does not seem to end");
     if (recorded_ != nullptr) {
-        if (has_own_faults(channel, noise_))
-            recorded_->push_back({channel, records_places_ ? places.of(group_) : 0});
-    } else if (const auto found = pending_.find(channel.position); found != pending_.end()) {
+        if (!site.is_implied) recorded_->push_back({site, records_places_ ? places.of(group_) : 0});
+    } else if (const auto found = pending_.find(site.position); found != pending_.end()) {
         std::erase_if(found->second, [&](const Strike& strike) {
             const bool is_here = group_.lanes().active.contains(strike.lane);
             if (is_here) striking_.push_back(strike);
@@ -106,7 +98,7 @@ void FaultTrials::run_with(std::uint64_t shot, std::span<const Site> path,
         pending_.clear();
         for (lanes::Lane lane = 0; lane < size; ++lane) {
             const SingleFault& fault = faults[first + lane];
-            pending_[path[fault.site].channel.position].push_back({lane, fault.paulis});
+            pending_[path[fault.site].position].push_back({lane, {fault.paulis}});
         }
         sites_left_ = 100'000 + 1000 * path.size();
         // A single shot reports every thousand jumps. A wide group does so by the clock, but is only

@@ -6,9 +6,8 @@
 
 namespace hugrun::analysis {
 
-/// A channel that a fault-free shot comes by.
-struct Site {
-    quantum::Channel channel;
+/// A site that a fault-free shot comes by, with its place in the program.
+struct Site : quantum::Site {
     Places::Id place;
 };
 
@@ -18,12 +17,8 @@ struct SingleFault {
     std::array<quantum::Pauli, 2> paulis;
 };
 
-/// Those to which the channel gives a probability.
+/// Returns the Paulis to which the channel gives a probability.
 std::vector<std::array<quantum::Pauli, 2>> faults_of(const quantum::Channel& channel);
-
-/// Returns false for noise on one qubit of a two-qubit gate, if its faults are among the 15 pairs after that
-/// gate.
-bool has_own_faults(const quantum::Channel& channel, const Noise& noise);
 
 /// Runs shots with no fault or with one, on one thread.
 class FaultTrials final : quantum::FaultScript {
@@ -48,11 +43,12 @@ class FaultTrials final : quantum::FaultScript {
                   const Judge& judge);
 
   private:
-    std::span<const Strike> strikes(const quantum::Channel& channel) override;
+    using Strike = quantum::Strike;
+
+    std::span<const Strike> strikes(const quantum::Site& site) override;
     std::optional<bool> outcome(std::uint64_t position) override;
     vm::Outcome run(const vm::Task& task);
 
-    const Noise& noise_;
     lanes::Pool pool_;
     vm::Group group_;
     vm::Results results_;

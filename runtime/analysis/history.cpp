@@ -33,11 +33,12 @@ class Pasts {
             if (flip.x != kFalse) qubits_[qubit] += hash_of(0, of(flip.x));
             if (flip.z != kFalse) qubits_[qubit] += hash_of(1, of(flip.z));
         }
-        for (const auto& [channel, guard, place] : gap.noise) {
-            const auto [x, y, z] = channel.probabilities;
-            const Hash hash = hash_of(from_real(x), from_real(y), from_real(z), channel.is_pair(), of(guard));
-            qubits_[channel.qubits[0]] += hash;
-            if (channel.is_pair()) qubits_[channel.qubits[1]] += hash;
+        for (const auto& [site, guard, place] : gap.noise) {
+            Hash hash = hash_of(site.is_pair(), of(guard));
+            for (const double each : site.channel.pauli_probabilities())
+                hash = hash_of(hash, from_real(each));
+            qubits_[site.qubits[0]] += hash;
+            if (site.is_pair()) qubits_[site.qubits[1]] += hash;
         }
     }
 

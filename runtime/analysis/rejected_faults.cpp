@@ -114,8 +114,8 @@ class Sweep {
 
     void undo(const Gap& gap) {
         for (const Gap::Noise& noise : gap.noise) {
-            const auto [a, b] = noise.channel.qubits;
-            for (unsigned code = 1; code < (noise.channel.is_pair() ? 16 : 4); ++code) {
+            const auto [a, b] = noise.site.qubits;
+            for (unsigned code = 1; code < (noise.site.is_pair() ? 16 : 4); ++code) {
                 Inputs flipped = qubits_[a].to(static_cast<Pauli>(code % 4));
                 if (code >= 4) flipped = sum_of(flipped, qubits_[b].to(static_cast<Pauli>(code / 4)));
                 if (is_rejected(flipped)) found_.by_channel[&noise] |= 1U << code;

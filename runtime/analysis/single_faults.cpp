@@ -16,14 +16,10 @@ namespace hugrun {
 namespace analysis {
 namespace {
 
-using quantum::Channel;
-
 /// A site is the same on two paths if it has the same position and qubits.
 using SiteKey = std::tuple<std::uint64_t, quantum::Qubit, quantum::Qubit>;
 
-SiteKey key_of(const Site& site) {
-    return {site.channel.position, site.channel.qubits[0], site.channel.qubits[1]};
-}
+SiteKey key_of(const Site& site) { return {site.position, site.qubits[0], site.qubits[1]}; }
 
 bool is_zero(const Datum& datum) {
     return std::visit(
@@ -123,8 +119,7 @@ class FaultCheck final : FindingsReader {
             longest_path_ = std::max(longest_path_, path.size());
             std::uint64_t hash = 0;
             for (const Site& site : path)
-                hash =
-                    mix(hash ^ site.channel.position, site.channel.qubits[0] << 32 ^ site.channel.qubits[1]);
+                hash = mix(hash ^ site.position, site.qubits[0] << 32 ^ site.qubits[1]);
             const auto [entry, is_new] = numbers.try_emplace(hash, shots_by_path_.size());
             if (is_new) shots_by_path_.emplace_back();
             shots_by_path_[entry->second].push_back(index);
@@ -259,22 +254,21 @@ class FaultCheck final : FindingsReader {
     /// Completes and keeps what was found. Of the shots in which a fault does harm, the earliest is kept,
     /// whichever thread finds it.
     void note(const Site& site, const SingleFault& fault, const Places& places, HarmfulFault found) {
-        using Source = Channel::Source;
+        using Source = Site::Source;
         const std::lock_guard lock(mutex_);
         const auto [entry, is_new] = harmful_.try_emplace({key_of(site), fault.paulis});
         if (!is_new && (!found.shot || entry->second.shot < found.shot)) return;
-        const Channel& channel = site.channel;
         HarmfulFault& harm = entry->second = std::move(found);
-        harm.is_before = channel.source == Source::BeforeGate;
+        harm.is_before = site.source == Source::BeforeGate;
         harm.step = fault.site;
         harm.place = places.frames(site.place);
-        harm.operation = channel.gate != nullptr             ? channel.gate->name
-                         : channel.source == Source::Reset   ? "reset"
-                         : channel.source == Source::Program ? "noise"
-                                                             : "measure";
-        for (unsigned i = 0; i < (channel.is_pair() ? 2 : 1); ++i) {
-            harm.qubits.push_back(channel.qubits[i]);
-            if (channel.source != Source::Measurement) harm.paulis += quantum::letter_of(fault.paulis[i]);
+        harm.operation = site.gate != nullptr             ? site.gate->name
+                         : site.source == Source::Reset   ? "reset"
+                         : site.source == Source::Program ? "noise"
+                                                          : "measure";
+        for (unsigned i = 0; i < site.channel.qubits(); ++i) {
+            harm.qubits.push_back(site.qubits[i]);
+            if (site.source != Source::Measurement) harm.paulis += quantum::letter_of(fault.paulis[i]);
         }
     }
 

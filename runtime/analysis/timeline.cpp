@@ -97,21 +97,25 @@ Bit Timeline::measure(Qubit qubit) {
     return outcome[0];
 }
 
-std::span<const Timeline::Strike> Timeline::strikes(const quantum::Channel& channel) {
-    if (channel.source == quantum::Channel::Source::Measurement) return {};
+std::span<const quantum::Strike> Timeline::strikes(const quantum::Site& site) {
+    if (site.source == quantum::Site::Source::Measurement) {
+        steps[cursor_.next - 1].misreading = site.channel.probability();
+        return {};
+    }
     std::vector<Gap::Noise>& noise = gaps[cursor_.next].noise;
     if (cursor_.guard == kTrue) {
-        noise.push_back({channel, kTrue, 0});
+        noise.push_back({site, kTrue, 0});
         return {};
     }
     for (Gap::Noise& other : noise) {
-        if (other.channel.qubits != channel.qubits || other.channel.probabilities != channel.probabilities ||
+        if (other.site.qubits != site.qubits ||
+            other.site.channel.pauli_probabilities() != site.channel.pauli_probabilities() ||
             bits_.both(other.guard, cursor_.guard, bits_.usual_effort) != kFalse)
             continue;
         other.guard = bits_.either(other.guard, cursor_.guard);
         return {};
     }
-    noise.push_back({channel, cursor_.guard, symbols.here()});
+    noise.push_back({site, cursor_.guard, symbols.here()});
     return {};
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "runtime/analysis/symbols.hpp"
-#include "runtime/noise/observers.hpp"
+#include "runtime/noise/script.hpp"
+#include "runtime/quantum/gate_recorder.hpp"
 
 namespace hugrun::analysis {
 
@@ -20,6 +21,8 @@ struct Step {
     std::array<std::uint64_t, 4> key = {};
     /// A measurement's outcome, or what is output or enqueued.
     std::vector<Bit> bits = {};
+    /// The probability that a measurement reports the wrong bit.
+    double misreading = 0;
     /// Gates and resets that all shots reach together have none.
     Places::Id place = 0;
     /// The latest branch, if only some shots had come here when the first did.
@@ -38,7 +41,7 @@ struct Gap {
         Places::Id place = 0;
     };
     struct Noise {
-        quantum::Channel channel;
+        quantum::Site site;
         Bit guard;
         Places::Id place;
     };
@@ -64,7 +67,7 @@ class Timeline final : public quantum::GateRecorder, public quantum::FaultScript
     void apply(quantum::Pauli pauli, Qubit control, Qubit target) override;
     void flip(quantum::Pauli pauli, Qubit qubit) override;
     void reset(Qubit qubit) override;
-    std::span<const Strike> strikes(const quantum::Channel& channel) override;
+    std::span<const quantum::Strike> strikes(const quantum::Site& site) override;
     Bit measure(Qubit qubit);
     /// Returns the step, which is an earlier way's if there is one.
     const Step& add(Step step);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kExtension = "hugrun.noise";
 
-using quantum::Faults;
+using quantum::FaultSampler;
 
 quantum::Processor& unmodified(vm::Group& group) {
     if (group.modifiers().is_modified())
@@ -20,15 +20,15 @@ quantum::Processor& unmodified(vm::Group& group) {
     return group.processor();
 }
 
-/// The operands are the qubits, the parameters and the position.
-struct Channel {
+/// An op that applies a channel. Its operands are the qubits, the parameters and the position.
+struct ChannelOp {
     std::string_view name;
     std::size_t qubits;
-    void (*apply)(Faults& faults, const Word* in);
+    void (*apply)(FaultSampler& faults, const Word* in);
 };
 
 /// Amplitude damping and dephasing, twirled into a Pauli channel.
-void idle(Faults& faults, const Word* in) {
+void idle(FaultSampler& faults, const Word* in) {
     const double duration = as_real(in[1]);
     const double t1 = as_real(in[2]);
     const double t2 = as_real(in[3]);
@@ -41,18 +41,18 @@ void idle(Faults& faults, const Word* in) {
     faults.pauli_channel(in[0], flip, flip, std::max(0.0, -std::expm1(-duration / t2) / 2 - flip), in[4]);
 }
 
-constexpr Channel kChannels[] = {
+constexpr ChannelOp kChannelOps[] = {
     {"pauli_channel", 1,
-     [](Faults& faults, const Word* in) {
+     [](FaultSampler& faults, const Word* in) {
          faults.pauli_channel(in[0], as_real(in[1]), as_real(in[2]), as_real(in[3]), in[4]);
      }},
     {"depolarize1", 1,
-     [](Faults& faults, const Word* in) {
+     [](FaultSampler& faults, const Word* in) {
          const double third = as_real(in[1]) / 3;
          faults.pauli_channel(in[0], third, third, third, in[2]);
      }},
     {"depolarize2", 2,
-     [](Faults& faults, const Word* in) { faults.depolarize(in[0], in[1], as_real(in[2]), in[3]); }},
+     [](FaultSampler& faults, const Word* in) { faults.depolarize(in[0], in[1], as_real(in[2]), in[3]); }},
     {"idle", 1, idle},
 };
 
@@ -65,7 +65,7 @@ void fault(vm::Group& group, std::span<const vm::Cell> in, std::span<vm::Cell> /
 }  // namespace
 
 void add_noise(Library& library) {
-    for (const Channel& channel : kChannels) {
+    for (const ChannelOp& channel : kChannelOps) {
         library.add_op(kExtension, channel.name, [&channel](const OpUse& use) {
             const auto run = [&channel](vm::Group& group, const Word* in, Word*) {
                 channel.apply(unmodified(group).faults(), in);

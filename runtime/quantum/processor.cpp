@@ -168,7 +168,7 @@ void Processor::run_noisy(const Operation& operation, Word position) {
     };
     if (!faults_.needs_natives(*operation.gate)) return run_one(operation, position);
     for (const Operation& native : native_gates(operation, options_.platform))
-        run_one(native, position += Faults::kPositions);
+        run_one(native, position += kPositionsPerOp);
 }
 
 void Processor::run_gate(const Operation& operation, std::span<const Qubit> controls) {

@@ -7,7 +7,8 @@
 // state_outputs.cpp what users may see of a state.
 
 #include "runtime/base/handles.hpp"
-#include "runtime/noise/faults.hpp"
+#include "runtime/noise/sampler.hpp"
+#include "runtime/quantum/gate_recorder.hpp"
 #include "runtime/quantum/modifiers.hpp"
 #include "runtime/quantum/readout.hpp"
 #include "runtime/states/context.hpp"
@@ -50,9 +51,9 @@ class Processor {
     void finish_shot() const;
 
     /// These two return whether such an operation draws random numbers, and so needs its position.
-    bool allocation_draws() const { return options_.noise.p_init > 0 || keeps_freed_qubits_; }
+    bool allocation_draws() const { return !faults_.model().after_reset.empty() || keeps_freed_qubits_; }
     bool gates_draw() const { return faults_.strikes_gates(); }
-    Faults& faults() { return faults_; }
+    FaultSampler& faults() { return faults_; }
     /// Applies a Pauli that the program calls a fault.
     void inject(Qubit qubit, Pauli pauli, const lanes::Mask& mask);
 
@@ -111,7 +112,7 @@ class Processor {
     SideState& side_;
     Context context_;
     lanes::Draws draws_;
-    Faults faults_;
+    FaultSampler faults_;
     /// How far, in radians, a gate may be from a Clifford gate and count as one.
     double tolerance_;
     /// The whole register will be shown, to one lane, and must be as Selene has it: every gate goes into the
