@@ -113,7 +113,7 @@ void bind_analysis(nb::module_& module) {
     module.def("check_single_faults", check);
     module.def("output_tags", [](const Program& program) {
         nb::list tags;
-        for (const vm::OutputSite& site : program.executable().outputs) tags.append(to_str(site.tag));
+        for (const bytecode::OutputSite& site : program.executable().outputs) tags.append(to_str(site.tag));
         return tags;
     });
     module.def("module_files", module_files);

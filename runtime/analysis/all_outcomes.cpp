@@ -13,7 +13,7 @@ struct Assignment {
     std::vector<Bits::Variable> ones;
 };
 
-Datum datum_of(const vm::OutputSite& site, Word word) {
+Datum datum_of(const bytecode::OutputSite& site, Word word) {
     switch (site.kind) {
         case Column::Kind::Bool: return {word != 0};
         case Column::Kind::Int: return {vm::sign_extend(word, site.width)};
@@ -27,8 +27,8 @@ class Verdict {
   public:
     Verdict(FaultTracer& trace, const FaultCheckOptions& options)
         : trace_(trace), symbols_(trace.symbols()), bits_(symbols_.bits), words_(trace.words()) {
-        const std::vector<bool> discards = vm::sites_tagged(symbols_.executable(), options.discards);
-        const std::vector<bool> is_chosen = vm::sites_tagged(symbols_.executable(), options.outputs);
+        const std::vector<bool> discards = bytecode::sites_tagged(symbols_.executable(), options.discards);
+        const std::vector<bool> is_chosen = bytecode::sites_tagged(symbols_.executable(), options.outputs);
         Bit kept = trace.returned;
         for (const FaultTracer::Output& output : trace.outputs) {
             if (is_chosen[output.site]) chosen_.push_back(&output);
@@ -100,7 +100,7 @@ class Verdict {
     }
 
     Bit has_expected_outputs() {
-        const std::vector<vm::OutputSite>& sites = symbols_.executable().outputs;
+        const std::vector<bytecode::OutputSite>& sites = symbols_.executable().outputs;
         std::vector<const FaultTracer::Output*> expected = chosen_;
         std::erase_if(expected,
                       [&](const FaultTracer::Output* output) { return !value_of(output->guard, expected_); });
@@ -128,7 +128,7 @@ class Verdict {
         FindingsReader::Example example;
         for (const FaultTracer::Output* const output : chosen_) {
             if (!value_of(output->guard, assignment)) continue;
-            const vm::OutputSite& site = symbols_.executable().outputs[output->site];
+            const bytecode::OutputSite& site = symbols_.executable().outputs[output->site];
             Datum::List items;
             for (const Word value : values_of(*output, assignment)) items.push_back(datum_of(site, value));
             example.shot.outputs.push_back({site.tag, site.length ? Datum{std::move(items)} : items[0]});

@@ -18,7 +18,7 @@ class FindingsReader {
     /// The example takes time to work out, so it is only made if it is called for.
     virtual void note_harm(const Site& site, const SingleFault& fault, const Places& places,
                            const std::function<Example()>& example) = 0;
-    /// Two shots without a fault disagree.
+    /// Is called if two shots without a fault disagree.
     virtual void note_disagreement(const Example& one, const Example& other) = 0;
 
   protected:

@@ -8,11 +8,10 @@
 #include <unordered_set>
 #include <vector>
 
-/// What can be said of all the shots of a program: the circuit that they perform, and which faults harm them.
 namespace hugrun::analysis {
 
-/// A function of variables, such as the outcomes of measurements. Equal functions are equal numbers, but for
-/// those that are *lost*: nothing is known of them but why.
+/// A function of variables, such as the outcomes of measurements. Equal functions are equal numbers.
+/// A bit may also be *lost*: nothing is then known of it except the reason why it could not be followed.
 using Bit = std::uint32_t;
 
 inline constexpr Bit kFalse = 0;
@@ -24,8 +23,8 @@ constexpr std::uint32_t reason_of(Bit lost_bit) { return lost_bit << 1 >> 2; }
 constexpr bool is_constant(Bit bit) { return bit <= kTrue; }
 constexpr Bit negated(Bit bit) { return bit ^ 1; }
 
-/// Bits as reduced, ordered binary decision diagrams. The newest variable is at the top and negation is a
-/// flag on an edge, so adding a measurement to a parity takes one node.
+/// Keeps bits as reduced, ordered binary decision diagrams. The newest variable is at the top and negation is
+/// a flag on an edge, so adding a measurement to a parity takes one node.
 ///
 /// Above all of those are the *index variables*, the binary digits of one number. The check of single faults
 /// uses it for the number of the fault that strikes.
@@ -54,8 +53,8 @@ class Bits {
     /// Returns a new variable, which stands for the result of this derivation.
     Bit define(const Derivation& derivation);
 
-    /// `yes` where `condition` holds, and `no` elsewhere. It is lost if it takes more steps than `effort`, or
-    /// may depend on a lost bit.
+    /// Returns `yes` where `condition` holds, and `no` elsewhere. It is lost if it takes more steps than
+    /// `effort`, or may depend on a lost bit.
     Bit choose(Bit condition, Bit yes, Bit no, std::int64_t effort);
     Bit both(Bit a, Bit b, std::int64_t effort) { return choose(a, b, kFalse, effort); }
     Bit either(Bit a, Bit b, std::int64_t effort) { return choose(a, kTrue, b, effort); }
@@ -76,9 +75,9 @@ class Bits {
 
     /// Returns how a bit was made, if derivations are kept and it is no parity of plain variables.
     std::optional<Derivation> derivation(Bit bit) const;
-    /// The variables, newest first, if the bit is their sum or its negation.
+    /// Returns the variables, newest first, if the bit is their sum or its negation.
     std::optional<std::vector<Variable>> terms(Bit bit) const;
-    /// All that the bit depends on.
+    /// Returns all the variables that the bit depends on.
     std::vector<Variable> support(Bit bit) const;
     /// Returns the highest variable of a bit that is not constant.
     Variable top(Bit bit) const { return level(bit) - 1; }
@@ -123,14 +122,14 @@ class Bits {
     Bit descend(Bit condition, Bit yes, Bit no, int depth);
 
     std::vector<Node> nodes_;
-    std::vector<std::uint32_t> table_;  // Of nodes, by open addressing. 0 is vacant.
+    std::vector<std::uint32_t> table_;  // A hash table of nodes, in which 0 marks a vacant entry.
     std::vector<Remembered> cache_;
     std::vector<bool> is_parity_;  // By node: whether it is a sum of variables that have no derivation.
     std::unordered_map<std::uint32_t, Derivation> derivations_;  // By node.
     std::unordered_set<std::uint32_t> defined_levels_;
     std::uint32_t variables_ = 0;
     std::uint64_t steps_taken_ = 0;
-    std::uint64_t last_step_ = 0;  // Of the operation in progress.
+    std::uint64_t last_step_ = 0;  // The last step that the operation in progress may take.
 };
 
 }  // namespace hugrun::analysis

@@ -13,7 +13,7 @@ class Cases {
     /// Finds the cases where `guard` holds. Returns nothing if there are too many, or if a bit is lost.
     static std::optional<Cases> of(Bits& bits, std::vector<Bit> values, Bit guard);
 
-    /// For each case, the indices of the bits that are true, in rising order.
+    /// Lists for each case the indices of the bits that are true, in rising order.
     std::vector<std::vector<std::uint32_t>> ones;
 
     /// Returns the bit that has this value in each case.

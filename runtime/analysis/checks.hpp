@@ -8,8 +8,8 @@
 
 namespace hugrun::analysis {
 
-/// Says which single way a trace takes through a program's *checks*. A check is a branch on measurements
-/// whose two sides are not one circuit, as when one side prepares a state again or exits.
+/// Says which single path a trace takes through a program's *checks*. A check is a branch on measurements
+/// whose two arms are not one circuit, as when one arm prepares a state again or exits.
 struct Route {
     /// The branches that are checks.
     std::set<CallStack> sites;

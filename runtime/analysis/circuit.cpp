@@ -86,8 +86,8 @@ class Writer {
         : timeline_(timeline),
           symbols_(timeline.symbols),
           rejected_(rejected),
-          is_detector_(vm::sites_tagged(symbols_.executable(), options.detectors)),
-          is_observable_(vm::sites_tagged(symbols_.executable(), options.observables)) {}
+          is_detector_(bytecode::sites_tagged(symbols_.executable(), options.detectors)),
+          is_observable_(bytecode::sites_tagged(symbols_.executable(), options.observables)) {}
 
     Circuit write() && {
         for (std::size_t i = 0; i < timeline_.gaps.size(); ++i) {
@@ -232,7 +232,7 @@ Circuit circuit_for_decoder(const vm::Environment& environment, const CircuitOpt
 }  // namespace analysis
 
 Circuit trace_circuit(const Program& program, const CircuitOptions& options) {
-    const vm::Executable& executable = program.executable();
+    const bytecode::Executable& executable = program.executable();
     const SimulationOptions simulation{
         .simulator = Simulator::Coinflip, .platform = options.platform, .noise = options.noise};
     quantum::check(simulation);
@@ -243,13 +243,14 @@ Circuit trace_circuit(const Program& program, const CircuitOptions& options) {
     const vm::Environment environment{executable,
                                       simulation,
                                       0,
-                                      vm::parse_arguments(executable.parameters, options.arguments),
-                                      vm::sites_tagged(executable, tags),
+                                      bytecode::parse_arguments(executable.parameters, options.arguments),
+                                      bytecode::sites_tagged(executable, tags),
                                       options.stop != nullptr ? *options.stop : never};
     for (std::size_t site = 0; site < executable.outputs.size(); ++site) {
-        const auto& [tag, kind, width, length] = executable.outputs[site];
+        const Column::Kind kind = executable.outputs[site].kind;
         if (environment.is_kept[site] && (kind == Column::Kind::Float || kind == Column::Kind::Other))
-            fail(Code::NotExpressible, "the output {} is neither a bool nor an integer", printable(tag));
+            fail(Code::NotExpressible, "the output {} is neither a bool nor an integer",
+                 printable(executable.outputs[site].tag));
     }
 
     Circuit circuit = options.for_decoder ? analysis::circuit_for_decoder(environment, options)

@@ -13,18 +13,18 @@ CircuitTracer::CircuitTracer(const vm::Environment& environment, std::optional<R
       modules_(modules_of(program_, modules::Dialect::Gpu)) {
     if (this->route) checks.emplace(timeline, *this->route);
     bits_.keeps_derivations = this->route && !this->route->sites.empty();
-    group_.processor().recorder = &timeline;
-    group_.processor().faults().script = &timeline;
+    processor().recorder = &timeline;
+    processor().faults().script = &timeline;
 }
 
 std::optional<CallStack> CircuitTracer::open_branch() const {
-    return cursor_.forks.empty() || is_stopped() ? std::nullopt : std::optional(outermost_branch_);
+    return cursor_.splits.empty() || is_stopped() ? std::nullopt : std::optional(outermost_branch_);
 }
 
 Bit CircuitTracer::measure(Qubit qubit, quantum::Readout readout, Word position) {
     const bool is_seen = readout != quantum::Readout::Free && readout != quantum::Readout::Reset;
     const Bit outcome = is_seen ? timeline.measure(qubit) : kFalse;
-    group_.processor().measure(qubit, readout, position);
+    processor().measure(qubit, readout, position);
     return outcome;
 }
 
@@ -57,18 +57,18 @@ void CircuitTracer::call_module(const ModuleCall& call, std::span<const vm::Regi
                                       : TracedCall::Kind::GetCorrections;
     if (kind == TracedCall::Kind::GetCorrections) reads_corrections = true;
     if (route) {
-        const Word size = kind == TracedCall::Kind::Reset ? 0 : settle(arguments[1]);
+        const Word size = kind == TracedCall::Kind::Reset ? 0 : make_plain(arguments[1]);
         if (size > 64) fail(Code::InvalidOption, "{} takes at most 64 bits, not {}", function.name, size);
         Step step{.kind = Step::Kind::Call,
-                  .key = {static_cast<Word>(kind), settle(arguments[0]), call.context.second, size}};
+                  .key = {static_cast<Word>(kind), make_plain(arguments[0]), call.context.second, size}};
         if (kind == TracedCall::Kind::Enqueue) {
             const Words::Digits digits = words_.digits(read(arguments[2]));
             step.bits.assign(digits.begin(), digits.begin() + size);
         }
         timeline.add(std::move(step));
-        if (cursor_.next > route->last_step_with_gates) group_.processor().recorder = nullptr;
+        if (cursor_.next > route->last_step_with_gates) processor().recorder = nullptr;
     }
-    // Where another way has an unread call on this context, the answers of both stay unknown.
+    // Where another side has an unread call on this context, the answers of both stay unknown.
     if (waiting_.empty()) answers_.erase(call.context);
 }
 
@@ -76,7 +76,7 @@ void CircuitTracer::read_module(Context context, std::span<const vm::Register> r
     for (const vm::Register where : results) at(where) = words_.all(answers_[context]);
 }
 
-void CircuitTracer::end(Ending how, const vm::Panic* panic) {
+void CircuitTracer::end(Ending how, const bytecode::Panic* panic) {
     ending = how;
     if (panic != nullptr) {
         fail(Code::NotExpressible, "{} with code {}: {}",
@@ -91,7 +91,7 @@ void CircuitTracer::end(Ending how, const vm::Panic* panic) {
 
 std::optional<bool> CircuitTracer::decide(Bit condition, std::optional<bool> advice) {
     if (!bits_.keeps_derivations || cursor_.guard != kTrue) return std::nullopt;
-    return checks->decide(group_.call_stack(), condition, advice);
+    return checks->decide(side_.call_stack(), condition, advice);
 }
 
 }  // namespace hugrun::analysis

@@ -8,12 +8,12 @@ namespace hugrun::analysis {
 class CircuitTracer final : public Tracer {
   public:
     /// The outputs that `environment` keeps become steps. With a route, the trace is for a decoder: calls of
-    /// `cudaq-qec` become steps too, and only the route's way is followed at its checks.
+    /// `cudaq-qec` become steps too, and only the route's path is followed at its checks.
     CircuitTracer(const vm::Environment& environment, std::optional<Route> route);
 
     /// Throws `Error` for a program that is no circuit.
-    void run() { follow_all_ways(); }
-    /// After `run` has thrown: the branch at which the shots had parted, if they had.
+    void run() { follow_all_sides(); }
+    /// After `run` has thrown, returns the branch at which the shots had split, if they had.
     std::optional<CallStack> open_branch() const;
 
     const std::optional<Route> route;
@@ -23,7 +23,7 @@ class CircuitTracer final : public Tracer {
     bool reads_corrections = false;
     /// How the shots ended, if they did.
     std::optional<Ending> ending;
-    /// As in `Circuit`.
+    /// It becomes `Circuit::left_out`.
     std::string left_out;
 
   private:
@@ -31,12 +31,12 @@ class CircuitTracer final : public Tracer {
     void record_output(std::uint32_t site, std::span<const Word> values) override;
     void call_module(const ModuleCall& call, std::span<const vm::Register> arguments) override;
     void read_module(Context context, std::span<const vm::Register> results) override;
-    void end(Ending how, const vm::Panic* panic) override;
+    void end(Ending how, const bytecode::Panic* panic) override;
     std::optional<bool> decide(Bit condition, std::optional<bool> advice) override;
-    void require_level(const Cursor& other) const override { timeline.require_level(cursor_, other); }
+    void require_mergeable(const Cursor& other) const override { timeline.require_mergeable(cursor_, other); }
 
     std::shared_ptr<const modules::Linked> modules_;
-    /// By context: every bit of what its module answers.
+    /// Gives for each context the value of every bit that its module answers.
     std::map<Context, Bit> answers_;
 };
 

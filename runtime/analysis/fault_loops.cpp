@@ -19,12 +19,12 @@ constexpr unsigned kMostExactExits = 128;
 
 }  // namespace
 
-bool FaultTracer::arrive() {
+bool FaultTracer::arrive_at_merge_point() {
     if (++arrivals_ > kMostArrivals || bits_.steps_taken() > kMostBitSteps)
         fail(Code::LimitExceeded, "following them all takes too long");
     if (cursor_.guard == kTrue) loops_.clear();
     if (cursor_.guard == kTrue || !starts_loop_[side_.next]) return true;
-    const CallStack place = group_.call_stack();
+    const CallStack place = side_.call_stack();
     const auto [entry, is_new] = loops_.try_emplace(place, Loop{cursor_.guard});
     Loop& loop = entry->second;
     const Bit guard_before = std::exchange(loop.guard, cursor_.guard);
@@ -62,8 +62,8 @@ bool FaultTracer::have_left_at_random(Bit guard_before) {
 
 FaultTracer::Snapshot FaultTracer::snapshot() {
     Snapshot taken{{side_, cursor_}, {}, effects_.size()};
-    const Word* const heap = group_.heap().words();
-    for (const auto& [array, size] : array_sizes_) taken.arrays[array] = {heap + array, heap + array + size};
+    for (const auto& [array, size] : array_sizes_)
+        taken.arrays[array] = {heap() + array, heap() + array + size};
     return taken;
 }
 
@@ -71,7 +71,7 @@ FaultTracer::Snapshot FaultTracer::snapshot() {
 bool FaultTracer::widen(const Snapshot& before, const CallStack& loop) {
     bool has_widened = false;
     for (const std::uint32_t i : live_registers()) {
-        const Word then = words_.within(cursor_.guard, before.way.side.registers.words[i]);
+        const Word then = words_.within(cursor_.guard, before.saved.side.registers.words[i]);
         const Word now = words_.within(cursor_.guard, side_.registers.words[i]);
         if (then == now || Words::is_token(then) || Words::is_token(now)) continue;
         const Bit unknown = symbols_.unknown("the counter of a loop");
@@ -97,20 +97,20 @@ Bit FaultTracer::covers(Word before, Word now) {
     return is_covered;
 }
 
-/// Returns the shots of the running way that are as they were in the snapshot.
+/// Returns the shots of the running side that are as they were in the snapshot.
 Bit FaultTracer::repeats(Snapshot& before) {
-    vm::Side& then = before.way.side;
+    vm::Side& then = before.saved.side;
     if (side_.quantum.qubits != then.quantum.qubits || side_.quantum.modifiers != then.quantum.modifiers ||
-        !have_equal_locals(side_, then))
+        !side_.locals.matches(then.locals))
         return kFalse;
-    Bit same = bits_.both_exactly(cursor_.guard, cursor_.state->equals(*before.way.cursor.state));
+    Bit same = bits_.both_exactly(cursor_.guard, cursor_.state->equals(*before.saved.cursor.state));
     for (const Bit guard : std::span(effects_).subspan(before.effects))
         same = bits_.both_exactly(same, negated(guard));
     for (const std::uint32_t i : live_registers())
         same = bits_.both_exactly(same, covers(then.registers.words[i], side_.registers.words[i]));
     for (const auto& [array, words] : before.arrays) {
         for (std::size_t i = 0; i < words.size() && array_sizes_.contains(array); ++i)
-            same = bits_.both_exactly(same, covers(words[i], group_.heap().words()[array + i]));
+            same = bits_.both_exactly(same, covers(words[i], heap()[array + i]));
     }
     return same;
 }

@@ -23,19 +23,17 @@ FaultTracer::FaultTracer(const vm::Environment& environment, std::uint64_t most_
       exact_loops_(exact_loops),
       modules_(symbols_, words_, environment.interrupt),
       starts_loop_(program_.code.size()) {
-    group_.processor().recorder = this;
-    group_.processor().faults().script = this;
+    processor().recorder = this;
+    processor().faults().script = this;
     cursor_.state = std::make_shared<SymbolicState>(bits_);
     for (vm::Address address = 0; const vm::Instruction& instruction : program_.code) {
-        const vm::Format format = info(instruction.opcode).format;
-        const bool jumps = instruction.opcode == vm::Opcode::Jump || format == vm::Format::Jump ||
-                           format == vm::Format::JumpImmediate;
+        const bool jumps = instruction.opcode == vm::Opcode::Jump || is_conditional_jump(instruction.opcode);
         if (jumps && instruction.d <= address) starts_loop_[instruction.d] = true;
         ++address;
     }
 }
 
-void FaultTracer::run() { follow_all_ways(); }
+void FaultTracer::run() { follow_all_sides(); }
 
 std::uint32_t FaultTracer::index_of(const SingleFault& fault) {
     return static_cast<std::uint32_t>((fault.site + 1) << kPauliDigits) |
@@ -83,7 +81,7 @@ Bit FaultTracer::where_fault_has(const Channel& channel, unsigned qubit, Pauli p
 std::span<const quantum::Strike> FaultTracer::strikes(const quantum::Site& site) {
     const Channel& channel = site.channel;
     if (channels_left_-- == 0) fail(Code::LimitExceeded, "some shots do not seem to end");
-    // A way that only faults lead to gets no second fault.
+    // A side that only faults lead to gets no second fault.
     if (site.is_implied || bits_.at_index(cursor_.guard, 0) == kFalse) return {};
     sites.push_back({site, symbols_.here()});
     if (sites.size() >> kSiteDigits != 0) fail(Code::LimitExceeded, "there are too many places for faults");
@@ -103,11 +101,11 @@ Bit FaultTracer::measure(Qubit qubit, quantum::Readout readout, Word position) {
     using quantum::Readout;
     const bool is_seen = readout != Readout::Free && readout != Readout::Reset;
     // Under a dagger, what gives no outcome waits with the gates, and a later allocation resets the qubit.
-    const bool is_deferred = group_.modifiers().is_modified();
+    const bool is_deferred = side_.quantum.modifiers.is_modified();
     const Bit outcome = is_seen && !is_deferred ? state().measure(qubit) : kFalse;
     misread_ = kFalse;
-    group_.processor().measure(qubit, readout, position);
-    // Ways can only rejoin if their free qubits are in the same state.
+    processor().measure(qubit, readout, position);
+    // Sides can only merge if their free qubits are in the same state.
     if (!is_deferred && !resets(readout)) reset(qubit);
     if (is_seen) measurements.push_back({cursor_.guard, bits_.differ_exactly(misread_, outcome)});
     return is_seen ? measurements.back().outcome : kFalse;
@@ -124,7 +122,7 @@ void FaultTracer::record_output(std::uint32_t site, std::span<const Word> values
 }
 
 void FaultTracer::call_module(const ModuleCall& call, std::span<const vm::Register> arguments) {
-    for (const vm::Register where : arguments.first(modules_.plain_arguments(call))) settle(where);
+    for (const vm::Register where : arguments.first(modules_.plain_arguments(call))) make_plain(where);
     std::vector<Word> values;
     for (const vm::Register where : arguments) values.push_back(read(where));
     modules_.call(call, std::move(values), callers());
@@ -141,12 +139,12 @@ void FaultTracer::dispose(Context context) {
     effects_.push_back(cursor_.guard);
 }
 
-void FaultTracer::end(Ending ending, const vm::Panic* panic) {
+void FaultTracer::end(Ending ending, const bytecode::Panic* panic) {
     if (ending == Ending::Returned) returned = bits_.either_exactly(returned, cursor_.guard);
     if (panic != nullptr) panics.push_back({cursor_.guard, panic->message});
 }
 
-bool FaultTracer::join(Cursor& other) {
+bool FaultTracer::absorb(Cursor& other) {
     return cursor_.state == other.state || state().absorb(*other.state, cursor_.guard);
 }
 

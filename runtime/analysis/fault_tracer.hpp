@@ -12,7 +12,7 @@ namespace hugrun::analysis {
 ///
 /// The index variables of the bits say which fault strikes, and each random outcome is a variable below them.
 /// Since at most one fault strikes, a function of the faults alone is never large. What the shots output, and
-/// how they end, is noted with the guard of the way that did it.
+/// how they end, is noted with the guard of the side that did it.
 class FaultTracer final : public Tracer, quantum::GateRecorder, quantum::FaultScript {
   public:
     struct Output {
@@ -53,9 +53,9 @@ class FaultTracer final : public Tracer, quantum::GateRecorder, quantum::FaultSc
     std::vector<Panic> panics;
 
   private:
-    /// A way as it was at the start of a loop.
+    /// A side as it was at the start of a loop.
     struct Snapshot {
-        Way way;
+        GuardedSide saved;
         std::map<Word, std::vector<Word>> arrays;
         std::size_t effects;
     };
@@ -82,11 +82,11 @@ class FaultTracer final : public Tracer, quantum::GateRecorder, quantum::FaultSc
     void call_module(const ModuleCall& call, std::span<const vm::Register> arguments) override;
     void read_module(Context context, std::span<const vm::Register> results) override;
     void dispose(Context context) override;
-    void end(Ending ending, const vm::Panic* panic) override;
-    bool join(Cursor& other) override;
+    void end(Ending ending, const bytecode::Panic* panic) override;
+    bool absorb(Cursor& other) override;
 
     // fault_loops.cpp
-    bool arrive() override;
+    bool arrive_at_merge_point() override;
     bool have_left_at_random(Bit guard_before);
     Snapshot snapshot();
     bool widen(const Snapshot& before, const CallStack& loop);

@@ -32,23 +32,24 @@ std::vector<std::array<Pauli, 2>> faults_of(const Channel& channel) {
 }
 
 FaultTrials::FaultTrials(const vm::Environment& environment)
-    : places(environment.executable), group_(environment, pool_), results_(environment.executable) {
-    group_.processor().faults().script = this;
+    : places(environment.executable), runner_(environment, pool_), results_(environment.executable) {
+    runner_.processor().faults().script = this;
     // A loop with no gates in it has no sites to run out of.
-    group_.report_finished = [this](lanes::Lane /*finished*/) {
+    runner_.report_finished = [this](lanes::Lane /*finished*/) {
         if (++reports_ > most_reports_) fail(Code::LimitExceeded, "the shot does not seem to end");
     };
 }
 
 std::span<const FaultTrials::Strike> FaultTrials::strikes(const quantum::Site& site) {
     striking_.clear();
-    require_small_state(group_.processor());
+    require_small_state(runner_.processor());
     if (sites_left_-- == 0) fail(Code::LimitExceeded, "the shot does not seem to end");
     if (recorded_ != nullptr) {
-        if (!site.is_implied) recorded_->push_back({site, records_places_ ? places.of(group_) : 0});
+        if (!site.is_implied)
+            recorded_->push_back({site, records_places_ ? places.of(runner_.call_stack()) : 0});
     } else if (const auto found = pending_.find(site.position); found != pending_.end()) {
         std::erase_if(found->second, [&](const Strike& strike) {
-            const bool is_here = group_.lanes().active.contains(strike.lane);
+            const bool is_here = runner_.lanes().active.contains(strike.lane);
             if (is_here) striking_.push_back(strike);
             return is_here;
         });
@@ -66,10 +67,10 @@ std::optional<bool> FaultTrials::outcome(std::uint64_t position) {
 
 vm::Outcome FaultTrials::run(const vm::Task& task) {
     reports_ = 0;
-    const vm::Outcome outcome = group_.run(task, results_);
+    const vm::Outcome outcome = runner_.run(task, results_);
     if (outcome.kind == vm::Outcome::Kind::Interrupted) fail(Code::LimitExceeded, "the check was stopped");
     // Within the shot, this error is only a panic.
-    require_small_state(group_.processor());
+    require_small_state(runner_.processor());
     return outcome;
 }
 
@@ -90,7 +91,7 @@ Shot FaultTrials::run_without_faults(std::uint64_t shot, std::vector<Site>& path
 void FaultTrials::run_with(std::uint64_t shot, std::span<const Site> path,
                            std::span<const SingleFault> faults, const Judge& judge) {
     constexpr std::uint32_t kWidest = 4096;
-    const std::size_t widest = std::min(kWidest, group_.executable().most_lanes);
+    const std::size_t widest = std::min(kWidest, runner_.executable().most_lanes);
     recorded_ = nullptr;
     Shot result;
     for (std::size_t first = 0, width = widest; first < faults.size();) {

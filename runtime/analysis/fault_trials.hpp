@@ -2,7 +2,7 @@
 
 #include "hugrun/runtime/analysis.hpp"
 #include "runtime/analysis/places.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/group_runner.hpp"
 
 namespace hugrun::analysis {
 
@@ -50,7 +50,7 @@ class FaultTrials final : quantum::FaultScript {
     vm::Outcome run(const vm::Task& task);
 
     lanes::Pool pool_;
-    vm::Group group_;
+    vm::GroupRunner runner_;
     vm::Results results_;
 
     std::vector<Site>* recorded_ = nullptr;

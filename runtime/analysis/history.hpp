@@ -4,9 +4,9 @@
 
 namespace hugrun::analysis {
 
-/// What a trace gives its decoders and outputs, in a form in which two traces can be compared. Each bit is a
-/// hash of its causal past: the gates, noise and measurements that can affect it. The numbers of qubits and
-/// of measurements have no part in it, and neither has an attempt that left no mark.
+/// Holds what a trace gives its decoders and outputs, in a form in which two traces can be compared. Each bit
+/// is a hash of its causal past: the gates, noise and measurements that can affect it. The numbers of qubits
+/// and of measurements have no part in it, and neither has an attempt that left no mark.
 class History {
   public:
     /// A decode, or an output.
@@ -18,7 +18,7 @@ class History {
 
     explicit History(const Timeline& timeline);
 
-    /// The bits that are enqueued for each read of corrections. Those that are never read are left out.
+    /// Lists the bits that are enqueued for each read of corrections. Those that are never read are left out.
     std::vector<Item> decodes;
     std::vector<Item> outputs;
 };

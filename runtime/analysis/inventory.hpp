@@ -5,7 +5,8 @@
 
 namespace hugrun::analysis {
 
-/// The modules that a program names, whether or not they are loaded. Null if it has no op of theirs.
-std::shared_ptr<const modules::Linked> modules_of(const vm::Executable& executable, modules::Dialect dialect);
+/// Returns the modules that a program names, whether or not they are loaded, or null if it calls none.
+std::shared_ptr<const modules::Linked> modules_of(const bytecode::Executable& executable,
+                                                  modules::Dialect dialect);
 
 }  // namespace hugrun::analysis

@@ -9,8 +9,8 @@ class NoiselessShots {
   public:
     explicit NoiselessShots(const Timeline& timeline);
 
-    /// The share of the shots in which a bit that depends only on measurements is true. That of a parity is
-    /// exact: 0, 1/2 or 1.
+    /// Returns the share of the shots in which a bit that depends only on measurements is true. That of a
+    /// parity is exact: 0, 1/2 or 1.
     double share(Bit bit) const;
 
   private:

@@ -1,39 +1,38 @@
 #include "runtime/analysis/places.hpp"
 
-#include "runtime/vm/group.hpp"
-
 namespace hugrun::analysis {
 namespace {
 
 /// Guppy gives a branch no line of its own, only its function's. So this looks back through the straight code
 /// that computes its condition, and returns the address itself if none of that has a line either.
-vm::Address nearest_with_line(const vm::Executable& executable, vm::Address address) {
-    for (vm::Address earlier = address;; --earlier) {
+bytecode::Address nearest_with_line(const bytecode::Executable& executable, bytecode::Address address) {
+    for (bytecode::Address earlier = address;; --earlier) {
         const std::optional<SourceLine>& source = executable.places[executable.origins[earlier]].source;
         if (source && source->column > 0) return earlier;
-        if (earlier == 0 || executable.is_meeting[earlier] != 0 || (earlier == address && !source))
+        if (earlier == 0 || executable.is_merge_point[earlier] != 0 || (earlier == address && !source))
             return address;
-        const vm::Opcode before = executable.code[earlier - 1].opcode;
-        if (before == vm::Opcode::Jump || before == vm::Opcode::Switch || before == vm::Opcode::Return ||
-            before == vm::Opcode::Exit || before == vm::Opcode::Panic)
+        const bytecode::Opcode before = executable.code[earlier - 1].opcode;
+        if (before == bytecode::Opcode::Jump || before == bytecode::Opcode::Switch ||
+            before == bytecode::Opcode::Return || before == bytecode::Opcode::Exit ||
+            before == bytecode::Opcode::Panic)
             return address;
     }
 }
 
 }  // namespace
 
-Places::Id Places::of(const vm::Group& group) {
-    const auto [entry, is_new] = ids_.try_emplace(group.call_stack(), static_cast<Id>(stacks_.size()));
+Places::Id Places::of(std::vector<bytecode::Address> stack) {
+    const auto [entry, is_new] = ids_.try_emplace(std::move(stack), static_cast<Id>(stacks_.size()));
     if (is_new) stacks_.push_back(&entry->first);
     return entry->second;
 }
 
 std::vector<StackFrame> Places::frames(Id place) const {
     std::vector<StackFrame> frames;
-    for (vm::Address address : *stacks_[place]) {
+    for (bytecode::Address address : *stacks_[place]) {
         // A jump may be an instruction that no node gave rise to.
         while (executable_.origins[address] == 0 && address > 0) --address;
-        vm::append_place(executable_, nearest_with_line(executable_, address), frames);
+        bytecode::append_place(executable_, nearest_with_line(executable_, address), frames);
     }
     return frames;
 }

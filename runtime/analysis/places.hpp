@@ -12,22 +12,22 @@ class Places {
   public:
     using Id = std::uint32_t;
 
-    explicit Places(const vm::Executable& executable) : executable_(executable) {}
+    explicit Places(const bytecode::Executable& executable) : executable_(executable) {}
 
-    /// Where the group is.
-    Id of(const vm::Group& group);
-    /// Innermost first.
+    /// Returns the number of a call stack, as `vm::Side::call_stack` gives it.
+    Id of(std::vector<bytecode::Address> stack);
+    /// Returns the frames of a call stack, the innermost first.
     std::vector<StackFrame> frames(Id place) const;
-    /// A line for each frame, each after a line break.
+    /// Returns a line for each frame, each after a line break.
     std::string lines(Id place) const;
 
   private:
-    const vm::Executable& executable_;
-    std::map<std::vector<vm::Address>, Id> ids_;
-    std::vector<const std::vector<vm::Address>*> stacks_;
+    const bytecode::Executable& executable_;
+    std::map<std::vector<bytecode::Address>, Id> ids_;
+    std::vector<const std::vector<bytecode::Address>*> stacks_;
 };
 
-/// As `Places::lines`.
+/// Returns a line for each frame, each after a line break.
 std::string lines_of(std::span<const StackFrame> frames);
 
 }  // namespace hugrun::analysis

@@ -14,8 +14,8 @@ struct AcceptedRun {
 /// Traces a program for its decoders. Throws `Error`, with the place, if what they are given depends on how
 /// often an attempt failed.
 ///
-/// Checks are found by tracing: where two ways cannot rejoin as one circuit, the branch that parted them is a
-/// check, and the trace starts again. The accepted run takes the way that noiseless shots take. Then the
+/// Checks are found by tracing: where two sides cannot merge as one circuit, the branch that split them is a
+/// check, and the trace starts again. The accepted run takes the path that noiseless shots take. Then the
 /// program is traced again with one check made to fail, and must give its decoders bits with the same
 /// `History`.
 AcceptedRun trace_accepted_run(const vm::Environment& environment);

@@ -34,11 +34,12 @@ bool is_zero(const Datum& datum) {
 }
 
 /// Returns whether the program has anything but measurements that can make two shots differ.
-bool reads_shot_or_seed(const vm::Executable& executable) {
-    return std::ranges::any_of(executable.code, [&](const vm::Instruction& instruction) {
-        if (instruction.opcode != vm::Opcode::Native) return false;
-        const vm::Native& native = executable.natives[instruction.d];
-        return native.lifting == vm::Native::Lifting::AlwaysByShot && native.effect != vm::Effect::External;
+bool reads_shot_or_seed(const bytecode::Executable& executable) {
+    return std::ranges::any_of(executable.code, [&](const bytecode::Instruction& instruction) {
+        if (instruction.opcode != bytecode::Opcode::Native) return false;
+        const bytecode::Native& native = executable.natives[instruction.d];
+        return native.lifting == bytecode::Native::Lifting::AlwaysByShot &&
+               native.effect != bytecode::Effect::External;
     });
 }
 
@@ -292,7 +293,7 @@ class FaultCheck final : FindingsReader {
 }  // namespace analysis
 
 FaultReport check_single_faults(const Program& program, const FaultCheckOptions& options) {
-    const vm::Executable& executable = program.executable();
+    const bytecode::Executable& executable = program.executable();
     const SimulationOptions simulation{
         .device = Device::Cpu, .platform = options.platform, .noise = options.noise};
     quantum::check(simulation);
@@ -307,8 +308,8 @@ FaultReport check_single_faults(const Program& program, const FaultCheckOptions&
     const vm::Environment environment{executable,
                                       simulation,
                                       options.seed,
-                                      vm::parse_arguments(executable.parameters, options.arguments),
-                                      vm::sites_tagged(executable, tags),
+                                      bytecode::parse_arguments(executable.parameters, options.arguments),
+                                      bytecode::sites_tagged(executable, tags),
                                       options.stop != nullptr ? *options.stop : never};
     return analysis::FaultCheck(environment, options).run();
 }

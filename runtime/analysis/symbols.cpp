@@ -1,16 +1,17 @@
 #include "runtime/analysis/symbols.hpp"
 
 #include "extension/fail.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/side.hpp"
 
 namespace hugrun::analysis {
 
-Symbols::Symbols(const vm::Group& group)
-    : places(group.executable()),
-      group_(group),
+Symbols::Symbols(const bytecode::Executable& executable, const vm::Side& running)
+    : places(executable),
+      executable_(executable),
+      running_(running),
       reasons_{"it comes from arithmetic on measurements that is too intricate to follow"} {}
 
-const vm::Executable& Symbols::executable() const { return group_.executable(); }
+Places::Id Symbols::here() { return places.of(running_.call_stack()); }
 
 Bit Symbols::new_variable(Origin origin) {
     origins_.resize(bits.variable_count());

@@ -4,6 +4,10 @@
 #include "runtime/analysis/bits.hpp"
 #include "runtime/analysis/places.hpp"
 
+namespace hugrun::vm {
+struct Side;
+}
+
 namespace hugrun::analysis {
 
 class SymbolicState;
@@ -13,34 +17,34 @@ struct Refusal : Error {
     explicit Refusal(const std::string& message) : Error(Code::NotExpressible, message) {}
 };
 
-/// The shots that take one way through the program so far.
+/// Says which shots a side of the tracer has, and how far they have come.
 struct Cursor {
-    struct Fork {
+    struct Split {
         Places::Id place;
-        /// The guard before it.
+        /// The guard of the side before it split.
         Bit guard;
     };
 
     /// Which shots they are. It is never lost.
     Bit guard = kTrue;
-    /// The branches that they have not rejoined from, the latest last.
-    std::vector<Fork> forks;
+    /// The splits after which they have not yet merged, the latest last.
+    std::vector<Split> splits;
     /// Whether their latest jump went backwards.
     bool repeats_loop = false;
-    /// When a circuit is traced: how many of its steps they have done.
+    /// When a circuit is traced, this says how many of its steps they have done.
     std::size_t next = 0;
-    /// When faults are traced: their qubits. Ways share this until one of them changes it.
+    /// When faults are traced, this holds their qubits. Sides share it until one of them changes it.
     std::shared_ptr<SymbolicState> state;
 };
 
 /// The bits of one trace, with what their variables stand for, and the place that the trace has reached.
 class Symbols {
   public:
-    explicit Symbols(const vm::Group& group);
+    Symbols(const bytecode::Executable& executable, const vm::Side& running);
 
     Bits bits;
     Places places;
-    /// That of the way that is running.
+    /// The running side's.
     Cursor cursor;
     /// The shots that have met a stand-in for a lost bit. The trace may give them outcomes that cannot
     /// happen.
@@ -48,8 +52,8 @@ class Symbols {
     /// The reasons of the lost bits whose values were needed, in order.
     std::vector<std::uint32_t> reasons_used;
 
-    const vm::Executable& executable() const;
-    Places::Id here() { return places.of(group_); }
+    const bytecode::Executable& executable() const { return executable_; }
+    Places::Id here();
 
     /// Returns a variable for the outcome of the next measurement.
     Bit new_measurement();
@@ -76,7 +80,8 @@ class Symbols {
     Bit new_variable(Origin origin);
     Origin origin_of(Bits::Variable variable) const;
 
-    const vm::Group& group_;
+    const bytecode::Executable& executable_;
+    const vm::Side& running_;
     std::vector<Origin> origins_;  // By variable.
     std::vector<Bit> outcomes_;    // By measurement.
     std::vector<std::string> reasons_;

@@ -55,7 +55,7 @@ const Step& Timeline::add(Step step) {
     }
     if (cursor_.guard != kTrue || !step.bits.empty() || step.kind == Kind::Call || step.kind == Kind::Measure)
         step.place = symbols.here();
-    if (!cursor_.forks.empty()) step.branch = cursor_.forks.back().place;
+    if (!cursor_.splits.empty()) step.branch = cursor_.splits.back().place;
     if (ended_) {
         throw Refusal(fmt::format("some shots end early, which Stim cannot express{}\nothers go on to {}{}",
                                   symbols.places.lines(*ended_), describe(step),
@@ -119,7 +119,7 @@ std::span<const quantum::Strike> Timeline::strikes(const quantum::Site& site) {
     return {};
 }
 
-void Timeline::require_level(const Cursor& a, const Cursor& b) const {
+void Timeline::require_mergeable(const Cursor& a, const Cursor& b) const {
     if (a.next != b.next) refuse_conditional(steps[std::min(a.next, b.next)]);
 }
 

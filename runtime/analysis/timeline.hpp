@@ -23,7 +23,7 @@ struct Step {
     std::vector<Bit> bits = {};
     /// The probability that a measurement reports the wrong bit.
     double misreading = 0;
-    /// Gates and resets that all shots reach together have none.
+    /// Gates and resets that all shots reach together have no place.
     Places::Id place = 0;
     /// The latest branch, if only some shots had come here when the first did.
     std::optional<Places::Id> branch = {};
@@ -50,7 +50,7 @@ struct Gap {
     std::vector<Noise> noise;
 };
 
-/// The one sequence of steps that all ways through a program must share. The first way to reach a step adds
+/// The one sequence of steps that all the sides of a trace must share. The first side to reach a step adds
 /// it, and the others repeat it. Methods throw `Refusal` where they do not.
 class Timeline final : public quantum::GateRecorder, public quantum::FaultScript {
   public:
@@ -60,7 +60,7 @@ class Timeline final : public quantum::GateRecorder, public quantum::FaultScript
     /// `add` throws `Error` past this many steps.
     std::size_t most_steps = 10'000'000;
     std::vector<Step> steps;
-    /// One before each step, and one after the last.
+    /// There is one before each step, and one after the last.
     std::vector<Gap> gaps = {{}};
 
     void apply(const quantum::Clifford& gate, Qubit qubit) override;
@@ -69,12 +69,12 @@ class Timeline final : public quantum::GateRecorder, public quantum::FaultScript
     void reset(Qubit qubit) override;
     std::span<const quantum::Strike> strikes(const quantum::Site& site) override;
     Bit measure(Qubit qubit);
-    /// Returns the step, which is an earlier way's if there is one.
+    /// Returns the step, which is an earlier side's if there is one.
     const Step& add(Step step);
 
-    /// Of shots that are to rejoin.
-    void require_level(const Cursor& a, const Cursor& b) const;
-    /// The running shots end.
+    /// Throws unless two sides that are about to merge have done the same steps.
+    void require_mergeable(const Cursor& a, const Cursor& b) const;
+    /// Notes that the running shots end.
     void end();
     /// Ends the timeline with its last step, if it has read corrections and enqueued no bits since. Returns
     /// whether it has.
@@ -89,7 +89,7 @@ class Timeline final : public quantum::GateRecorder, public quantum::FaultScript
     std::optional<Places::Id> ended_;
 };
 
-/// The Pauli that, applied first, makes one gate the other, if they differ by no more.
+/// Returns the Pauli that, applied first, makes one gate the other, if they differ by no more.
 std::optional<quantum::Pauli> pauli_between(const quantum::Clifford& a, const quantum::Clifford& b);
 
 }  // namespace hugrun::analysis

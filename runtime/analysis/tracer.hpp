@@ -1,17 +1,22 @@
+// runtime/analysis: answers questions about a program that sampling its outputs cannot.
+//
+// Each analysis observes the ordinary interpreter. Start with `Tracer` below, which runs a program once for
+// all outcomes of its measurements. circuit.cpp uses it to write a Stim circuit, and single_faults.cpp to try
+// every fault. To add an analysis, write a `vm::Observer` for instructions, a `quantum::OperationListener`
+// for gates, or a `quantum::FaultScript` to choose faults, and declare its entry point in a public header.
+
 #pragma once
 
 #include "runtime/analysis/symbols.hpp"
 #include "runtime/analysis/words.hpp"
 #include "runtime/bytecode/panic.hpp"
 #include "runtime/modules/linker.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/interpreter.hpp"
 
 namespace hugrun::analysis {
 
 using quantum::Qubit;
-
-/// A place in a run: an instruction's address, and then those of the calls in progress.
-using CallStack = std::vector<vm::Address>;
+using vm::CallStack;
 
 /// A handle of `tket.gpu` or of `tket.wasm`.
 using Context = std::pair<modules::Dialect, Word>;
@@ -22,30 +27,29 @@ struct ModuleCall {
     Word lookup;
 };
 
-/// Runs a program once for all outcomes of its measurements. A subclass gives meaning to qubits, outputs and
-/// modules: `CircuitTracer` writes them down as a circuit, and `FaultTracer` simulates them.
+/// Runs a program once for all the outcomes of its measurements. A subclass gives meaning to qubits, outputs
+/// and modules: `CircuitTracer` writes them down as a circuit, and `FaultTracer` simulates them.
 ///
-/// It borrows the registers, the heap and the natives of a group of one shot, and keeps tokens in them. Where
-/// an outcome decides a branch, or an operand that must be plain, the shots part into *ways*, which take
-/// turns and rejoin as the sides of a group do. They share the heap, and write to it under their guards.
-class Tracer {
-  public:
-    virtual ~Tracer() = default;
-
+/// The ordinary interpreter runs the program as one shot, with the tracer as its observer. Words that depend
+/// on outcomes are tokens (see `Words`), and the tracer takes over the instructions that would look at one.
+/// Where a token decides a branch, or an operand that must be plain, the side splits. Its shots are described
+/// by a *guard*, a Boolean function of the outcomes, where a group's side has a mask. The sides share the
+/// heap, and write to it under their guards.
+class Tracer : vm::Observer {
   protected:
-    struct Way {
+    struct GuardedSide {
         vm::Side side;
         Cursor cursor;
     };
 
-    /// The environment's simulator must be the coinflip one. A way is *doomed* if it runs straight into an
+    /// The environment's simulator must be the coinflip one. A *dead end* is code that runs straight into an
     /// exit or a panic.
-    Tracer(const vm::Environment& environment, bool ends_doomed_ways_first);
+    Tracer(const vm::Environment& environment, bool runs_dead_ends_first);
 
     /// Throws `Error`, with the place, for what cannot be followed.
-    void follow_all_ways();
+    void follow_all_sides();
 
-    // A subclass defines these. Each is about the running way.
+    // A subclass defines these. Each is about the running side.
 
     /// Has the processor measure, reset or free a qubit, and returns the bit that is reported.
     virtual Bit measure(Qubit qubit, quantum::Readout readout, Word position) = 0;
@@ -54,80 +58,93 @@ class Tracer {
     virtual void call_module(const ModuleCall& call, std::span<const vm::Register> arguments) = 0;
     virtual void read_module(Context context, std::span<const vm::Register> results) = 0;
     virtual void dispose(Context /*context*/) {}
-    /// `panic` is null for the other endings.
-    virtual void end(Ending ending, const vm::Panic* panic) = 0;
-    /// May choose one value of a condition for all the shots, so that they do not part. If exactly one value
-    /// is not doomed, that is the `advice`.
+    /// Is told of a call of a plugin, whose results are unknown unless they depend on its operands alone.
+    virtual void call_plugin(const bytecode::Native& /*native*/) {}
+    /// Is called when the side's shots end. `panic` is null for the other endings.
+    virtual void end(Ending ending, const bytecode::Panic* panic) = 0;
+    /// May choose one value of a condition for all the shots, so that the side does not split. If exactly one
+    /// value avoids a dead end, that is the `advice`.
     virtual std::optional<bool> decide(Bit /*condition*/, std::optional<bool> /*advice*/) {
         return std::nullopt;
     }
-    /// Throws if the other way, which will meet this one, can never join it.
-    virtual void require_level(const Cursor& /*other*/) const {}
-    /// Takes over what the subclass keeps for the other way, and returns whether that was possible.
-    virtual bool join(Cursor& /*other*/) { return true; }
-    /// Is called at each instruction where ways may meet. Returns false to drop the way.
-    virtual bool arrive() { return true; }
+    /// Throws if the other side, which will meet this one, can never merge with it.
+    virtual void require_mergeable(const Cursor& /*other*/) const {}
+    /// Takes over what the subclass keeps for the other side, and returns whether that was possible.
+    virtual bool absorb(Cursor& /*other*/) { return true; }
+    /// Is called at each merge point. Returns false to drop the side.
+    virtual bool arrive_at_merge_point() { return true; }
 
     // A subclass may use these.
 
     Word& at(vm::Register where) { return side_.registers.words[side_.base + where]; }
+    /// Returns a register's word, simplified for the shots of the running side.
     Word read(vm::Register where) { return words_.within(sharing_guard(), at(where)); }
-    /// Leaves the running way with only the shots in which the register has one plain value. The rest run the
-    /// instruction again, so this comes before its effects.
-    Word settle(vm::Register where) { return at(where) = settled(at(where)); }
-    /// The guard for what all ways share. Shots that have ended need not be protected from a write.
+    /// Leaves the running side with only the shots in which the register has one plain value. The rest run
+    /// the instruction again, so this must come before its effects.
+    Word make_plain(vm::Register where) { return at(where) = split_by_value(at(where)); }
+    /// Returns the guard for what all sides share. Shots that have ended need not be protected from a write.
     Bit sharing_guard() const { return waiting_.empty() ? kTrue : cursor_.guard; }
-    /// Returns the registers of all frames that are in use. The way must be at a meeting.
+    /// Returns the live registers of all the calls in progress. The side must be at a merge point.
     std::vector<std::uint32_t> live_registers() const;
-    bool is_stopped() const;
+    bool is_stopped() const { return environment_.interrupt; }
+    quantum::Processor& processor() { return interpreter_.processor(); }
+    Word* heap() { return interpreter_.group().heap.words(); }
 
+    const vm::Environment& environment_;
     const vm::Executable& program_;
     lanes::Pool pool_;
-    vm::Group group_;
+    vm::Interpreter interpreter_;
+    vm::Side& side_;
     Symbols symbols_;
     Bits& bits_;
     Words words_;
-    /// These two are the running way's.
-    vm::Side& side_;
+    /// The running side's.
     Cursor& cursor_;
-    std::vector<Way> waiting_;
-    /// Where shots parted that were all together until then.
+    std::vector<GuardedSide> waiting_;
+    /// The place of the latest split at which all shots had been together until then.
     CallStack outermost_branch_;
-    /// Whether the present gate is for only some of the way's shots, which the guard then names.
+    /// Whether the present gate is for only some of the side's shots, which the guard then describes.
     bool applies_to_some_ = false;
     /// The arrays that are allocated, with their sizes in words.
     std::unordered_map<Word, std::uint32_t> array_sizes_;
 
   private:
-    // tracer.cpp
-    /// These two return false once the running way has ended.
-    bool execute_or_panic(const vm::Instruction& instruction);
-    bool execute(const vm::Instruction& instruction);
-    Word compute(const vm::Instruction& instruction);
-    void access(const vm::Instruction& instruction);
-    void release(Word array, std::uint32_t size_index);
+    // These are in tracer.cpp.
+    bool watches(vm::Opcode /*opcode*/) const override { return true; }
+    bool hides_values() const override { return true; }
+    bool before_instruction() override;
+    /// Takes note of what the interpreter did for the instruction at this address.
+    void after_instruction(vm::Address address);
+    void end_side(Ending ending, const bytecode::Panic* panic);
+
+    /// Each of these runs an instruction and returns true, or returns false to leave it to the interpreter.
+    bool take_over(const vm::Instruction& instruction);
+    bool compute(const vm::Instruction& instruction);
+    bool access(const vm::Instruction& instruction);
+    bool call_native(const vm::Instruction& instruction);
+
     void output(const vm::Instruction& instruction);
     void measure(const vm::Instruction& instruction);
-    void call(const vm::Instruction& instruction);
-    void give_back(const vm::Instruction& instruction);
-    void call_native(const vm::Instruction& instruction);
     void require_plain_arrays(const vm::Instruction& instruction);
 
-    // ways.cpp
-    std::array<Bit, 2> split(Bit condition);
-    Word settled(Word word);
-    void branch(const vm::Instruction& instruction, Bit condition, vm::Address target);
-    void jump(const vm::Instruction& instruction, vm::Address target);
-    void note_fork();
-    Way& part(std::array<Bit, 2> guards);
-    bool is_doomed(vm::Address address) const;
-    /// Lets the way that is furthest behind run, with all that can join it.
-    void take_turns();
-    void resume(std::size_t index);
-    bool merge(Way& other);
+    // These are in tracer_sides.cpp.
+    std::array<Bit, 2> guards_by(Bit condition);
+    Word split_by_value(Word word);
+    void branch(Bit condition, vm::Address target);
+    void note_jump(vm::Side& side, Cursor& cursor, vm::Address from, vm::Address target) const;
+    void note_split();
+    GuardedSide& split(std::array<Bit, 2> guards);
+    bool is_dead_end(vm::Address address) const;
+    /// Lets the side that is furthest behind run, merged with all those that can merge with it.
+    void choose_side();
+    void resume_last();
+    bool merge(GuardedSide& other);
 
-    bool ends_doomed_ways_first_;
-    bool has_way_ended_ = false;
+    bool runs_dead_ends_first_;
+    bool is_side_running_ = true;
+    bool has_any_side_ended_ = false;
+    /// The instruction that the interpreter was last left to run, until its effects have been noted.
+    std::optional<vm::Address> left_to_interpreter_;
     vm::Results results_;
 };
 

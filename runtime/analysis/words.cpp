@@ -7,7 +7,7 @@
 namespace hugrun::analysis {
 namespace {
 
-using vm::Opcode;
+using bytecode::Opcode;
 
 constexpr std::size_t kMostCases = 64;
 
@@ -104,7 +104,7 @@ Word Words::by_cases(Bit guard, Word word, const std::function<Word(Word)>& comp
     return result;
 }
 
-Word Words::apply(vm::ScalarFunction function, Word a, Word b) {
+Word Words::apply(bytecode::ScalarFunction function, Word a, Word b) {
     return by_cases(
         kTrue, a, [&](Word x) { return by_cases(kTrue, b, [&](Word y) { return plain(function(x, y)); }); });
 }
@@ -115,8 +115,8 @@ Words::Digits Words::sum(const Digits& a, const Digits& b, Bit carry) {
         const Bit differ = bits_.differ(a[i], b[i]);
         result[i] = bits_.differ(carry, differ);
         // Where two of the three are one constant, so is the carry, though the third be lost.
-        const bool is_settled = is_constant(carry) && (carry == a[i] || carry == b[i]);
-        if (!is_settled) carry = bits_.choose(differ, carry, a[i]);
+        const bool is_carry_kept = is_constant(carry) && (carry == a[i] || carry == b[i]);
+        if (!is_carry_kept) carry = bits_.choose(differ, carry, a[i]);
     }
     return result;
 }
@@ -158,7 +158,7 @@ std::optional<Word> Words::shift(Opcode opcode, Word a, Word b) {
 }
 
 Word Words::compute(Opcode opcode, Word a, Word b) {
-    const vm::OpcodeInfo& row = info(opcode);
+    const bytecode::OpcodeInfo& row = info(opcode);
     if (!is_token(a) && !is_token(b)) return plain(row.evaluate(a, b));
     const auto bitwise = [&](const auto& combine) {
         Digits result = digits(a);

@@ -13,33 +13,33 @@ namespace hugrun::analysis {
 /// range that is set aside, so it can be kept and moved wherever a plain word can.
 class Words {
   public:
-    /// The lowest first.
+    /// The bits of a word, the lowest first.
     using Digits = std::array<Bit, 64>;
 
     explicit Words(Bits& bits) : bits_(bits) {}
 
     static bool is_token(Word word) { return word >> kIndexBits == kMark; }
-    /// For a word that the program computed from no token. Throws `Error` if it looks like one.
+    /// Returns a word that the program computed from no token. Throws `Error` if it looks like one.
     static Word plain(Word word);
 
     Digits digits(Word word) const;
     Word from_digits(const Digits& digits);
     Word from_bit(Bit bit) { return from_digits({bit}); }
-    /// With every bit the same.
+    /// Returns the word in which every bit is this one.
     Word all(Bit bit);
 
     Bit is_nonzero(Word word);
     Word choose(Bit condition, Word yes, Word no);
-    /// The same word wherever `guard` holds, with the bits that are constant there made so.
+    /// Returns a word that is the same wherever `guard` holds, with the bits that are constant there made so.
     Word within(Bit guard, Word word);
 
-    /// `opcode` is scalar, and no variant.
-    Word compute(vm::Opcode opcode, Word a, Word b);
+    /// Computes a scalar opcode, which must not be a variant.
+    Word compute(bytecode::Opcode opcode, Word a, Word b);
     /// Calls `compute` with each value that the word has where `guard` holds. The result is lost if there are
     /// many.
     Word by_cases(Bit guard, Word word, const std::function<Word(Word)>& compute);
-    /// Any function, case by case.
-    Word apply(vm::ScalarFunction function, Word a, Word b);
+    /// Computes any function, case by case.
+    Word apply(bytecode::ScalarFunction function, Word a, Word b);
 
   private:
     static constexpr unsigned kIndexBits = 28;
@@ -49,7 +49,7 @@ class Words {
     Digits sum(const Digits& a, const Digits& b, Bit carry);
     Digits product(Digits a, Digits b);
     Bit is_less(Digits a, Digits b, bool is_signed);
-    std::optional<Word> shift(vm::Opcode opcode, Word a, Word b);
+    std::optional<Word> shift(bytecode::Opcode opcode, Word a, Word b);
 
     Bits& bits_;
     /// A token's digits, without its leading zeros, end where the next one's start.

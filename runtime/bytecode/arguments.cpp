@@ -6,7 +6,7 @@
 #include "extension/listing.hpp"
 #include "extension/spelling.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::bytecode {
 namespace {
 
 bool is_bool(const Type& type) { return type == types::boolean() || type.text() == "tket.bool.bool"; }
@@ -99,4 +99,4 @@ Arguments parse_arguments(std::span<const Parameter> parameters,
     return arguments;
 }
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::bytecode

@@ -6,7 +6,7 @@
 #include "hugrun/extension/types.hpp"
 #include "runtime/bytecode/scalar.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::bytecode {
 
 /// A value that each run must be given.
 struct Parameter {
@@ -14,7 +14,7 @@ struct Parameter {
     Type type;
 };
 
-/// By parameter: a scalar's word, or those of an array's elements.
+/// Holds for each parameter the word of a scalar, or the words of an array's elements.
 using Arguments = std::vector<std::vector<Word>>;
 
 bool can_be_argument(const Type& type);
@@ -23,4 +23,4 @@ bool can_be_argument(const Type& type);
 Arguments parse_arguments(std::span<const Parameter> parameters,
                           const std::map<std::string, std::string>& given);
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::bytecode

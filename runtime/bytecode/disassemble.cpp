@@ -1,11 +1,10 @@
-#include <algorithm>
-
 #include "extension/fail.hpp"
 #include "runtime/bytecode/executable.hpp"
-#include "runtime/gates/gates.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::bytecode {
 namespace {
+
+using GateName = std::string_view (*)(std::uint32_t index);
 
 std::string marked(char mark, std::span<const std::uint32_t> numbers) {
     std::string text;
@@ -15,11 +14,11 @@ std::string marked(char mark, std::span<const std::uint32_t> numbers) {
 
 std::string registers(std::span<const Register> list) { return marked('r', list); }
 
-std::string listed(const Executable& executable, const Instruction& instruction) {
+std::string listed(const Executable& executable, const Instruction& instruction, GateName gate_name) {
     const std::uint32_t* list = executable.operands.data() + instruction.b;
     std::string text = registers({list, instruction.a});
     switch (instruction.opcode) {
-        case Opcode::Gate: return fmt::format(" {}{}", quantum::gates()[instruction.d].name, text);
+        case Opcode::Gate: return fmt::format(" {}{}", gate_name(instruction.d), text);
         case Opcode::Output:
             return fmt::format(" \"{}\"{}", printable(executable.outputs[instruction.d].tag), text);
         case Opcode::Call:
@@ -31,10 +30,10 @@ std::string listed(const Executable& executable, const Instruction& instruction)
     }
 }
 
-std::string operands(const Executable& executable, const Instruction& instruction) {
+std::string operands(const Executable& executable, const Instruction& instruction, GateName gate_name) {
     const auto [opcode, a, b, c, d] = instruction;
     switch (info(opcode).format) {
-        case Format::Listed: return listed(executable, instruction);
+        case Format::Listed: return listed(executable, instruction, gate_name);
         case Format::Immediate: return fmt::format(" r{} r{} {}", a, b, static_cast<std::int32_t>(c));
         case Format::Jump: return fmt::format(" r{} r{} @{}", a, b, d);
         case Format::JumpImmediate: return fmt::format(" r{} {} @{}", a, static_cast<std::int32_t>(b), d);
@@ -52,25 +51,18 @@ std::string operands(const Executable& executable, const Instruction& instructio
 
 }  // namespace
 
-bool Function::is_live(Register where, std::uint32_t point) const {
-    const auto range =
-        std::ranges::upper_bound(live_ranges, std::pair(where, point), {},
-                                 [](const LiveRange& at) { return std::pair(at.where, at.end); });
-    return range != live_ranges.end() && range->where == where && range->begin <= point;
-}
-
-std::string disassemble(const Executable& executable) {
+std::string disassemble(const Executable& executable, GateName gate_name) {
     std::string text;
     for (const Function& function : executable.functions) {
         if (function.entry == function.end) continue;
         text += fmt::format("{}: {}\n", printable(function.name), counted(function.frame_size, "register"));
         for (Address address = function.entry; address < function.end; ++address) {
             const Instruction& instruction = executable.code[address];
-            text += fmt::format("{:5}{} {}{}\n", address, executable.is_meeting[address] != 0 ? '*' : ' ',
-                                info(instruction.opcode).name, operands(executable, instruction));
+            text += fmt::format("{:5}{} {}{}\n", address, executable.is_merge_point[address] != 0 ? '*' : ' ',
+                                info(instruction.opcode).name, operands(executable, instruction, gate_name));
         }
     }
     return text;
 }
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::bytecode

@@ -1,30 +1,28 @@
+// runtime/bytecode: the form in which a program runs.
+//
+// lower/ makes an `Executable` from a graph, and vm/ runs it. Start with `Executable` below, then read the
+// table of opcodes in opcode.hpp. To add an operation, prefer a `Native` (native.hpp), which needs no change
+// here. A new scalar opcode is one row of scalar.hpp. Any other opcode is a row of opcode.hpp and a handler
+// in vm/interpreter.cpp.
+
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "hugrun/runtime/batch.hpp"
 #include "runtime/bytecode/arguments.hpp"
-#include "runtime/bytecode/opcode.hpp"
-#include "runtime/lanes/cell.hpp"
+#include "runtime/bytecode/native.hpp"
 
-namespace hugrun::modules {
-class CallLog;
-struct Journal;
-}  // namespace hugrun::modules
+namespace hugrun::bytecode {
 
-namespace hugrun::vm {
-
-class Group;
 using Register = std::uint32_t;
 /// An index of `Executable::code`.
 using Address = std::uint32_t;
 
+/// The opcode's row in opcode.hpp says what each of the four fields means.
 struct Instruction {
     Opcode opcode;
     std::uint32_t a = 0;
@@ -33,13 +31,13 @@ struct Instruction {
     std::uint32_t d = 0;
 };
 
-/// The value of an immediate.
+/// Returns the value of an immediate operand, which is sign-extended.
 constexpr Word extended(std::uint32_t immediate) {
     return static_cast<Word>(static_cast<std::int32_t>(immediate));
 }
 
-/// A register holds something of use at the points from `begin` up to `end`. Points count through one
-/// function in the order of its code.
+/// Says that a register holds a value that is still needed at the points from `begin` up to `end`. Points
+/// count through one function in the order of its code.
 struct LiveRange {
     Register where;
     std::uint32_t begin;
@@ -50,112 +48,49 @@ struct Function {
     std::string name;
     Address entry = 0;
     Address end = 0;
-    /// Its arguments arrive in the first registers.
+    /// How many registers a call needs. The arguments arrive in the first ones.
     std::uint32_t frame_size = 0;
-    /// In the order of their registers, and then of their points.
+    /// They are sorted by register, and then by point.
     std::vector<LiveRange> live_ranges;
 
     bool is_live(Register where, std::uint32_t point) const;
 };
 
-/// An instruction that shots can reach in several ways, and so a place where sides of a group may merge.
-struct Meeting {
+/// An instruction that shots can reach by several paths, so that the sides of a group may merge there.
+struct MergePoint {
     Address address;
     std::uint32_t function;
-    /// For `Function::is_live`.
+    /// The instruction's point, as `Function::is_live` takes it.
     std::uint32_t point;
 };
 
-/// The code of a loop, which is contiguous. A jump back to its start names it in `c`.
+/// The addresses of a loop's code, which is contiguous. A jump back to its start has its index in `c`.
 struct Loop {
     Address first = 0;
     Address last = 0;
 };
 
+/// Describes the outputs that have one tag and one type.
 struct OutputSite {
     std::string tag;
-    /// A native prepares the datum of `Other`.
+    /// For the kind `Other`, a native makes the datum.
     Column::Kind kind;
     unsigned width = 64;
-    /// Of an array.
+    /// It is set if the output is an array.
     std::optional<std::uint32_t> length;
+    /// It is set if this is the float that an expectation puts in place of a state output. It says how many
+    /// qubits that output lists.
+    std::optional<std::uint32_t> expectation_qubits = {};
 
     friend auto operator<=>(const OutputSite&, const OutputSite&) = default;
 };
-
-/// An op written in C++. It ends the run by throwing `Panic` or `Error`.
-struct Native {
-    /// How it runs for a group.
-    enum class Lifting : std::uint8_t {
-        /// Once for each list of operands that some shots have, with those shots active.
-        BySide,
-        /// For each shot, or once if the operands are uniform. It touches neither arrays nor qubits nor
-        /// locals.
-        ByShot,
-        /// For each shot in any case.
-        AlwaysByShot,
-    };
-
-    /// What it is to the tracer, which runs a program once with symbols in place of measured values.
-    enum class Role : std::uint8_t {
-        /// It may look at any of its operands, and at the contents of any array among them.
-        Opaque,
-        /// It looks at its operands, but at most copies the elements of arrays.
-        IgnoresElements,
-        /// It looks at none of its operands, and at most stores them.
-        IgnoresOperands,
-        /// It looks at a list and an index, and only stores the operands after them.
-        EditsList,
-        /// These two end a context, which is their one operand.
-        DisposesGpuContext,
-        DisposesWasmContext,
-        /// These four are never run by the tracer.
-        CallsGpuModule,
-        ReadsGpuResult,
-        CallsWasmModule,
-        ReadsWasmResult,
-    };
-
-    /// For people only: a plugin's function may have any name.
-    std::string name;
-    Effect effect;
-    std::function<void(Group& group, const Word* operands, Word* results)> run;
-    Lifting lifting = Lifting::BySide;
-    /// Takes the operands of all active shots. It is called in place of running `run` for each shot of a wide
-    /// group or, if there is no `run`, always.
-    std::function<void(Group& group, std::span<const lanes::Cell> operands, std::span<lanes::Cell> results)>
-        run_wide = {};
-    Role role = Role::Opaque;
-
-    Native with_role(Role its_role) && {
-        role = its_role;
-        return std::move(*this);
-    }
-};
-
-/// What an extension keeps outside a group's registers and arrays. Each thread has its own.
-class Resources {
-  public:
-    virtual ~Resources() = default;
-    /// Is called once, by a group, with the log in which calls with side effects are to be recorded.
-    virtual void use_log(modules::CallLog&) {}
-    /// The journal lasts until `end_shot` has returned.
-    virtual void start_shot(modules::Journal&) {}
-    /// Releases what the shots of a group still hold, however they ended.
-    virtual void end_shot() noexcept = 0;
-    /// Takes the place of `end_shot` while the log has pending shots, whose state must be kept.
-    virtual void end_with_pending_shots(bool /*has_group_finished*/) noexcept { end_shot(); }
-};
-
-/// Turns the slots of a value into what the user sees.
-using Decoder = std::function<Datum(Group& group, const Word* slots)>;
 
 /// The node of the graph that an instruction came from.
 struct Place {
     std::uint32_t node = 0;
     /// An index of `Executable::function_names`.
     std::uint32_t function = 0;
-    /// The place of the call that was inlined to bring it here, or 0.
+    /// The place of the call that was inlined to bring the instruction here, or 0.
     std::uint32_t caller = 0;
     std::optional<SourceLine> source;
 };
@@ -163,16 +98,17 @@ struct Place {
 /// A lowered program. Instructions refer to these tables by index.
 struct Executable {
     std::vector<Instruction> code;
+    /// The lists of registers and of jump targets that do not fit in an instruction.
     std::vector<std::uint32_t> operands;
-    /// The first is where a shot starts. One that was inlined everywhere has no code.
+    /// A shot starts in the first function. A function that was inlined everywhere has no code.
     std::vector<Function> functions;
-    /// In order of address.
-    std::vector<Meeting> meetings;
-    /// By address: whether it is one of those.
-    std::vector<std::uint8_t> is_meeting;
-    /// The first stands for a cycle that is not a natural loop.
+    /// They are sorted by address.
+    std::vector<MergePoint> merge_points;
+    /// Says for each address whether it is one of `merge_points`.
+    std::vector<std::uint8_t> is_merge_point;
+    /// The first entry stands for any cycle that is not a natural loop.
     std::vector<Loop> loops = {{}};
-    /// By address: an index of `places`, whose first entry stands for nowhere.
+    /// Gives for each address an index of `places`, whose first entry stands for no place.
     std::vector<std::uint32_t> origins;
     std::vector<Place> places;
     std::vector<std::string> function_names;
@@ -184,19 +120,36 @@ struct Executable {
     std::vector<std::uint32_t> array_sizes;
     std::vector<Word> static_data;
     std::vector<std::string> strings;
+    /// Each thread calls these once, to make its own resources.
     std::vector<std::function<std::unique_ptr<Resources>(const std::atomic<bool>& interrupt)>> resources;
 
     /// Gives a list of the entry point's results.
-    Decoder decode_return;
+    DatumDecoder decode_return;
     std::vector<std::string> notes;
-    /// How many shots a group may have.
+    /// The most shots that a group may have.
     std::uint32_t most_lanes = UINT32_MAX;
-    /// Whether it calls a module or a plugin that must not see a shot's calls twice.
+    /// Whether the program calls a module or a plugin that must not see a shot's calls twice.
     bool has_side_effects = false;
     /// Whether a plugin may keep handles of the group's store, where the garbage collector cannot see them.
     bool lends_handles = false;
+
+    /// Returns the registers that an instruction of the format `Listed` reads.
+    std::span<const Register> operands_of(const Instruction& instruction) const {
+        return {operands.data() + instruction.b, instruction.a};
+    }
+    /// Returns the registers that a `Native` instruction writes.
+    std::span<const Register> results_of(const Instruction& instruction) const {
+        return {operands.data() + instruction.b + instruction.a, instruction.c};
+    }
 };
 
-std::string disassemble(const Executable& executable);
+/// Returns, for each output site, whether it has one of the tags. Throws `Error` for a tag that no site has.
+std::vector<bool> sites_tagged(const Executable& executable, std::span<const std::string> tags);
 
-}  // namespace hugrun::vm
+/// Appends an instruction's place, and then those of the calls that were inlined to bring it there.
+void append_place(const Executable& executable, Address address, std::vector<StackFrame>& stack);
+
+/// Returns the code as text. `gate_name` names the gate that has this index in the table of gates.
+std::string disassemble(const Executable& executable, std::string_view (*gate_name)(std::uint32_t index));
+
+}  // namespace hugrun::bytecode

@@ -1,6 +1,6 @@
 #include "runtime/bytecode/opcode.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::bytecode {
 namespace {
 
 // clang-format off
@@ -29,4 +29,4 @@ constexpr OpcodeInfo kOpcodes[] = {HUGRUN_ARITHMETIC(HUGRUN_ARITHMETIC_ROW) HUGR
 
 const OpcodeInfo& info(Opcode opcode) { return kOpcodes[static_cast<std::size_t>(opcode)]; }
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::bytecode

@@ -2,7 +2,7 @@
 
 #include "runtime/base/word.hpp"
 
-namespace hugrun::vm {
+namespace hugrun::bytecode {
 
 /// HUGR's signed division has an unsigned divisor and rounds down.
 constexpr Word floor_quotient(Word a, Word b) { return as_signed(a) >= 0 ? a / b : ~(~a / b); }
@@ -10,12 +10,12 @@ constexpr Word floor_quotient(Word a, Word b) { return as_signed(a) >= 0 ? a / b
 /// An operation too rare for an opcode of its own. Like those below, it is defined for all operands.
 using ScalarFunction = Word (*)(Word a, Word b);
 
-}  // namespace hugrun::vm
+}  // namespace hugrun::bytecode
 
 // The meaning of each scalar opcode, written once for the interpreter and the constant folder. None of
 // them traps: lowering puts a branch before any operands that HUGR forbids.
 
-// Name, whether its operands commute, result.
+// A row has the name, whether the operands commute, and the result. It sets r[a] to `r[b] op r[c]`.
 #define HUGRUN_ARITHMETIC(ROW)                                  \
     ROW(Add, true, a + b)                                       \
     ROW(Sub, false, a - b)                                      \
@@ -36,7 +36,7 @@ using ScalarFunction = Word (*)(Word a, Word b);
     ROW(FMul, false, from_real(as_real(a) * as_real(b)))        \
     ROW(FDiv, false, from_real(as_real(a) / as_real(b)))
 
-// Name, its negation, itself with the operands exchanged, result.
+// A row has the name, the opposite comparison, the same one with its operands exchanged, and the result.
 #define HUGRUN_COMPARISONS(ROW)                           \
     ROW(Eq, Ne, Eq, a == b)                               \
     ROW(Ne, Eq, Ne, a != b)                               \

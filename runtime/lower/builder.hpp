@@ -15,7 +15,7 @@ class Builder {
     Function& function() const { return function_; }
     void move_to(BlockId block) { block_ = block; }
     void set_origin(std::uint32_t node) { origin_ = node; }
-    /// Throws `Error` once the budget is spent.
+    /// Takes words from the budget, and throws `Error` once it is spent.
     void charge(std::size_t words);
 
     Value constant(Word word) { return function_.constant(word); }
@@ -31,7 +31,7 @@ class Builder {
     void jump(BlockId target, Values arguments = {}) {
         end(Opcode::Jump, {}, {{target, std::move(arguments)}});
     }
-    /// Goes on in a block that nothing reaches.
+    /// Ends the shot here. Whatever is emitted next goes into a block that nothing reaches.
     void stop(Opcode panic_or_exit, Value signal, Value message);
 
     /// Runs `arm(i)` for the i below `count` that `index` holds, and returns the values that it gives.

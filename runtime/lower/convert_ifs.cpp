@@ -12,7 +12,7 @@ constexpr std::size_t kMostSelects = 2;
 bool is_cheap(const Instruction& instruction) {
     const Opcode opcode = instruction.opcode;
     const bool divides = opcode >= Opcode::DivU && opcode <= Opcode::ModS;
-    return opcode == Opcode::Select || (vm::is_scalar(opcode) && !divides);
+    return opcode == Opcode::Select || (bytecode::is_scalar(opcode) && !divides);
 }
 
 /// One side of a branch: an edge to the join, after a block of cheap work that only this branch enters.

@@ -24,7 +24,8 @@ class Digraph {
     std::span<const Arc> out(Vertex vertex) const { return out_[vertex]; }
     std::span<const Arc> in(Vertex vertex) const { return in_[vertex]; }
 
-    /// The vertices that `root` reaches. Where there is a choice, a vertex is followed by its last successor.
+    /// Returns the vertices that `root` reaches. Where there is a choice, a vertex is followed by its last
+    /// successor.
     std::vector<Vertex> reverse_post_order(Vertex root) const;
 
   private:

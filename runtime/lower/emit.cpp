@@ -10,12 +10,12 @@
 namespace hugrun::ir {
 namespace {
 
-using vm::Address;
-using vm::Register;
+using bytecode::Address;
+using bytecode::Register;
 
 class FunctionEmitter {
   public:
-    FunctionEmitter(Function& function, vm::Executable& executable)
+    FunctionEmitter(Function& function, bytecode::Executable& executable)
         : function_(function),
           executable_(executable),
           code_(executable.code),
@@ -30,7 +30,7 @@ class FunctionEmitter {
         uses_ = use_counts(function);
     }
 
-    vm::Function run() {
+    bytecode::Function run() {
         const auto entry = static_cast<Address>(code_.size());
         for (auto id = static_cast<BlockId>(flow_.size()); id-- > 0;) {
             const BlockId target = is_empty(id) ? flow_.out(id)[0].to : id;
@@ -45,8 +45,9 @@ class FunctionEmitter {
         }
         link(entry);
         find_meetings(entry);
-        std::ranges::sort(allocation_.live_ranges, {},
-                          [](const vm::LiveRange& range) { return std::pair(range.where, range.begin); });
+        std::ranges::sort(allocation_.live_ranges, {}, [](const bytecode::LiveRange& range) {
+            return std::pair(range.where, range.begin);
+        });
         return {function_.name, entry, static_cast<Address>(code_.size()), frame_size(),
                 std::move(allocation_.live_ranges)};
     }
@@ -75,7 +76,7 @@ class FunctionEmitter {
     const Instruction* fused_comparison(const Block& block) const {
         if (block.end.edges.size() != 2 || block.instructions.empty()) return nullptr;
         const Instruction& last = block.instructions.back();
-        const bool fuses = vm::is_comparison(last.opcode) && last.result == block.end.operands[0];
+        const bool fuses = bytecode::is_comparison(last.opcode) && last.result == block.end.operands[0];
         return fuses && uses_[last.result] == 1 ? &last : nullptr;
     }
 
@@ -126,9 +127,10 @@ class FunctionEmitter {
         if (opcode == Opcode::Const) return emit_constant(where(result), *function_.known(operands[0]));
         if (has_immediate(function_, instruction)) {
             const auto word = static_cast<std::uint32_t>(*function_.known(operands[1]));
-            return code_.push_back({vm::with_immediate(opcode), where(result), where(operands[0]), word});
+            return code_.push_back(
+                {bytecode::with_immediate(opcode), where(result), where(operands[0]), word});
         }
-        if (vm::info(opcode).format == vm::Format::Direct) {
+        if (bytecode::info(opcode).format == bytecode::Format::Direct) {
             std::uint32_t fields[] = {0, 0, 0, immediate};
             if (result_count == 1) fields[0] = where(result);
             std::ranges::transform(operands, fields + result_count,
@@ -203,14 +205,14 @@ class FunctionEmitter {
         // Falling through is free. Failing that, the side that stays in the loop should not need two jumps.
         if (taken == next_ || (other != next_ && loops_.depth(other) > loops_.depth(taken))) {
             std::swap(taken, other);
-            test = vm::info(test).negated;
+            test = bytecode::info(test).negated;
         }
-        vm::Instruction jump{vm::with_immediate(vm::as_jump(test)), where(block.end.operands[0]), 0, 0,
-                             taken};
+        bytecode::Instruction jump{bytecode::with_immediate(bytecode::as_jump(test)),
+                                   where(block.end.operands[0]), 0, 0, taken};
         if (comparison != nullptr) {
             const bool immediate = has_immediate(function_, *comparison);
             const Value b = comparison->operands[1];
-            if (!immediate) jump.opcode = vm::as_jump(test);
+            if (!immediate) jump.opcode = bytecode::as_jump(test);
             jump.a = where(comparison->operands[0]);
             jump.b = immediate ? static_cast<std::uint32_t>(*function_.known(b)) : where(b);
         }
@@ -221,7 +223,7 @@ class FunctionEmitter {
     /// Turns the blocks that jumps name into addresses, and fuses bounds checks with their accesses.
     void link(Address entry) {
         for (Address address = entry; address < code_.size(); ++address) {
-            vm::Instruction& instruction = code_[address];
+            bytecode::Instruction& instruction = code_[address];
             if (is_jump(instruction)) {
                 if (addresses_[instruction.d] <= address)
                     instruction.c = repeated_loop(address, instruction.d);
@@ -238,10 +240,10 @@ class FunctionEmitter {
         }
     }
 
-    static bool is_jump(const vm::Instruction& instruction) {
-        const vm::Format format = vm::info(instruction.opcode).format;
-        return instruction.opcode == Opcode::Jump || format == vm::Format::Jump ||
-               format == vm::Format::JumpImmediate;
+    static bool is_jump(const bytecode::Instruction& instruction) {
+        const bytecode::Format format = bytecode::info(instruction.opcode).format;
+        return instruction.opcode == Opcode::Jump || format == bytecode::Format::Jump ||
+               format == bytecode::Format::JumpImmediate;
     }
 
     /// The innermost loop that holds both ends of a jump.
@@ -278,18 +280,18 @@ class FunctionEmitter {
                 meetings_.push_back({addresses_[id], number(), allocation_.starts[id]});
         }
         // Where several share an address, the last one is the point of the instruction there.
-        std::ranges::stable_sort(meetings_, {}, &vm::Meeting::address);
-        executable_.is_meeting.resize(code_.size());
-        for (const vm::Meeting& meeting : meetings_) {
-            if (std::exchange(executable_.is_meeting[meeting.address], 1) != 0)
-                executable_.meetings.pop_back();
-            executable_.meetings.push_back(meeting);
+        std::ranges::stable_sort(meetings_, {}, &bytecode::MergePoint::address);
+        executable_.is_merge_point.resize(code_.size());
+        for (const bytecode::MergePoint& meeting : meetings_) {
+            if (std::exchange(executable_.is_merge_point[meeting.address], 1) != 0)
+                executable_.merge_points.pop_back();
+            executable_.merge_points.push_back(meeting);
         }
     }
 
     const Function& function_;
-    vm::Executable& executable_;
-    std::vector<vm::Instruction>& code_;
+    bytecode::Executable& executable_;
+    std::vector<bytecode::Instruction>& code_;
     Digraph flow_;
     Loops loops_;
     std::vector<BlockId> layout_;
@@ -297,7 +299,7 @@ class FunctionEmitter {
     std::vector<std::uint32_t> uses_;
     std::vector<BlockId> forwards_;  // By block: the first one from it on that has code.
     std::vector<Address> addresses_;
-    std::vector<vm::Meeting> meetings_;
+    std::vector<bytecode::MergePoint> meetings_;
     std::unordered_map<BlockId, std::uint32_t> loop_numbers_;
     BlockId next_ = kNone;
 };
@@ -324,7 +326,7 @@ void remove_unused_functions(Module& module) {
     }
 }
 
-void emit(Module& module, vm::Executable& executable) {
+void emit(Module& module, bytecode::Executable& executable) {
     for (Function& function : module.functions) {
         if (function.blocks.empty()) {
             executable.functions.push_back({function.name});

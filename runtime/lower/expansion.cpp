@@ -8,7 +8,6 @@
 #include "graph/op_lowering.hpp"
 #include "hugrun/graph/package.hpp"
 #include "runtime/lower/library.hpp"
-#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -100,7 +99,7 @@ Expansion::Expansion(const Graph& graph, const Library& library) : original_(gra
         for (std::uint32_t id = 0; id < user.op_count(); ++id) {
             const Op& op = user.op(OpId{id});
             if (op.kind() != OpKind::Extension || library.ops.contains(op.name()) ||
-                plugins::implements_op(*registry, op.name()))
+                library.plugins.implements_op(*registry, op.name()))
                 continue;
             const OpDef* const definition = find_with_lowerings(*registry, op.extension_op());
             if (definition == nullptr) {

@@ -18,14 +18,14 @@ class Expansion {
 
     const Graph& graph() const { return expanded_ ? *expanded_ : original_; }
 
-    /// The function or container that stands for this use of an op, if its definition has lowerings. Throws
-    /// `Error` if none of them will do.
+    /// Returns the function or container that stands for this use of an op, if its definition has lowerings.
+    /// Throws `Error` if none of them will do.
     std::optional<Node> lowering_of(const ExtensionOp& op) const;
 
   private:
     const Graph& original_;
     std::optional<Graph> expanded_;
-    /// By op, the best first: each lowering, or what is wrong with it.
+    /// Lists each op's lowerings, the best first. One that cannot be used is replaced by the reason.
     std::map<std::string, std::vector<std::variant<Node, Error>>> lowerings_;
 };
 

@@ -13,7 +13,7 @@ Digraph flow_graph(const Function& function);
 Digraph sort_blocks(Function& function, std::vector<BlockId>* new_numbers = nullptr);
 
 inline bool goes_back(const Digraph::Arc& arc) { return arc.to <= arc.from; }
-/// Whether an edge that closes a cycle enters the block.
+/// Returns whether an edge that closes a cycle enters the block.
 bool starts_cycle(const Digraph& flow, BlockId block);
 
 inline Edge& edge_of(Function& function, const Digraph::Arc& arc) {
@@ -23,7 +23,7 @@ inline const Edge& edge_of(const Function& function, const Digraph::Arc& arc) {
     return function.blocks[arc.from].end.edges[arc.label];
 }
 
-/// The block that defines each computed value; `kNone` for the others.
+/// Returns the block that defines each computed value, and `kNone` for the other values.
 std::vector<BlockId> defining_blocks(const Function& function);
 std::vector<std::uint32_t> use_counts(const Function& function);
 
@@ -32,11 +32,11 @@ class Loops {
   public:
     explicit Loops(const Digraph& flow);
 
-    /// Whether every cycle is in a natural loop.
+    /// Returns whether every cycle is in a natural loop.
     bool reducible() const { return reducible_; }
-    /// The innermost loop that holds the block, which for a header is its own; or `kNone`.
+    /// Returns the innermost loop that holds the block, or `kNone`. A header is in its own loop.
     BlockId loop_of(BlockId block) const { return loop_[block]; }
-    /// The loop around a loop, or `kNone`.
+    /// Returns the loop around a loop, or `kNone`.
     BlockId outer(BlockId header) const { return outer_[header]; }
     std::uint32_t depth(BlockId block) const { return depth_[block]; }
 

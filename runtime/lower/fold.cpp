@@ -30,7 +30,7 @@ class Folder {
             });
             block.for_each_definition([&](Value value) { facts_[value].block = id; });
             for (const Instruction& instruction : block.instructions) {
-                if (vm::is_scalar(instruction.opcode)) facts_[instruction.result].scalar = &instruction;
+                if (bytecode::is_scalar(instruction.opcode)) facts_[instruction.result].scalar = &instruction;
             }
             fold_branch(id);
         }
@@ -161,7 +161,7 @@ class Folder {
         for (Value& operand : instruction.operands) update(operand);
         Values& operands = instruction.operands;
         Value same = kNone;
-        if (vm::is_scalar(instruction.opcode)) {
+        if (bytecode::is_scalar(instruction.opcode)) {
             same = fold_scalar(instruction);
         } else if (instruction.opcode == Opcode::Select) {
             same = fold_select(instruction);
@@ -210,7 +210,7 @@ class Folder {
     Value fold_scalar(Instruction& instruction) {
         Values& operands = instruction.operands;
         if (!function_.is_computed(operands[0])) {
-            const vm::OpcodeInfo& row = vm::info(instruction.opcode);
+            const bytecode::OpcodeInfo& row = bytecode::info(instruction.opcode);
             if (const std::optional<Word> b = function_.known(operands[1])) {
                 return function_.constant(row.evaluate(*function_.known(operands[0]), *b));
             }

@@ -36,7 +36,7 @@ Instruction Function::make(Opcode opcode, Values operands, std::span<const Slot>
     const auto first = static_cast<Value>(values_.size());
     for (const Slot slot : results) fresh(slot);
     return {opcode,
-            vm::info(opcode).effect,
+            bytecode::info(opcode).effect,
             immediate,
             0,
             std::move(operands),
@@ -46,7 +46,7 @@ Instruction Function::make(Opcode opcode, Values operands, std::span<const Slot>
 
 Instruction Function::make(Opcode opcode, Value a, Value b) {
     const int bits = (slot(a) == Slot::Bit ? 1 : 0) + (slot(b) == Slot::Bit ? 1 : 0);
-    const bool is_bit = vm::is_comparison(opcode) || (opcode == Opcode::And && bits > 0) ||
+    const bool is_bit = bytecode::is_comparison(opcode) || (opcode == Opcode::And && bits > 0) ||
                         ((opcode == Opcode::Or || opcode == Opcode::Xor) && bits == 2);
     const Slot result = is_bit ? Slot::Bit : Slot::Data;
     return make(opcode, {a, b}, {&result, 1});

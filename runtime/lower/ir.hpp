@@ -13,8 +13,8 @@
 /// the work on them is the order of instructions, which no pass changes for those with effects.
 namespace hugrun::ir {
 
-using vm::Effect;
-using vm::Opcode;
+using bytecode::Effect;
+using bytecode::Opcode;
 
 /// An index of `Function::values`.
 using Value = std::uint32_t;
@@ -49,7 +49,7 @@ struct Edge {
     Values arguments;
 };
 
-/// How a block ends: `Jump` along its one edge; `Switch` along the edge that its operand indexes; or
+/// Says how a block ends: `Jump` along its one edge; `Switch` along the edge that its operand indexes; or
 /// `Return`, `Panic` or `Exit` with its operands.
 struct Terminator {
     Opcode opcode = Opcode::Return;
@@ -89,7 +89,7 @@ struct Block {
 
 class Function {
   public:
-    /// The fields of the variants that a sum does not hold, and the results of what never returns.
+    /// This stands for the fields of the variants that a sum does not hold, and for results that never come.
     static constexpr Value kUndefined = 0;
 
     std::string name;
@@ -100,22 +100,22 @@ class Function {
     Value fresh(Slot slot);
     Values fresh(std::span<const Slot> slots);
     BlockId add_block(std::span<const Slot> parameters = {});
-    /// An instruction with fresh results, which is in no block yet.
+    /// Returns an instruction with fresh results, which is in no block yet.
     Instruction make(Opcode opcode, Values operands, std::span<const Slot> results,
                      std::uint32_t immediate = 0);
-    /// The same for a scalar opcode.
+    /// Returns an instruction of a scalar opcode, which is in no block yet.
     Instruction make(Opcode opcode, Value a, Value b);
 
     std::size_t value_count() const { return values_.size(); }
     Slot slot(Value value) const { return values_[value].slot; }
     void narrow_to_bit(Value value) { values_[value].slot = Slot::Bit; }
-    /// Whether a block defines it: it is neither a constant nor undefined.
+    /// Returns whether a block defines the value, which is then neither a constant nor undefined.
     bool is_computed(Value value) const { return values_[value].is_computed; }
-    /// An undefined value may be anything, and counts as 0.
+    /// Returns a constant's word. An undefined value may be anything, and counts as 0.
     std::optional<Word> known(Value value) const {
         return is_computed(value) ? std::nullopt : std::optional(values_[value].word);
     }
-    /// Blocks and instructions.
+    /// Returns the number of blocks and instructions together.
     std::size_t size() const;
 
   private:
@@ -129,7 +129,7 @@ class Function {
     std::unordered_map<Word, Value> constants_;
 };
 
-/// Removes the parameters that `unwanted` picks, but for the function's own, and the arguments passed to
+/// Removes the parameters that `unwanted` picks, other than the function's own, and the arguments passed to
 /// them.
 template <class Predicate>
 void remove_parameters(Function& function, Predicate unwanted) {
@@ -152,7 +152,7 @@ class Copier {
     Copier(const Function& from, Function& to) : from_(from), to_(to) {}
 
     void map(Value original, Value copy) { copies_[original] = copy; }
-    /// Within one function, a value that has no copy stands for itself.
+    /// Returns a value's copy. Within one function, a value that has no copy stands for itself.
     Value operator()(Value original);
     /// Parameters that are already mapped are left out. Edges keep their targets.
     Block copy(const Block& block);

@@ -3,7 +3,6 @@
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
 #include "runtime/lower/old_names.hpp"
-#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -12,11 +11,11 @@ constexpr std::size_t kMostParts = std::size_t{1} << 21;
 
 struct FieldDecoder {
     std::uint32_t offset;
-    vm::Decoder decode;
+    bytecode::DatumDecoder decode;
 };
 
-vm::Decoder sum_decoder(std::vector<std::vector<FieldDecoder>> variants) {
-    return [variants = std::move(variants)](vm::Group& group, const Word* slots) {
+bytecode::DatumDecoder sum_decoder(std::vector<std::vector<FieldDecoder>> variants) {
+    return [variants = std::move(variants)](vm::NativeContext& group, const Word* slots) {
         Datum::List items;
         const bool tagged = variants.size() > 1;
         if (tagged) items.push_back({as_signed(slots[0])});
@@ -34,8 +33,8 @@ struct FieldFinder {
 
 std::shared_ptr<const QubitFinder> sum_finder(std::vector<std::vector<FieldFinder>> variants) {
     if (std::ranges::all_of(variants, &std::vector<FieldFinder>::empty)) return nullptr;
-    return shared_finder([variants = std::move(variants)](vm::Group& group, Word* slots, std::size_t stride,
-                                                          std::vector<Word*>& found) {
+    return shared_finder([variants = std::move(variants)](vm::NativeContext& group, Word* slots,
+                                                          std::size_t stride, std::vector<Word*>& found) {
         for (const auto& [offset, find] : variants[variants.size() > 1 ? slots[0] : 0])
             (*find)(group, slots + offset * stride, stride, found);
     });
@@ -73,7 +72,7 @@ Layout Lowering::sum_layout(const Type& type) {
     sum.decode = sum_decoder(std::move(decoders));
     sum.find_qubits = sum_finder(std::move(finders));
     if (type == types::boolean()) {
-        sum.decode = [](vm::Group&, const Word* slots) { return Datum{slots[0] != 0}; };
+        sum.decode = [](vm::NativeContext&, const Word* slots) { return Datum{slots[0] != 0}; };
     }
     if (std::ranges::all_of(droppable, &std::vector<Droppable>::empty)) return sum;
 
@@ -97,7 +96,7 @@ const Layout& Lowering::layout(const Type& type) {
         made.slots = {Slot::Data, Slot::Data};
     } else if (is_old_name(type.text())) {
         made = layout(with_current_names(type));
-    } else if (std::optional<Layout> registered = plugins::layout_of(*this, type)) {
+    } else if (std::optional<Layout> registered = library.plugins.layout_of(*this, type)) {
         made = std::move(*registered);
     } else {
         const auto handler = library.types.find(std::string(type.text()));
@@ -109,11 +108,11 @@ const Layout& Lowering::layout(const Type& type) {
         made = handler->second(*this, type);
     }
     if (!made.decode) {
-        made.decode = [type](vm::Group&, const Word*) { return Datum{to_string(type)}; };
+        made.decode = [type](vm::NativeContext&, const Word*) { return Datum{to_string(type)}; };
     }
     // Copies of a decoder share it, as types share their parts.
-    made.decode = [shared = std::make_shared<vm::Decoder>(std::move(made.decode))](
-                      vm::Group& group, const Word* slots) { return (*shared)(group, slots); };
+    made.decode = [shared = std::make_shared<bytecode::DatumDecoder>(std::move(made.decode))](
+                      vm::NativeContext& group, const Word* slots) { return (*shared)(group, slots); };
     return layouts_[type] = std::move(made);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/lower/lowering.hpp"
+#include "runtime/lower/plugin_hooks.hpp"
 
 namespace hugrun::lower {
 
@@ -16,9 +16,9 @@ struct OpUse {
     std::span<const Value> input(std::size_t index) const {
         return std::span(slots).subspan(starts[index], starts[index + 1] - starts[index]);
     }
-    /// The slots of the inputs from this one on.
+    /// Returns the slots of the inputs from this one on.
     Values inputs_from(std::size_t index) const { return {slots.begin() + starts[index], slots.end()}; }
-    /// An input that has one slot.
+    /// Returns an input that has one slot.
     Value operator[](std::size_t index) const { return slots[starts[index]]; }
 
     const Term& argument(std::size_t index) const { return op.arguments[index]; }
@@ -29,7 +29,7 @@ struct OpUse {
 
 /// One call in the graph.
 struct Call {
-    /// Absent for an indirect call.
+    /// An indirect call has no callee.
     std::optional<Node> callee;
     std::span<const Term> arguments;
     Signature signature;
@@ -44,10 +44,14 @@ using OpHandler = std::function<Values(const OpUse&)>;
 using TypeHandler = std::function<Layout(Lowering&, const Type&)>;
 using ConstantHandler = std::function<Values(Emitter&, const Constant&)>;
 
-/// What ops, types and constants mean when they run. Ops and types are keyed by their qualified name, a
+/// Says what ops, types and constants mean when they run. Ops and types are keyed by their qualified name, a
 /// custom constant by its own name, and a sequence constant by the name of its type.
 class Library {
   public:
+    explicit Library(const PluginHooks& plugins) : plugins(plugins) {}
+
+    /// These are asked about whatever the tables below do not have.
+    const PluginHooks& plugins;
     std::unordered_map<std::string, OpHandler> ops;
     std::unordered_map<std::string, TypeHandler> types;
     std::unordered_map<std::string, ConstantHandler> custom_constants;
@@ -61,13 +65,13 @@ class Library {
     void add_op(std::string_view extension, std::string_view name, OpHandler handler) {
         ops[std::string(extension).append(1, '.').append(name)] = std::move(handler);
     }
-    /// For a type whose layout does not depend on its arguments.
+    /// Adds a type whose layout does not depend on its arguments.
     void add_type(const std::string& qualified_name, const Layout& layout) {
         types[qualified_name] = [layout](Lowering&, const Type&) { return layout; };
     }
 };
 
-/// The handler of an op whose outputs are its inputs, slot for slot.
+/// Handles an op whose outputs are its inputs, slot for slot.
 inline Values pass_through(const OpUse& use) { return use.slots; }
 
 }  // namespace hugrun::lower

@@ -6,9 +6,9 @@
 #include "graph/op_lowering.hpp"
 #include "graph/validate/checks.hpp"
 #include "runtime/lower/emit.hpp"
+#include "runtime/lower/library.hpp"
 #include "runtime/lower/origins.hpp"
 #include "runtime/lower/translate.hpp"
-#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -42,7 +42,7 @@ void check_entry(const Hierarchy& hierarchy, Node entry) {
     if (!graph.op(graph.enclosing_function(entry).value()).scheme().parameters.empty())
         refuse("it is generic");
     const std::span inputs = (is_function ? op.scheme().body : op.signature()).inputs();
-    if (!std::ranges::all_of(inputs, vm::can_be_argument)) {
+    if (!std::ranges::all_of(inputs, bytecode::can_be_argument)) {
         refuse(fmt::format("it takes {}, but only bools, integers, floats and arrays of them can be given",
                            to_string(inputs)));
     }
@@ -52,7 +52,7 @@ void check_entry(const Hierarchy& hierarchy, Node entry) {
 }  // namespace
 
 void check_and_translate(Lowering& lowering) {
-    plugins::check_conflicts(lowering);
+    lowering.library.plugins.check_conflicts(lowering);
     const Hierarchy hierarchy(lowering.graph);
     if (std::vector<Diagnostic> faults = validate(hierarchy); !faults.empty())
         throw Rejected(std::move(faults));
@@ -62,7 +62,7 @@ void check_and_translate(Lowering& lowering) {
     if (!lowering.diagnostics.empty()) throw Rejected(lowering.diagnostics.take());
 }
 
-vm::Executable compile(const Graph& graph, const CompileOptions& options, const Library& library) {
+bytecode::Executable compile(const Graph& graph, const CompileOptions& options, const Library& library) {
     Lowering lowering(graph, options, library);
     check_and_translate(lowering);
     lowering.finish_services();

@@ -4,7 +4,6 @@
 
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
-#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -54,8 +53,8 @@ std::uint32_t Lowering::array_size(std::uint32_t words) {
     return intern(array_sizes_, words, executable.array_sizes, words);
 }
 
-std::uint32_t Lowering::scalar_function(vm::ScalarFunction function) {
-    std::vector<vm::ScalarFunction>& table = module.scalar_functions;
+std::uint32_t Lowering::scalar_function(bytecode::ScalarFunction function) {
+    std::vector<bytecode::ScalarFunction>& table = module.scalar_functions;
     const auto index = static_cast<std::uint32_t>(std::ranges::find(table, function) - table.begin());
     if (index == table.size()) table.push_back(function);
     return index;
@@ -83,7 +82,8 @@ Values Emitter::load(const Constant& constant) {
         constant.kind() == Kind::Custom ? lowering.library.custom_constants : lowering.library.sequences;
     const auto handler = handlers.find(name);
     if (handler == handlers.end()) {
-        if (std::optional<Values> loaded = plugins::load_constant(*this, constant)) return *loaded;
+        if (std::optional<Values> loaded = lowering.library.plugins.load_constant(*this, constant))
+            return *loaded;
         fail(Code::Unsupported, "hugrun cannot load a constant {}", printable(name));
     }
     lowering.layout(constant.type());  // Checks the type.
@@ -110,13 +110,13 @@ Values Emitter::fallible(const Type& type, Value condition, const std::function<
                   [&](std::size_t tag) { return make_sum(type, tag, tag == 1 ? fields() : otherwise); });
 }
 
-Value Emitter::apply(vm::ScalarFunction function, Value a, Value b) {
+Value Emitter::apply(bytecode::ScalarFunction function, Value a, Value b) {
     return emit(Opcode::Apply, {a, b == ir::Function::kUndefined ? a : b}, Slot::Data,
                 lowering.scalar_function(function));
 }
 
-Values Emitter::call_native(vm::Native native, Values operands, std::span<const Slot> results) {
-    std::vector<vm::Native>& natives = lowering.executable.natives;
+Values Emitter::call_native(bytecode::Native native, Values operands, std::span<const Slot> results) {
+    std::vector<bytecode::Native>& natives = lowering.executable.natives;
     ir::Instruction call = function().make(Opcode::Native, std::move(operands), results,
                                            static_cast<std::uint32_t>(natives.size()));
     call.effect = native.effect;

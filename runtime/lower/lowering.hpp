@@ -22,33 +22,33 @@ class Emitter;
 
 /// Adds the addresses of the qubits in a value, whose slots are `stride` words apart, to `found`.
 using QubitFinder =
-    std::function<void(vm::Group& group, Word* slots, std::size_t stride, std::vector<Word*>& found)>;
+    std::function<void(vm::NativeContext& group, Word* slots, std::size_t stride, std::vector<Word*>& found)>;
 
 inline std::shared_ptr<const QubitFinder> shared_finder(QubitFinder finder) {
     return std::make_shared<const QubitFinder>(std::move(finder));
 }
 
-/// How a value of one type lies in words.
+/// Says how a value of one type is laid out in words.
 struct Layout {
     Slots slots;
-    /// If empty, the user sees the type's name.
-    vm::Decoder decode = {};
-    /// Emits what releases a value that is dropped. Empty if nothing does.
+    /// If this is empty, the user sees the type's name.
+    bytecode::DatumDecoder decode = {};
+    /// Emits what releases a value that is dropped. It is empty if nothing needs releasing.
     std::function<void(Emitter&, std::span<const Value>)> drop = {};
-    /// Null if the type holds no qubits.
+    /// It is null if the type holds no qubits.
     std::shared_ptr<const QubitFinder> find_qubits = {};
-    /// For a sum, where each variant's fields start, and then the end. A tag comes first, unless there is
-    /// only one variant. Variants do not overlap, so that each slot holds one kind of thing.
+    /// For a sum, this lists where each variant's fields start, and then the end. A tag comes first, unless
+    /// there is only one variant. Variants do not overlap, so that each slot holds one kind of thing.
     std::vector<std::uint32_t> variants = {};
-    /// The value itself and, for a sum, the parts of all its fields.
+    /// Counts the value itself and, for a sum, the parts of all its fields. It bounds the cost of lowering.
     std::size_t parts = 1;
 };
 
-/// What an extension gathers while one program is lowered.
+/// Holds what an extension gathers while one program is lowered.
 class Service {
   public:
     virtual ~Service() = default;
-    /// Called once every op has been lowered without a fault.
+    /// Is called once every op has been lowered without a fault.
     virtual void finish() {}
 };
 
@@ -70,20 +70,20 @@ class Lowering {
     Lowering(const Graph& graph, const CompileOptions& options, const Library& library);
 
     const Expansion expansion;
-    /// The expanded one.
+    /// This is the graph with the lowerings of its ops added.
     const Graph& graph;
     const CompileOptions& options;
     const Library& library;
     Diagnostics diagnostics;
-    vm::Executable executable;
+    bytecode::Executable executable;
     ir::Module module;
-    /// By function of `module`. Translating one may ask for more.
+    /// There is one for each function of `module`. Translating one may ask for more.
     std::vector<Instance> instances;
     std::size_t budget;
 
-    /// Of a type with no variables. Throws `Error` for one that cannot run.
+    /// Returns the layout of a type with no variables. Throws `Error` for one that cannot run.
     const Layout& layout(const Type& type);
-    /// The layout of a tuple of these.
+    /// Returns the layout of a tuple of these types.
     const Layout& layout(std::span<const Type> row) { return layout(types::tuple({row.begin(), row.end()})); }
 
     /// These give an index of the table that holds the thing, adding it if it is new.
@@ -92,9 +92,9 @@ class Lowering {
     std::uint32_t function_value(std::string name, Signature signature, ValueBody body);
     std::uint32_t string(std::string_view text);
     std::uint32_t array_size(std::uint32_t words);
-    std::uint32_t scalar_function(vm::ScalarFunction function);
+    std::uint32_t scalar_function(bytecode::ScalarFunction function);
 
-    /// The program's one `T`, which is made from this on first use.
+    /// Returns the program's one `T`, which is made from this on first use.
     template <class T>
     T& service() {
         std::unique_ptr<Service>& service = services_[typeid(T)];
@@ -123,16 +123,17 @@ class Emitter : public ir::Builder {
 
     Values load(const Constant& constant);
     Values make_sum(const Type& type, std::size_t tag, std::span<const Value> fields);
-    /// The sum's variant 1, of what `fields` gives, if `condition` is 1; else variant 0 of `otherwise`.
+    /// Emits a sum. If `condition` is 1 it is variant 1, of what `fields` gives, and if not it is variant 0,
+    /// of `otherwise`.
     Values fallible(const Type& type, Value condition, const std::function<Values()>& fields,
                     const Values& otherwise = {});
     std::span<const Value> fields(const Type& type, std::span<const Value> sum, std::size_t tag);
 
-    Value apply(vm::ScalarFunction function, Value a, Value b = ir::Function::kUndefined);
-    Values call_native(vm::Native native, Values operands, std::span<const Slot> results = {});
+    Value apply(bytecode::ScalarFunction function, Value a, Value b = ir::Function::kUndefined);
+    Values call_native(bytecode::Native native, Values operands, std::span<const Slot> results = {});
     Values call_value(std::span<const Value> function, Values arguments, std::span<const Slot> results);
 
-    /// A `prelude.error`: its signal, then its message.
+    /// Emits a `prelude.error`, whose slots are its signal and its message.
     Values error(Word signal, std::string_view message);
     void panic_if(Value condition, Word signal, std::string_view message);
 };

@@ -4,7 +4,7 @@
 
 namespace hugrun::lower {
 
-void describe_origins(const Graph& graph, const ir::Origins& origins, vm::Executable& executable) {
+void describe_origins(const Graph& graph, const ir::Origins& origins, bytecode::Executable& executable) {
     // Nodes come after their parents, so one sweep finds every node's function.
     std::vector<std::uint32_t> functions(graph.node_count());
     for (Node node{1}; node.index < graph.node_count(); ++node.index) {

@@ -2,11 +2,12 @@
 
 #include "runtime/lower/ir.hpp"
 
-/// Each pass that returns a bool says whether it changed the function.
+// The passes over SSA form. Each one that returns a bool says whether it changed the function.
 namespace hugrun::ir {
 
-/// Where instructions came from. An origin is a node of the graph, the root standing for nowhere; or, from
-/// `kInlined` on, a node and the origin of the inlined call that it was reached through.
+/// Records where instructions came from. An origin below `kInlined` is a node of the graph, and the root
+/// stands for no place. Any other origin stands for a node and the origin of the inlined call that it was
+/// reached through.
 class Origins {
   public:
     std::uint32_t node(std::uint32_t origin) const {
@@ -15,7 +16,7 @@ class Origins {
     std::uint32_t caller(std::uint32_t origin) const {
         return origin < kInlined ? 0 : inlined_[origin - kInlined].second;
     }
-    /// What `origin` becomes when its function is inlined at `call`.
+    /// Returns what `origin` becomes when its function is inlined at `call`.
     std::uint32_t through(std::uint32_t origin, std::uint32_t call);
 
   private:
@@ -27,12 +28,12 @@ class Origins {
 /// The functions of a program, which calls and function values name by index. A shot starts in the first.
 struct Module {
     std::vector<Function> functions;
-    /// By function: whether it is ever used as a value.
+    /// Says for each function whether it is ever used as a value.
     std::vector<bool> is_loaded;
     Origins origins;
-    std::vector<vm::ScalarFunction> scalar_functions;
-    /// By function, once it is optimised, and by result: the parameter that it always is, or `kNone`. Linear
-    /// values make that common, since a function hands back the qubits and arrays that it was lent.
+    std::vector<bytecode::ScalarFunction> scalar_functions;
+    /// Gives, for each result of each optimised function, the parameter that it always equals, or `kNone`.
+    /// Linear values make that common, since a function hands back the qubits and arrays that it was lent.
     std::vector<std::vector<std::uint32_t>> returned_parameters;
 };
 
@@ -47,7 +48,7 @@ bool remove_dead_code(Function& function);
 bool merge_blocks(Function& function);
 /// Sends an edge that decides a later branch straight to where that branch goes.
 bool thread_jumps(Function& function);
-/// Turns a branch whose sides only compute a value or two into selects.
+/// Turns a branch whose arms only compute a value or two into selects.
 bool convert_ifs(Function& function);
 
 /// Inlines small functions and runs the passes above until they find nothing more.

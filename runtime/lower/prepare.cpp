@@ -29,13 +29,13 @@ void sink(Function& function, const Loops& loops) {
     };
     for (BlockId id = 0; id < function.blocks.size(); ++id) {
         for (const Instruction& instruction : function.blocks[id].instructions) {
-            if (!vm::is_scalar(instruction.opcode) || uses[instruction.result] > kMostCopies) continue;
+            if (!bytecode::is_scalar(instruction.opcode) || uses[instruction.result] > kMostCopies) continue;
             candidates[instruction.result] = {&instruction, id, uses[instruction.result]};
         }
     }
     for_each_final_use([&](BlockId id, Value /*use*/, Candidate& candidate) {
-        const bool fuses =
-            function.blocks[id].end.edges.size() == 2 && vm::is_comparison(candidate.instruction->opcode);
+        const bool fuses = function.blocks[id].end.edges.size() == 2 &&
+                           bytecode::is_comparison(candidate.instruction->opcode);
         if (fuses || loops.depth(id) <= loops.depth(candidate.block)) --candidate.uses_left;
     });
     std::erase_if(candidates, [](const auto& entry) { return entry.second.uses_left > 0; });
@@ -47,7 +47,7 @@ void sink(Function& function, const Loops& loops) {
     });
     for (Block& block : function.blocks) {
         std::erase_if(block.instructions, [&](const Instruction& instruction) {
-            return vm::is_scalar(instruction.opcode) && candidates.contains(instruction.result);
+            return bytecode::is_scalar(instruction.opcode) && candidates.contains(instruction.result);
         });
     }
     for (auto& [id, copy] : copies) function.blocks[id].instructions.push_back(std::move(copy));
@@ -114,7 +114,7 @@ std::vector<BlockId> gather_loops(const std::vector<BlockId>& order, const Loops
 }  // namespace
 
 bool has_immediate(const Function& function, const Instruction& instruction) {
-    if (!vm::is_scalar(instruction.opcode)) return false;
+    if (!bytecode::is_scalar(instruction.opcode)) return false;
     const std::optional<Word> word = function.known(instruction.operands[1]);
     return word && as_signed(*word) == static_cast<std::int32_t>(*word);
 }

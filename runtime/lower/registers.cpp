@@ -145,13 +145,13 @@ class Allocator {
         }
         std::ranges::stable_sort(order.begin() + parameters, order.end(), {},
                                  [&](Value value) { return lives_[value].front().begin; });
-        using Held = std::pair<Point, vm::Register>;
+        using Held = std::pair<Point, bytecode::Register>;
         std::priority_queue<Held, std::vector<Held>, std::greater<>> held;
         result_.registers.resize(lives_.size());
         for (const Value value : order) {
             const Life& life = lives_[value];
             const bool reuses = !held.empty() && held.top().first <= life.front().begin;
-            const vm::Register chosen = result_.registers[value] =
+            const bytecode::Register chosen = result_.registers[value] =
                 reuses ? held.top().second : result_.spare++;
             if (reuses) held.pop();
             held.emplace(life.back().end, chosen);

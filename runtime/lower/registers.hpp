@@ -6,12 +6,12 @@
 namespace hugrun::ir {
 
 struct Allocation {
-    /// By value. A function's parameters have the first registers.
-    std::vector<vm::Register> registers;
-    /// One more than the values need, for breaking cycles of moves.
-    vm::Register spare = 0;
-    std::vector<vm::LiveRange> live_ranges;
-    /// By block: the point at which it starts.
+    /// Gives each value's register. A function's parameters have the first registers.
+    std::vector<bytecode::Register> registers;
+    /// No value has this register. It is used to break cycles of moves.
+    bytecode::Register spare = 0;
+    std::vector<bytecode::LiveRange> live_ranges;
+    /// Gives the point at which each block starts.
     std::vector<std::uint32_t> starts;
 };
 

@@ -50,7 +50,7 @@ class Repair {
     struct Mark {
         const BlockVersions* group = nullptr;
         const Values* versions = nullptr;
-        bool is_meeting = false;
+        bool is_merge_point = false;
     };
     struct Meeting {
         BlockId block;
@@ -91,7 +91,7 @@ class Repair {
             const BlockId block = marked_.emplace_back(pending.back());
             pending.pop_back();
             for (const Digraph::Arc& arc : frontiers_.out(block)) {
-                if (!std::exchange(mark(arc.to).is_meeting, true)) pending.push_back(arc.to);
+                if (!std::exchange(mark(arc.to).is_merge_point, true)) pending.push_back(arc.to);
             }
         }
         parameters_ = {};
@@ -110,7 +110,7 @@ class Repair {
     BlockId nearest_marked(BlockId block) {
         // A use may be far below, so the climb stops once trying every marked block would be quicker.
         for (std::size_t steps = marked_.size(); steps > 0; --steps, block = dominators_.parent(block)) {
-            if (mark(block).versions != nullptr || mark(block).is_meeting) return block;
+            if (mark(block).versions != nullptr || mark(block).is_merge_point) return block;
         }
         BlockId nearest = kNone;
         for (const BlockId candidate : marked_) {

@@ -8,7 +8,7 @@ namespace hugrun::ir {
 struct BlockVersions {
     struct Version {
         BlockId block;
-        /// In the order of the original's `for_each_definition`.
+        /// They are in the order of the original's `for_each_definition`.
         Values values;
     };
 

@@ -90,7 +90,7 @@ class Threader {
             return false;
         const std::size_t index =
             std::ranges::find(to.parameters, to.end.operands[0]) - to.parameters.begin();
-        return index < to.parameters.size() && vm::is_comparison(from.instructions.back().opcode) &&
+        return index < to.parameters.size() && bytecode::is_comparison(from.instructions.back().opcode) &&
                from.end.edges[0].arguments[index] == from.instructions.back().result;
     }
 
@@ -101,11 +101,11 @@ class Threader {
                 facts_.emplace_back(block.parameters[i], *word);
         }
         for (const Instruction& instruction : block.instructions) {
-            if (!vm::is_scalar(instruction.opcode)) continue;
+            if (!bytecode::is_scalar(instruction.opcode)) continue;
             const std::optional<Word> a = known(instruction.operands[0]);
             const std::optional<Word> b = known(instruction.operands[1]);
             if (a && b)
-                facts_.emplace_back(instruction.result, vm::info(instruction.opcode).evaluate(*a, *b));
+                facts_.emplace_back(instruction.result, bytecode::info(instruction.opcode).evaluate(*a, *b));
         }
     }
 

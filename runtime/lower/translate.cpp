@@ -6,7 +6,6 @@
 #include "extension/fail.hpp"
 #include "runtime/lower/library.hpp"
 #include "runtime/lower/old_names.hpp"
-#include "runtime/plugins/emit.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -19,7 +18,7 @@ using ir::joined;
 Values emit_call(Emitter& emit, Node callee, const std::vector<Term>& arguments, const Signature& signature,
                  const Values& slots, bool is_through_value) {
     if (emit.lowering.graph.op(callee).kind() == OpKind::FuncDecl)
-        return plugins::call_declared(emit, callee, arguments, signature, slots);
+        return emit.lowering.library.plugins.call_declared(emit, callee, arguments, signature, slots);
     const auto plainly = [&] {
         return emit.emit(Opcode::Call, slots, emit.lowering.layout(signature.outputs()).slots,
                          emit.lowering.function(callee, arguments));
@@ -234,7 +233,8 @@ class Translator {
 
     Values load_function(const Op& op) {
         const Node function = static_source(op);
-        if (graph_.op(function).kind() == OpKind::FuncDecl) plugins::find_declared(graph_, function);
+        if (graph_.op(function).kind() == OpKind::FuncDecl)
+            lowering_.library.plugins.require_defined(graph_, function);
         const Signature signature(concrete(op.signature().outputs()[0]));
         const auto body = [function, signature, arguments = concrete(op.arguments())](Emitter& emit, Value,
                                                                                       const Values& slots) {
@@ -294,8 +294,8 @@ class Translator {
         OpUse use{*emit_, applied, {}, {}};
         use.slots = inputs(op, &use.starts);
         if (handler != nullptr) return (*handler)(use);
-        if (plugins::implements_op(graph_.registry(), applied.qualified_name))
-            return plugins::emit_op(use, op.extension_op().version);
+        if (lowering_.library.plugins.implements_op(graph_.registry(), applied.qualified_name))
+            return lowering_.library.plugins.emit_op(use, op.extension_op().version);
         const std::optional<Node> body = lowering_.expansion.lowering_of(applied);
         if (!body) fail(Code::Unsupported, "hugrun cannot run the op {}", printable(applied.qualified_name));
         const bool is_generic = !graph_.op(*body).scheme().parameters.empty();

@@ -11,7 +11,7 @@ namespace hugrun::modules {
 ///
 /// Arguments and results are as `Session` has them. A failure throws `Error`, after which the lanes of the
 /// call must be disposed of.
-class Contexts : public vm::Resources {
+class Contexts : public bytecode::Resources {
   public:
     /// At most this many contexts may be open, and their handles are numbered from 0.
     static constexpr std::size_t kMostOpen = 65'536;

@@ -3,21 +3,21 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
-#include "runtime/ops/array.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/ops/built_in.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
 
 std::uint32_t parameter(Lowering& lowering, std::string_view name, const Type& type) {
-    std::vector<vm::Parameter>& parameters = lowering.executable.parameters;
-    const auto known = std::ranges::find(parameters, name, &vm::Parameter::name);
+    std::vector<bytecode::Parameter>& parameters = lowering.executable.parameters;
+    const auto known = std::ranges::find(parameters, name, &bytecode::Parameter::name);
     if (known != parameters.end() && known->type != type) {
         fail(Code::TypeMismatch, "the argument {} is read as {} and as {}", printable(name),
              to_string(known->type), to_string(type));
     }
     if (known != parameters.end()) return static_cast<std::uint32_t>(known - parameters.begin());
-    if (!vm::can_be_argument(type)) {
+    if (!bytecode::can_be_argument(type)) {
         fail(Code::Unsupported,
              "the argument {} is a {}, but only bools, integers, floats and arrays of them can be given",
              printable(name), to_string(type));
@@ -31,19 +31,21 @@ Values read_argument(const OpUse& use) {
     const Type& type = use.output_type(0);
     const std::uint32_t index = parameter(emit.lowering, use.argument(0).text(), type);
     if (use.output_slots()[0] != Slot::Handle) {
-        const auto run = [index](vm::Group& group, const Word*, Word* out) {
+        const auto run = [index](vm::NativeContext& group, const Word*, Word* out) {
             *out = group.argument(index)[0];
         };
         return emit.call_native({"read_argument", Effect::Reads, run}, {}, use.output_slots());
     }
-    const auto fill = [index](vm::Group& group, const Word* array, Word*) {
+    const auto fill = [index](vm::NativeContext& group, const Word* array, Word*) {
         Word address = *array + group.argument(index).size();
         for (const Word word : group.argument(index)) group.heap().store(address++, {word});
     };
     const Value array = Array(emit, type).allocate();
-    emit.call_native(
-        vm::Native{"read_argument", Effect::Classical, fill}.with_role(vm::Native::Role::IgnoresElements),
-        {array});
+    emit.call_native({.name = "read_argument",
+                      .effect = Effect::Classical,
+                      .run = fill,
+                      .role = Native::Role::IgnoresElements},
+                     {array});
     return {array};
 }
 

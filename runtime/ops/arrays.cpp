@@ -1,6 +1,6 @@
 // collections.array, collections.borrow_arr and the older collections.value_array.
 
-#include "runtime/ops/array.hpp"
+#include "runtime/ops/built_in.hpp"
 
 namespace hugrun::ops {
 namespace {

@@ -1,12 +1,22 @@
+// runtime/ops: says what the ops, types and constants of the built-in extensions mean when they run.
+//
+// Each file handles one extension, or a few that belong together. Start with logic.cpp, which is short, and
+// then quantum.cpp. To add an op, register a handler in its file's `add_` function. A handler emits opcodes,
+// or a `Native` whose row declares its effect and its role. A new file's `add_` function is declared below
+// and listed in built_in.cpp.
+
 #pragma once
 
 #include "extension/json.hpp"
 #include "runtime/gates/gates.hpp"
+#include "runtime/lower/array.hpp"
 #include "runtime/lower/library.hpp"
 
-/// The meaning of the standard and tket extensions, a file for each or for a few that belong together.
 namespace hugrun::ops {
 
+using bytecode::Native;
+
+using lower::Array;
 using lower::Emitter;
 using lower::Layout;
 using lower::Library;
@@ -46,23 +56,23 @@ void add_arguments(Library& library);
 /// The signal of the errors that ops raise for operands that they forbid.
 inline constexpr Word kMisuse = 2;
 
-/// Of an integer type, in bits.
+/// Returns the width of an integer type, in bits.
 inline unsigned width_of(const Type& type) { return 1U << type[0].number(); }
 constexpr Word low_bits(unsigned width) { return ~Word{0} >> (64 - width); }
 
-/// A zero-extended integer as a signed one of 64 bits.
+/// Emits the conversion of a zero-extended integer to a signed one of 64 bits.
 Value sign_extended(Emitter& emit, Value value, unsigned width);
 
 /// Emits a gate, on qubits and then angles in half-turns.
 void apply_gate(Emitter& emit, quantum::GateId id, Values operands);
 
-/// The payload of a custom constant, which must have the type of this name.
+/// Returns the payload of a custom constant, which must have the type of this name.
 JsonDocument checked_payload(const Constant& constant, std::string_view type_name);
 
-/// The layout of a type that is one word, which the user sees as `convert` gives it.
+/// Returns the layout of a type that is one word, which the user sees as `convert` gives it.
 template <class Convert>
 Layout scalar_layout(Slot slot, Convert convert) {
-    return {{slot}, [convert](vm::Group&, const Word* word) { return Datum{convert(*word)}; }};
+    return {{slot}, [convert](vm::NativeContext&, const Word* word) { return Datum{convert(*word)}; }};
 }
 
 inline lower::OpHandler binary_op(Opcode opcode) {

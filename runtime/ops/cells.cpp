@@ -5,7 +5,7 @@
 #include "extension/fail.hpp"
 #include "runtime/bytecode/panic.hpp"
 #include "runtime/ops/built_in.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -64,7 +64,7 @@ struct Globals {
 
 /// Returns the global's cell.
 Value borrow(const OpUse& use) {
-    const auto run = [name = use.argument(0), type = use.argument(1)](vm::Group& group, const Word*,
+    const auto run = [name = use.argument(0), type = use.argument(1)](vm::NativeContext& group, const Word*,
                                                                       Word* cell) {
         Globals::Binding* const binding = group.local<Globals>().find(name);
         if (binding == nullptr || binding->is_lent || binding->type != type) {
@@ -73,7 +73,8 @@ Value borrow(const OpUse& use) {
                 : binding->is_lent
                     ? "is already in use"
                     : fmt::format("is a {}, not a {}", to_string(binding->type), to_string(type));
-            throw vm::Panic{vm::kDefaultPanic, fmt::format("the global {} {}", to_string(name), problem)};
+            throw bytecode::Panic{bytecode::kDefaultPanic,
+                                  fmt::format("the global {} {}", to_string(name), problem)};
         }
         binding->is_lent = true;
         *cell = binding->cell;
@@ -82,19 +83,21 @@ Value borrow(const OpUse& use) {
 }
 
 Values with(const OpUse& use) {
-    const auto bind = [name = use.argument(0), type = use.argument(1)](vm::Group& group, const Word* cell,
-                                                                       Word*) {
+    const auto bind = [name = use.argument(0), type = use.argument(1)](vm::NativeContext& group,
+                                                                       const Word* cell, Word*) {
         group.local<Globals>().bindings.push_back({name, type, *cell});
     };
-    const auto unbind = [](vm::Group& group, const Word*, Word*) {
+    const auto unbind = [](vm::NativeContext& group, const Word*, Word*) {
         group.local<Globals>().bindings.pop_back();
     };
     Emitter& emit = use.emit;
     const Slots& slots = emit.lowering.layout(use.argument(1)).slots;
     const Value cell = new_cell(emit, use.input(0));
-    emit.call_native(
-        vm::Native{"bind_global", Effect::External, bind}.with_role(vm::Native::Role::IgnoresElements),
-        {cell});
+    emit.call_native({.name = "bind_global",
+                      .effect = Effect::External,
+                      .run = bind,
+                      .role = Native::Role::IgnoresElements},
+                     {cell});
     const Values results = emit.call_value(use.input(1), use.inputs_from(2),
                                            emit.lowering.layout(use.argument(3).items()).slots);
     emit.call_native({"unbind_global", Effect::External, unbind}, {});
@@ -105,7 +108,7 @@ Values with(const OpUse& use) {
 }
 
 Values map(const OpUse& use) {
-    const auto give_back = [name = use.argument(0)](vm::Group& group, const Word*, Word*) {
+    const auto give_back = [name = use.argument(0)](vm::NativeContext& group, const Word*, Word*) {
         group.local<Globals>().find(name)->is_lent = false;
     };
     Emitter& emit = use.emit;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -28,11 +28,12 @@ Values partial(const OpUse& use) {
 
 Values make_closure(Emitter& emit, const std::string& name, const Type& type, const Values& captured,
                     std::function<Values(Emitter&, const Values&, const Values&)> body) {
-    const auto capture = [size = captured.size()](vm::Group& group, const Word* operands, Word* place) {
+    const auto capture = [size = captured.size()](vm::NativeContext& group, const Word* operands,
+                                                  Word* place) {
         *place = group.store().allocate(size);
         std::copy_n(operands, size, group.store().words(*place));
     };
-    const auto recall = [size = captured.size()](vm::Group& group, const Word* place, Word* results) {
+    const auto recall = [size = captured.size()](vm::NativeContext& group, const Word* place, Word* results) {
         std::copy_n(group.store().words(*place), size, results);
     };
     Slots slots;
@@ -40,16 +41,17 @@ Values make_closure(Emitter& emit, const std::string& name, const Type& type, co
     const std::uint32_t function = emit.lowering.function_value(
         name, Signature(type),
         [=, body = std::move(body)](Emitter& inner, Value place, const Values& arguments) {
-            return body(inner,
-                        inner.call_native({"recall", Effect::Reads, recall, vm::Native::Lifting::ByShot},
-                                          {place}, slots),
-                        arguments);
+            return body(
+                inner,
+                inner.call_native({"recall", Effect::Reads, recall, Native::Lifting::ByShot}, {place}, slots),
+                arguments);
         });
-    return {
-        emit.constant(function),
-        emit.call_native(vm::Native{"capture", Effect::Reads, capture, vm::Native::Lifting::ByShot}.with_role(
-                             vm::Native::Role::IgnoresOperands),
-                         captured, Slots{Slot::Data})[0]};
+    return {emit.constant(function), emit.call_native({.name = "capture",
+                                                       .effect = Effect::Reads,
+                                                       .run = capture,
+                                                       .lifting = Native::Lifting::ByShot,
+                                                       .role = Native::Role::IgnoresOperands},
+                                                      captured, Slots{Slot::Data})[0]};
 }
 
 void add_closures(Library& library) { library.add_op("guppylang", "partial", partial); }

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "runtime/ops/built_in.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -44,10 +44,10 @@ Values truncate(const OpUse& use, bool is_signed) {
 /// The text is the number as an output would show it.
 template <class Number>
 Values to_text(Emitter& emit, Value word) {
-    const auto run = [](vm::Group& group, const Word* in, Word* out) {
+    const auto run = [](vm::NativeContext& group, const Word* in, Word* out) {
         *out = group.add_string(to_json(Datum{std::bit_cast<Number>(*in)}));
     };
-    return emit.call_native({"to_string", Effect::Reads, run, vm::Native::Lifting::ByShot}, {word},
+    return emit.call_native({"to_string", Effect::Reads, run, Native::Lifting::ByShot}, {word},
                             Slots{Slot::Data});
 }
 

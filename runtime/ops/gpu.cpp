@@ -6,20 +6,24 @@
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "runtime/base/handles.hpp"
+#include "runtime/lower/flat_values.hpp"
 #include "runtime/modules/contexts.hpp"
 #include "runtime/modules/data_type.hpp"
 #include "runtime/modules/python_hooks.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/ops/link_modules.hpp"
-#include "runtime/plugins/flat_values.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
 
 using modules::Dialect;
 
-using Role = vm::Native::Role;
+using lower::flat_slots;
+using lower::flatten;
+using lower::unflatten;
+using Role = Native::Role;
 
 constexpr std::string_view kModuleConstant = "ConstGpuModule";
 
@@ -31,20 +35,20 @@ struct Call {
     std::vector<Word> arguments;
     std::vector<Word> results;
 
-    void gather(const lanes::Lanes& group, std::span<const vm::Cell> cells, std::size_t result_count) {
+    void gather(const lanes::Lanes& group, std::span<const lanes::Cell> cells, std::size_t result_count) {
         lanes.clear();
         group.active.for_each_lane([&](modules::Lane lane) { lanes.push_back(lane); });
         arguments.resize(lanes.size() * cells.size());
         results.resize(lanes.size() * result_count);
         for (Word* word = arguments.data(); const modules::Lane lane : lanes) {
-            for (const vm::Cell& cell : cells) *word++ = cell.at(lane);
+            for (const lanes::Cell& cell : cells) *word++ = cell.at(lane);
         }
     }
 
-    void scatter(const lanes::Lanes& group, std::span<vm::Cell> cells) const {
+    void scatter(const lanes::Lanes& group, std::span<lanes::Cell> cells) const {
         for (std::size_t i = 0; i < cells.size(); ++i) {
             std::size_t row = 0;
-            cells[i] = lanes.size() == 1 ? vm::Cell{results[i]} : group.for_each_lane([&](modules::Lane) {
+            cells[i] = lanes.size() == 1 ? lanes::Cell{results[i]} : group.for_each_lane([&](modules::Lane) {
                 return results[row++ * cells.size() + i];
             });
         }
@@ -62,12 +66,13 @@ class ModuleCalls : public lower::Service {
     modules::Linker linker;
 
     /// `run` gets the active lanes, and the operands from the first `uniform` on lane by lane. It fills the
-    /// results in the same way.
+    /// results in the same way. `row` has the types of the results or, if there are none, of those operands.
     template <class Run>
     Values call_native(Emitter& emit, std::string name, Role role, Values operands, std::size_t uniform,
-                       std::span<const Slot> results, Run run) const {
-        const auto wide = [run, uniform, index = resources_](vm::Group& group, std::span<const vm::Cell> in,
-                                                             std::span<vm::Cell> out) {
+                       std::span<const Slot> results, Run run, std::span<const Type> row = {}) const {
+        const auto wide = [run, uniform, index = resources_](vm::NativeContext& group,
+                                                             std::span<const lanes::Cell> in,
+                                                             std::span<lanes::Cell> out) {
             Call& call = group.shared<Call>();
             for (std::size_t i = 0; i < uniform; ++i) call.heads[i] = group.uniform(in[i]);
             call.gather(group.lanes(), in.subspan(uniform), out.size());
@@ -75,7 +80,12 @@ class ModuleCalls : public lower::Service {
             call.scatter(group.lanes(), out);
         };
         return emit.call_native(
-            {.name = std::move(name), .effect = Effect::External, .run_wide = wide, .role = role},
+            {.name = std::move(name),
+             .effect = Effect::External,
+             .run_wide = wide,
+             .role = role,
+             .decode_arguments = lower::flat_decoder(emit, results.empty() ? row : std::span<const Type>()),
+             .decode_results = lower::flat_decoder(emit, results.empty() ? std::span<const Type>() : row)},
             std::move(operands), results);
     }
 
@@ -120,7 +130,7 @@ using WasmNumbers = std::vector<std::optional<Word>>;
 
 template <Dialect kDialect>
 void dispose(Emitter& emit, std::span<const Value> context) {
-    const auto run = [](vm::Group& group, modules::Contexts& contexts, const Call& call) {
+    const auto run = [](vm::NativeContext& group, modules::Contexts& contexts, const Call& call) {
         contexts.dispose(call.heads[0], call.lanes);
         if (kDialect == Dialect::Gpu) return group.local<Handles>().release(call.heads[0]);
         auto& numbers = group.local<WasmNumbers>();
@@ -156,7 +166,7 @@ Values lookup(const OpUse& use) {
 }
 
 Values get_gpu_context(const OpUse& use) {
-    const auto run = [](vm::Group& group, const Word*, Word* context) {
+    const auto run = [](vm::NativeContext& group, const Word*, Word* context) {
         *context = group.local<Handles>().take();
         if (*context == modules::Contexts::kMostOpen)
             fail(Code::DeviceFailure, "more than {} GPU contexts are open", modules::Contexts::kMostOpen);
@@ -168,7 +178,7 @@ Values get_gpu_context(const OpUse& use) {
 
 /// Gives none for a number that is held.
 Values get_wasm_context(const OpUse& use) {
-    const auto run = [](vm::Group& group, const Word* number, Word* results) {
+    const auto run = [](vm::NativeContext& group, const Word* number, Word* results) {
         // Each has an instance, with a memory of its own.
         constexpr std::size_t kMostOpen = 64;
         auto& numbers = group.local<WasmNumbers>();
@@ -187,26 +197,26 @@ Values get_wasm_context(const OpUse& use) {
 
 Values call(const OpUse& use) {
     const std::span<const Type> row = use.argument(0).items();
-    const auto run = [](vm::Group&, modules::Contexts& contexts, const Call& call) {
+    const auto run = [](vm::NativeContext&, modules::Contexts& contexts, const Call& call) {
         contexts.call(call.heads[0], call.heads[1], call.heads[2], call.lanes, call.arguments);
     };
     const Values words = flatten(use.emit, row, use.inputs_from(2));
     const bool is_gpu = dialect_of(use.op) == Dialect::Gpu;
     calls(use).call_native(use.emit, is_gpu ? "call" : "call_wasm",
                            is_gpu ? Role::CallsGpuModule : Role::CallsWasmModule,
-                           joined(copied(std::span(use.slots).first(3)), words), 3, {}, run);
+                           joined(copied(std::span(use.slots).first(3)), words), 3, {}, run, row);
     return {use[0]};
 }
 
 Values read_result(const OpUse& use) {
     const std::span<const Type> row = use.argument(0).items();
-    const auto run = [](vm::Group&, modules::Contexts& contexts, Call& call) {
+    const auto run = [](vm::NativeContext&, modules::Contexts& contexts, Call& call) {
         contexts.wait(call.heads[0], call.lanes, call.results);
     };
     const bool is_gpu = dialect_of(use.op) == Dialect::Gpu;
     const Values words = calls(use).call_native(use.emit, is_gpu ? "read_result" : "read_wasm_result",
                                                 is_gpu ? Role::ReadsGpuResult : Role::ReadsWasmResult,
-                                                use.slots, 1, flat_slots(use.emit, row), run);
+                                                use.slots, 1, flat_slots(use.emit, row), run, row);
     return joined(use.slots, unflatten(use.emit, row, words));
 }
 

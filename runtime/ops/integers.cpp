@@ -134,7 +134,8 @@ void add_integers(Library& library) {
     };
     for (const BinaryOp& op : kBinaryOps) {
         add(op.name, [&op](const Integers& ints) {
-            return vm::is_comparison(op.opcode) ? Values{compute(op, ints)} : ints.wrapped(compute(op, ints));
+            return bytecode::is_comparison(op.opcode) ? Values{compute(op, ints)}
+                                                      : ints.wrapped(compute(op, ints));
         });
     }
     for (const BinaryOp& op : kExtremes) {

@@ -59,7 +59,8 @@ Word ListTree::replaced(Word list, Word index, const Word* item) const {
 Word ListTree::appended(Word list, const Word* item) const {
     const Word length = Store::count_of(list);
     if (length == Store::kLargestCount)
-        throw vm::Panic{vm::kRuntimePanic, "a list has at most " + std::to_string(length) + " items"};
+        throw bytecode::Panic{bytecode::kRuntimePanic,
+                              "a list has at most " + std::to_string(length) + " items"};
     Word root = length > 0 ? list : 0;
     Word height = length > 0 ? store_.words(root)[kHeight] : 0;
     if (length >> kBitsPerLevel * height == kBranches) {

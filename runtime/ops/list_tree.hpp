@@ -4,7 +4,7 @@
 
 namespace hugrun::ops {
 
-/// Reads and makes the lists whose items have so many words.
+/// Reads and makes the lists whose items each have `width` words.
 ///
 /// A list of copyable items may itself be copied, so an edit must leave the old list as it was. A list is
 /// therefore a persistent tree with 16 branches to a node, and an edit copies one path. Its value is the
@@ -15,7 +15,7 @@ class ListTree {
 
     ListTree(vm::Store& store, std::size_t width) : store_(store), width_(width) {}
 
-    /// The index of these two is below the length.
+    /// For these two, the index must be below the length. An edit returns the new list.
     Word* at(Word list, Word index) const;
     Word replaced(Word list, Word index, const Word* item) const;
     /// The index is at most the length. Throws `Panic` if the list would be too long.

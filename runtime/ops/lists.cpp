@@ -4,7 +4,7 @@
 
 #include "runtime/ops/built_in.hpp"
 #include "runtime/ops/list_tree.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 using vm::Store;
 
 constexpr std::string_view kExtension = "collections.list";
-constexpr vm::Native::Lifting kByShot = vm::Native::Lifting::ByShot;
+constexpr Native::Lifting kByShot = Native::Lifting::ByShot;
 
 /// Emits the work on lists of one type of item.
 struct List {
@@ -30,19 +30,23 @@ struct List {
     }
 
     Values at(Value list, Value index) const {
-        const auto run = [width = item.slots.size()](vm::Group& group, const Word* in, Word* out) {
+        const auto run = [width = item.slots.size()](vm::NativeContext& group, const Word* in, Word* out) {
             std::copy_n(ListTree(group.store(), width).at(in[0], in[1]), width, out);
         };
         return emit.call_native({"list_item", Effect::Reads, run, kByShot}, {list, index}, item.slots);
     }
 
     Value edited(Edit edit, Value list, Value index, std::span<const Value> new_item) const {
-        const auto run = [edit, width = item.slots.size()](vm::Group& group, const Word* in, Word* out) {
+        const auto run = [edit, width = item.slots.size()](vm::NativeContext& group, const Word* in,
+                                                           Word* out) {
             *out = (ListTree(group.store(), width).*edit)(in[0], in[1], in + 2);
         };
-        return emit.call_native(
-            vm::Native{"edit_list", Effect::Classical, run, kByShot}.with_role(vm::Native::Role::EditsList),
-            joined(Values{list, index}, new_item), Slots{Slot::Handle})[0];
+        return emit.call_native({.name = "edit_list",
+                                 .effect = Effect::Classical,
+                                 .run = run,
+                                 .lifting = kByShot,
+                                 .role = Native::Role::EditsList},
+                                joined(Values{list, index}, new_item), Slots{Slot::Handle})[0];
     }
 
     Emitter& emit;
@@ -60,7 +64,8 @@ Values load_constant(Emitter& emit, const Constant& constant) {
 Layout layout(Lowering& lowering, const Type& type) {
     const Layout& item = lowering.layout(type[0]);
     Layout list{{Slot::Handle}};
-    list.decode = [width = item.slots.size(), decode = item.decode](vm::Group& group, const Word* handle) {
+    list.decode = [width = item.slots.size(), decode = item.decode](vm::NativeContext& group,
+                                                                    const Word* handle) {
         const ListTree tree(group.store(), width);
         Datum::List items;
         for (Word i = 0; i < Store::count_of(*handle); ++i)
@@ -69,9 +74,9 @@ Layout layout(Lowering& lowering, const Type& type) {
     };
     if (item.find_qubits) {
         // Such a list is linear, so its items may be changed in place.
-        list.find_qubits =
-            lower::shared_finder([width = item.slots.size(), find = item.find_qubits](
-                                     vm::Group& group, Word* handle, std::size_t, std::vector<Word*>& found) {
+        list.find_qubits = lower::shared_finder(
+            [width = item.slots.size(), find = item.find_qubits](vm::NativeContext& group, Word* handle,
+                                                                 std::size_t, std::vector<Word*>& found) {
                 const ListTree tree(group.store(), width);
                 for (Word i = 0; i < Store::count_of(*handle); ++i)
                     (*find)(group, tree.at(*handle, i), 1, found);

@@ -4,8 +4,9 @@
 
 #include "extension/fail.hpp"
 #include "runtime/bytecode/panic.hpp"
-#include "runtime/ops/array.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/ops/built_in.hpp"
+#include "runtime/quantum/processor.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -17,13 +18,14 @@ struct Lent {
     friend bool operator==(const Lent&, const Lent&) = default;
 };
 
-void undo_permutation(vm::Group& group, std::span<Word* const> places, std::span<const Word> lent) {
+void undo_permutation(vm::NativeContext& group, std::span<Word* const> places, std::span<const Word> lent) {
     for (std::size_t i = 0; i < lent.size() || i < places.size(); ++i) {
         if (places.size() == lent.size() && *places[i] == lent[i]) continue;
         const auto other = std::ranges::find_if(
             places, [&](const Word* place) { return i < lent.size() && *place == lent[i]; });
         if (places.size() != lent.size() || other == places.end()) {
-            throw vm::Panic{vm::kRuntimePanic, "a modified function must give back the qubits that it takes"};
+            throw bytecode::Panic{bytecode::kRuntimePanic,
+                                  "a modified function must give back the qubits that it takes"};
         }
         // The places are changed for all shots, and this instruction cannot be run again by some of them.
         if (group.lanes().size() > 1) throw lanes::TooWide{1};
@@ -102,7 +104,7 @@ class Variants : public lower::Service {
 };
 
 void begin_exemption(Emitter& emit, bool from_daggers) {
-    const auto run = [from_daggers](vm::Group& group, const Word*, Word*) {
+    const auto run = [from_daggers](vm::NativeContext& group, const Word*, Word*) {
         group.modifiers().begin_exemption(from_daggers);
     };
     emit.call_native({"begin_exemption", Effect::External, run}, {});
@@ -115,7 +117,7 @@ Values call_variant(Emitter& emit, const lower::Call& call, const Variant& varia
     Slots results = emit.lowering.layout(call.signature.outputs()).slots;
     if (variant.controls) {
         const Array type(emit, variant.controls);
-        const auto fill = [count = type.length()](vm::Group& group, const Word* array, Word*) {
+        const auto fill = [count = type.length()](vm::NativeContext& group, const Word* array, Word*) {
             for (Word address = *array + count; const Word control : group.modifiers().controls())
                 group.heap().store(address++, {control});
         };
@@ -140,16 +142,18 @@ Values call_variant(Emitter& emit, const lower::Call& call, const Variant& varia
 }  // namespace
 
 void begin_dagger(Emitter& emit, Value condition) {
-    const auto run = [](vm::Group& group, const Word* wanted, Word*) {
+    const auto run = [](vm::NativeContext& group, const Word* wanted, Word*) {
         *wanted != 0 ? group.modifiers().begin_dagger() : group.modifiers().begin_control({});
     };
-    emit.call_native(
-        vm::Native{"begin_dagger", Effect::External, run}.with_role(vm::Native::Role::IgnoresElements),
-        {condition});
+    emit.call_native({.name = "begin_dagger",
+                      .effect = Effect::External,
+                      .run = run,
+                      .role = Native::Role::IgnoresElements},
+                     {condition});
 }
 
 void end_scope(Emitter& emit) {
-    const auto run = [](vm::Group& group, const Word*, Word*) {
+    const auto run = [](vm::NativeContext& group, const Word*, Word*) {
         // Shots that were set aside among the gates come here again for the rest.
         if (group.modifiers().due.empty()) group.modifiers().end();
         group.processor().apply_due();
@@ -162,17 +166,17 @@ Values keeping_order(Emitter& emit, std::span<const Type> row, const Values& arg
     const Layout& layout = emit.lowering.layout(row);
     if (!layout.find_qubits) return call();
     const auto places = [find = layout.find_qubits, size = layout.slots.size()](
-                            vm::Group& group, const Word* operands, Word* copy) {
+                            vm::NativeContext& group, const Word* operands, Word* copy) {
         std::vector<Word*> found;
         std::copy_n(operands, size, copy);
         (*find)(group, copy, 1, found);
         return found;
     };
-    const auto lend = [places](vm::Group& group, const Word* operands, Word* results) {
+    const auto lend = [places](vm::NativeContext& group, const Word* operands, Word* results) {
         std::vector<Word>& lent = group.local<Lent>().calls.emplace_back();
         for (const Word* place : places(group, operands, results)) lent.push_back(*place);
     };
-    const auto restore = [places](vm::Group& group, const Word* operands, Word* results) {
+    const auto restore = [places](vm::NativeContext& group, const Word* operands, Word* results) {
         std::vector<std::vector<Word>>& calls = group.local<Lent>().calls;
         undo_permutation(group, places(group, operands, results), calls.back());
         calls.pop_back();
@@ -196,7 +200,7 @@ Values call_under_modifiers(Emitter& emit, const lower::Call& call) {
     if (!call.callee || known.of(*call.callee).empty()) return call.emit_plainly();
 
     const std::vector<Variant>& variants = known.of(*call.callee);
-    const auto choose = [variants](vm::Group& group, const Word*, Word* index) {
+    const auto choose = [variants](vm::NativeContext& group, const Word*, Word* index) {
         const quantum::Modifiers& modifiers = group.modifiers();
         const auto fits = [&](const Variant& variant) {
             return (!variant.daggered || modifiers.is_inverted()) &&

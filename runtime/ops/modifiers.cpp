@@ -2,10 +2,11 @@
 // with a control or a dagger in force in the shot's `quantum::Modifiers`.
 
 #include "runtime/gates/gates.hpp"
-#include "runtime/ops/array.hpp"
+#include "runtime/ops/built_in.hpp"
 #include "runtime/ops/closures.hpp"
 #include "runtime/ops/modifier_scopes.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/quantum/processor.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -27,7 +28,7 @@ struct Rows {
 Values control(const OpUse& use) {
     const Rows rows(use, 1);
     const std::uint32_t count = Array(use.emit, use.output_type(0)[0][0]).length();
-    const auto begin = [count](vm::Group& group, const Word* array, Word*) {
+    const auto begin = [count](vm::NativeContext& group, const Word* array, Word*) {
         const std::vector<Word> controls = group.read(*array + count, count);
         group.modifiers().begin_control(controls);
     };
@@ -71,13 +72,13 @@ Values power(const OpUse& use) {
 }
 
 Values global_phase(const OpUse& use) {
-    const auto run = [](vm::Group& group, const Word* operands, Word*) {
+    const auto run = [](vm::NativeContext& group, const Word* operands, Word*) {
         if (group.modifiers().due.empty())
             group.modifiers().submit({{nullptr, {}, {as_real(operands[0])}}, operands[1]});
         group.processor().apply_due();
     };
     return use.emit.call_native(
-        vm::Native{"global_phase", Effect::Random, run}.with_role(vm::Native::Role::IgnoresElements),
+        {.name = "global_phase", .effect = Effect::Random, .run = run, .role = Native::Role::IgnoresElements},
         use.slots);
 }
 

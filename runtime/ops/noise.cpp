@@ -5,7 +5,8 @@
 
 #include "extension/fail.hpp"
 #include "runtime/ops/built_in.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/quantum/processor.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::string_view kExtension = "hugrun.noise";
 
 using quantum::FaultSampler;
 
-quantum::Processor& unmodified(vm::Group& group) {
+quantum::Processor& unmodified(vm::NativeContext& group) {
     if (group.modifiers().is_modified())
         fail(Code::Unsupported, "noise cannot be put under a control or a dagger");
     return group.processor();
@@ -56,7 +57,7 @@ constexpr ChannelOp kChannelOps[] = {
     {"idle", 1, idle},
 };
 
-void fault(vm::Group& group, std::span<const vm::Cell> in, std::span<vm::Cell> /*none*/) {
+void fault(vm::NativeContext& group, std::span<const lanes::Cell> in, std::span<lanes::Cell> /*none*/) {
     const Word qubit = group.uniform(in[0]);
     unmodified(group).inject(qubit, quantum::Pauli::X, group.lanes().partition(in[1])[1]);
     unmodified(group).inject(qubit, quantum::Pauli::Z, group.lanes().partition(in[2])[1]);
@@ -67,11 +68,13 @@ void fault(vm::Group& group, std::span<const vm::Cell> in, std::span<vm::Cell> /
 void add_noise(Library& library) {
     for (const ChannelOp& channel : kChannelOps) {
         library.add_op(kExtension, channel.name, [&channel](const OpUse& use) {
-            const auto run = [&channel](vm::Group& group, const Word* in, Word*) {
+            const auto run = [&channel](vm::NativeContext& group, const Word* in, Word*) {
                 channel.apply(unmodified(group).faults(), in);
             };
-            use.emit.call_native(vm::Native{std::string(channel.name), Effect::Random, run}.with_role(
-                                     vm::Native::Role::IgnoresElements),
+            use.emit.call_native({.name = std::string(channel.name),
+                                  .effect = Effect::Random,
+                                  .run = run,
+                                  .role = Native::Role::IgnoresElements},
                                  use.slots);
             return copied(std::span(use.slots).first(channel.qubits));
         });
@@ -84,7 +87,7 @@ void add_noise(Library& library) {
         use.emit.call_native({.name = "fault",
                               .effect = Effect::External,
                               .run_wide = fault,
-                              .role = vm::Native::Role::IgnoresElements},
+                              .role = Native::Role::IgnoresElements},
                              use.slots);
         return Values{use[0]};
     });

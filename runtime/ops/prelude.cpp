@@ -3,14 +3,14 @@
 #include "extension/constant_reader.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/plugins/emit.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
 
-Datum decode_string(vm::Group& group, const Word* slots) { return {group.string(*slots)}; }
+Datum decode_string(vm::NativeContext& group, const Word* slots) { return {group.string(*slots)}; }
 
-Datum decode_error(vm::Group& group, const Word* slots) {
+Datum decode_error(vm::NativeContext& group, const Word* slots) {
     return {Datum::List{{slots[0]}, decode_string(group, slots + 1)}};
 }
 

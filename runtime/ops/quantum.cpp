@@ -73,7 +73,7 @@ void add_quantum(Library& library) {
         "prelude.qubit",
         {.slots = {Slot::Handle},
          .drop = [](Emitter& emit, std::span<const Value> qubit) { measure(emit, qubit[0], Readout::Free); },
-         .find_qubits = lower::shared_finder([](vm::Group&, Word* qubit, std::size_t,
+         .find_qubits = lower::shared_finder([](vm::NativeContext&, Word* qubit, std::size_t,
                                                 std::vector<Word*>& found) { found.push_back(qubit); })});
     // Only the names that an extension defines can appear in a valid graph.
     for (std::uint32_t i = 0; i < quantum::gates().size(); ++i) {

@@ -2,7 +2,7 @@
 // two words of plain data, so generators are independent of each other and of the run's seed.
 
 #include "runtime/ops/built_in.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -39,13 +39,13 @@ struct Pcg32 {
 /// it.
 template <class Draw>
 Values step(const OpUse& use, Draw draw) {
-    const auto run = [draw](vm::Group&, const Word* operands, Word* results) {
+    const auto run = [draw](vm::NativeContext&, const Word* operands, Word* results) {
         Pcg32 generator{operands[0], operands[1]};
         results[0] = draw(generator, operands + 2);
         results[1] = generator.state;
     };
     const Values results = use.emit.call_native(
-        {std::string(unqualified(use.op.qualified_name)), Effect::None, run, vm::Native::Lifting::ByShot},
+        {std::string(unqualified(use.op.qualified_name)), Effect::None, run, Native::Lifting::ByShot},
         use.slots, Slots(2, Slot::Data));
     return joined(results, use.input(0).subspan(1));
 }
@@ -84,9 +84,9 @@ void add_random(Library& library) {
         return Values(results.begin() + 1, results.end());
     });
     library.add_op("tket.qsystem.utils", "GetCurrentShot", [](const OpUse& use) {
-        const auto run = [](vm::Group& group, const Word*, Word* result) { *result = group.shot(); };
-        return use.emit.call_native({"GetCurrentShot", Effect::Reads, run, vm::Native::Lifting::AlwaysByShot},
-                                    {}, use.output_slots());
+        const auto run = [](vm::NativeContext& group, const Word*, Word* result) { *result = group.shot(); };
+        return use.emit.call_native({"GetCurrentShot", Effect::Reads, run, Native::Lifting::AlwaysByShot}, {},
+                                    use.output_slots());
     });
 }
 

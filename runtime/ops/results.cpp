@@ -3,9 +3,10 @@
 #include <numeric>
 
 #include "extension/fail.hpp"
-#include "runtime/ops/array.hpp"
+#include "runtime/ops/built_in.hpp"
+#include "runtime/quantum/processor.hpp"
 #include "runtime/states/vector/mixture.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -20,19 +21,19 @@ class Sites : public lower::Service {
   public:
     explicit Sites(Lowering& lowering) : sites_(lowering.executable.outputs) {}
 
-    std::uint32_t number(const vm::OutputSite& site) {
+    std::uint32_t number(const bytecode::OutputSite& site) {
         const auto [entry, is_new] = numbers_.try_emplace(site, static_cast<std::uint32_t>(sites_.size()));
         if (is_new) sites_.push_back(site);
         return entry->second;
     }
 
   private:
-    std::vector<vm::OutputSite>& sites_;
-    std::map<vm::OutputSite, std::uint32_t> numbers_;
+    std::vector<bytecode::OutputSite>& sites_;
+    std::map<bytecode::OutputSite, std::uint32_t> numbers_;
 };
 
 Values output(const OpUse& use, Kind kind, bool is_array) {
-    vm::OutputSite site{.tag = std::string(use.argument(0).text()), .kind = kind};
+    bytecode::OutputSite site{.tag = std::string(use.argument(0).text()), .kind = kind};
     if (kind == Kind::Int) site.width = 1U << use.op.arguments.back().number();
     if (is_array) site.length = Array(use.emit, use.input_type(0)).length();
     use.emit.emit(Opcode::Output, use.slots, Slots(), use.emit.lowering.service<Sites>().number(site));
@@ -53,7 +54,7 @@ Datum to_datum(std::span<const quantum::Component> mixture) {
     return {std::move(components)};
 }
 
-Datum whole_register(vm::Group& group, std::span<const Word> listed) {
+Datum whole_register(vm::NativeContext& group, std::span<const Word> listed) {
     constexpr Word kMostQubits = 30;
     const Word count = group.simulation().qubit_limit.value_or(group.processor().qubit_count());
     if (count > kMostQubits)
@@ -70,7 +71,7 @@ Datum whole_register(vm::Group& group, std::span<const Word> listed) {
     return group.simulation().output_state(listed, amplitudes);
 }
 
-Datum whole_tableau(vm::Group& group, std::span<const Word> listed) {
+Datum whole_tableau(vm::NativeContext& group, std::span<const Word> listed) {
     const Word count = group.simulation().qubit_limit.value_or(group.processor().qubit_count());
     if (count > quantum::kMostQubits) {
         fail(Code::LimitExceeded,
@@ -83,7 +84,7 @@ Datum whole_tableau(vm::Group& group, std::span<const Word> listed) {
 Values output_state(const OpUse& use) {
     const std::uint32_t site = use.emit.lowering.service<Sites>().number(
         {.tag = std::string("STATE:").append(use.argument(0).text()), .kind = Kind::Other});
-    const auto run = [site, count = Array(use.emit, use.input_type(0)).length()](vm::Group& group,
+    const auto run = [site, count = Array(use.emit, use.input_type(0)).length()](vm::NativeContext& group,
                                                                                  const Word* array, Word*) {
         if (!group.keeps(site)) return;
         const std::vector<Word> qubits = group.read(*array + count, count);
@@ -94,9 +95,11 @@ Values output_state(const OpUse& use) {
             group.output(site, to_datum(quantum::mixture(state, qubits)));
         });
     };
-    use.emit.call_native(
-        vm::Native{"output_state", Effect::External, run}.with_role(vm::Native::Role::IgnoresOperands),
-        use.slots);
+    use.emit.call_native({.name = "output_state",
+                          .effect = Effect::External,
+                          .run = run,
+                          .role = Native::Role::IgnoresOperands},
+                         use.slots);
     return use.slots;
 }
 

@@ -3,7 +3,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/ops/built_in.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -50,13 +50,14 @@ Values get(const OpUse& use) {
 
 Layout layout(Lowering& lowering, const Type& type) {
     const Layout& element = lowering.layout(type[0]);
-    return {{Slot::Data},
-            [width = element.slots.size(), decode = element.decode](vm::Group& group, const Word* place) {
-                const Word* const data = &group.executable().static_data[*place];
-                Datum::List items;
-                for (Word i = 0; i < data[0]; ++i) items.push_back(decode(group, data + 1 + i * width));
-                return Datum{std::move(items)};
-            }};
+    return {
+        {Slot::Data},
+        [width = element.slots.size(), decode = element.decode](vm::NativeContext& group, const Word* place) {
+            const Word* const data = &group.environment().executable.static_data[*place];
+            Datum::List items;
+            for (Word i = 0; i < data[0]; ++i) items.push_back(decode(group, data + 1 + i * width));
+            return Datum{std::move(items)};
+        }};
 }
 
 }  // namespace

@@ -98,8 +98,8 @@ void Caller::replay_one_row(const modules::CallLog::Answer& answer) {
     }
 }
 
-void Caller::call(vm::Group& group, const Callee& callee, std::span<const vm::Cell> operands,
-                  std::span<vm::Cell> results) {
+void Caller::call(vm::NativeContext& group, const Callee& callee, std::span<const lanes::Cell> operands,
+                  std::span<lanes::Cell> results) {
     group_ = &group;
     callee_ = &callee;
     const lanes::Lanes& all = group.lanes();
@@ -116,7 +116,7 @@ void Caller::call(vm::Group& group, const Callee& callee, std::span<const vm::Ce
 
     const Word* word = out;
     if (new_lanes_.size() == active.size()) {
-        for (vm::Cell& cell : results.first(outputs))
+        for (lanes::Cell& cell : results.first(outputs))
             cell = all.for_each_lane([&](lanes::Lane) { return *word++; });
     } else {
         for (std::size_t i = 0; i < outputs; ++i) {
@@ -135,7 +135,7 @@ void Caller::call(vm::Group& group, const Callee& callee, std::span<const vm::Ce
     results[outputs + 1] = operands[inputs];
 }
 
-void Caller::replay_lanes(std::span<const lanes::Lane> active, const vm::Cell* positions) {
+void Caller::replay_lanes(std::span<const lanes::Lane> active, const lanes::Cell* positions) {
     const std::size_t outputs = callee_->bound.output_words;
     const std::size_t size = group_->lanes().size();
     answers_.resize(std::max(answers_.size(), outputs * size));
@@ -153,7 +153,7 @@ void Caller::replay_lanes(std::span<const lanes::Lane> active, const vm::Cell* p
     }
 }
 
-void Caller::call_new_lanes(std::span<const vm::Cell> operands, bool are_all_new) {
+void Caller::call_new_lanes(std::span<const lanes::Cell> operands, bool are_all_new) {
     const std::size_t inputs = callee_->bound.input_words;
     rows = new_lanes_.size();
     rows_.clear();
@@ -161,7 +161,7 @@ void Caller::call_new_lanes(std::span<const vm::Cell> operands, bool are_all_new
     columns_.resize(std::max(columns_.size(), rows * (inputs + answer_words())));
     Word* word = columns_.data();
     in = word;
-    for (const vm::Cell& cell : operands.first(inputs)) {
+    for (const lanes::Cell& cell : operands.first(inputs)) {
         for (const lanes::Lane lane : new_lanes_) *word++ = cell.at(lane);
     }
     out = word;
@@ -213,7 +213,7 @@ Caller::Row Caller::attached_row(lanes::Lane lane, Word position, Word number) c
     return {lane, position, 0, {words.begin() + 1, script}, {script, words.end()}};
 }
 
-void Caller::drop(vm::Group& group, Word handle) {
+void Caller::drop(vm::NativeContext& group, Word handle) {
     const auto lane = static_cast<lanes::Lane>(group.shot() - group.lanes().first_shot());
     if (log_->replay(lane)) return;
     objects_.release(handle);

@@ -17,32 +17,32 @@ struct Callee {
         if (bound.destroy != nullptr) bound.destroy(bound.data);
     }
 
-    /// "the op example.add"
+    /// It names the callee in messages, as in "the op example.add".
     std::string description;
     HugrunBound bound = {};
     std::vector<HugrunPassing> passing;
-    /// Only hugrun's own are known to have none.
+    /// Only hugrun's own callees are known to have none.
     bool has_side_effects = true;
     /// Whether it has two more results, for `apply_gates`.
     bool defers_gates = false;
-    /// By tag and by `HugrunOutputKind`: the output site.
+    /// Gives the output site for each tag and each `HugrunOutputKind`.
     std::map<std::string, std::array<std::uint32_t, 4>, std::less<>> sites;
 };
 
 /// Calls plugins for the groups of one thread, and serves what they ask for.
 ///
-/// The operands of a call are its flat inputs and, if it has a context, its position. A gate may part the
-/// shots of a group and make some run its instruction again, which a plugin must not see. So in a wide group
+/// The operands of a call are its flat inputs and, if it has a context, its position. A gate may split a side
+/// and make some shots run its instruction again, which a plugin must not see. So in a wide group
 /// each shot's gates are only noted as a *script*, for the next instruction to apply.
 ///
 /// A plugin sees each shot's calls once. In a wide group their answers are recorded in the group's log: the
 /// output words and, with a context, the number of an attachment with the shot's outputs and its script.
-class Caller : public vm::Resources, HugrunCall {
+class Caller : public bytecode::Resources, HugrunCall {
   public:
     explicit Caller(const std::atomic<bool>& stop);
 
-    /// For a single shot, or for all active ones if they can share a row.
-    void call(vm::Group& group, const Callee& callee, const Word* operands, Word* results) {
+    /// Makes the call for a single shot, or for all the active ones if they can share a row.
+    void call(vm::NativeContext& group, const Callee& callee, const Word* operands, Word* results) {
         rows = 1;
         in = operands;
         out = results;
@@ -52,10 +52,10 @@ class Caller : public vm::Resources, HugrunCall {
         if (const char* const failure = invoke()) [[unlikely]]
             std::rethrow_exception(failure_of(failure));
     }
-    void call(vm::Group& group, const Callee& callee, std::span<const vm::Cell> operands,
-              std::span<vm::Cell> results);
+    void call(vm::NativeContext& group, const Callee& callee, std::span<const lanes::Cell> operands,
+              std::span<lanes::Cell> results);
     /// Destroys an object that the current shot has dropped.
-    void drop(vm::Group& group, Word handle);
+    void drop(vm::NativeContext& group, Word handle);
 
     void use_log(modules::CallLog& log) override { log_ = &log; }
     void start_shot(modules::Journal& /*journal*/) override;
@@ -64,7 +64,7 @@ class Caller : public vm::Resources, HugrunCall {
 
   private:
     struct Output {
-        /// Among those of its row.
+        /// How many outputs its shot made before it in this call.
         std::uint32_t rank;
         std::uint32_t site;
         lanes::Lane lane;
@@ -75,7 +75,7 @@ class Caller : public vm::Resources, HugrunCall {
         lanes::Lane lane;
         Word position;
         Word steps = 0;
-        /// A site and a word for each.
+        /// Each output is two words: its site and its value.
         std::vector<Word> outputs = {};
         std::vector<Word> script = {};
         /// So many words of the script have been performed, if the lane has been isolated.
@@ -92,14 +92,14 @@ class Caller : public vm::Resources, HugrunCall {
         const char* const failure = callee_->bound.run(callee_->bound.data, this);
         return failure == nullptr && thrown_ ? "" : failure;
     }
-    /// Returns what to throw for a call that failed. It throws what only a narrower group can mend itself.
+    /// Returns what to throw for a call that failed. If a narrower group could succeed, this throws instead.
     std::exception_ptr failure_of(const char* message);
     void call_one_row();
     void replay_one_row(const modules::CallLog::Answer& answer);
     /// Gives each active lane's recorded answer to its place in `answers_`, and lists the others in
     /// `new_lanes_`.
-    void replay_lanes(std::span<const lanes::Lane> active, const vm::Cell* positions);
-    void call_new_lanes(std::span<const vm::Cell> operands, bool are_all_new);
+    void replay_lanes(std::span<const lanes::Lane> active, const lanes::Cell* positions);
+    void call_new_lanes(std::span<const lanes::Cell> operands, bool are_all_new);
     void record_row(std::size_t index, std::exception_ptr failure);
     Word attach(const Row& own);
     Row attached_row(lanes::Lane lane, Word position, Word number) const;
@@ -124,7 +124,7 @@ class Caller : public vm::Resources, HugrunCall {
     void act_on_qubit(HugrunQubitAction action, Word* word);
 
     const std::atomic<bool>& stop_;
-    vm::Group* group_ = nullptr;
+    vm::NativeContext* group_ = nullptr;
     const Callee* callee_ = nullptr;
     /// What a service threw. It cannot pass through the plugin, so it waits here.
     std::exception_ptr thrown_;
@@ -134,19 +134,19 @@ class Caller : public vm::Resources, HugrunCall {
     std::uint64_t births_before_ = 0;
     std::size_t objects_before_ = 0;
 
-    /// For a callee with a context: by row of the call, and then those whose answers were recorded.
+    /// A callee with a context has these: the rows of the call, and the rows whose answers were recorded.
     std::vector<Row> rows_;
     std::vector<Row> replayed_rows_;
     /// Whether the call did what only a single shot can, such as measuring.
     bool needs_single_shots_ = false;
     std::vector<Output> outputs_;
-    /// By row.
+    /// Gives the lane of each row of the call.
     std::vector<lanes::Lane> new_lanes_;
     /// A column for each word that the plugin reads, and then for each that it writes.
     std::vector<Word> columns_;
-    /// While shots are pending: a column for each word of the answer, by lane.
+    /// While shots are pending, this has a column for each word of the answer, indexed by lane.
     std::vector<Word> answers_;
-    /// By key, and by the shot's place in the log.
+    /// Holds the plugins' word of state for each key and each shot's place in the log.
     std::map<const void*, std::vector<Word>> states_;
 };
 

@@ -4,9 +4,9 @@
 
 #include "extension/fail.hpp"
 #include "hugrun/extension/plugin.hpp"
+#include "runtime/lower/flat_values.hpp"
 #include "runtime/modules/data_type.hpp"
 #include "runtime/plugins/caller.hpp"
-#include "runtime/plugins/flat_values.hpp"
 
 namespace hugrun::plugins {
 namespace {
@@ -19,7 +19,7 @@ using ir::Slots;
 using ir::Value;
 using lower::Emitter;
 using lower::Lowering;
-using Lifting = vm::Native::Lifting;
+using Lifting = bytecode::Native::Lifting;
 
 /// One use of an entry.
 struct Use {
@@ -39,7 +39,7 @@ struct Query : HugrunUse {
 const char* count_words(const HugrunUse* query, const HugrunTerm* term, std::size_t* count) {
     return guarded([&] {
         const Type type = import_term(term);
-        *count = ops::flat_slots(static_cast<const Query*>(query)->emit, {&type, 1}).size();
+        *count = lower::flat_slots(static_cast<const Query*>(query)->emit, {&type, 1}).size();
     });
 }
 
@@ -99,8 +99,8 @@ class Callees : public lower::Service {
         const bool can_run = bound.formula != nullptr ? bound.input_words - 1 < 2 && bound.output_words == 1
                                                       : bound.run != nullptr;
         if (!can_run || !written ||
-            bound.input_words != ops::flat_slots(emit, use.signature.inputs()).size() ||
-            bound.output_words != ops::flat_slots(emit, *written).size()) {
+            bound.input_words != lower::flat_slots(emit, use.signature.inputs()).size() ||
+            bound.output_words != lower::flat_slots(emit, *written).size()) {
             fail(Code::InvalidPlugin, "{} has bound {} to something that does not fit {}",
                  printable(use.entry.provider->origin), callee->description, to_string(use.signature));
         }
@@ -137,11 +137,11 @@ class Callees : public lower::Service {
     /// Sites are added last, so that those of the program's own outputs are shared.
     void finish() override {
         using Kind = Column::Kind;
-        std::vector<vm::OutputSite>& all = executable_.outputs;
+        std::vector<bytecode::OutputSite>& all = executable_.outputs;
         for (const std::shared_ptr<Callee>& callee : with_context_) {
             for (auto& [tag, sites] : callee->sites) {
                 for (std::size_t i = 0; const Kind kind : {Kind::Bool, Kind::Int, Kind::Uint, Kind::Float}) {
-                    const vm::OutputSite site{tag, kind};
+                    const bytecode::OutputSite site{tag, kind};
                     sites[i] = static_cast<std::uint32_t>(std::ranges::find(all, site) - all.begin());
                     if (sites[i++] == all.size()) all.push_back(site);
                 }
@@ -150,28 +150,36 @@ class Callees : public lower::Service {
     }
 
   private:
-    vm::Executable& executable_;
+    bytecode::Executable& executable_;
     std::unordered_map<const Entry*, std::unordered_map<Term, Known>> known_;
     std::vector<std::shared_ptr<Callee>> with_context_;
     std::optional<std::size_t> caller_;
 };
 
-Values call(Emitter& emit, std::string_view name, const std::shared_ptr<Callee>& callee, Values words,
-            Slots slots) {
+Values call(Emitter& emit, const Use& use, const Callees::Known& known, Values words) {
+    const std::shared_ptr<Callee>& callee = known.callee;
+    Slots slots = lower::flat_slots(emit, known.written);
     if (callee->bound.formula != nullptr) {
         const Value result = emit.apply(callee->bound.formula, words.front(), words.back());
         if (slots[0] == Slot::Bit) emit.function().narrow_to_bit(result);
         return {result};
     }
-    const auto run = [callee, index = emit.lowering.service<Callees>().caller()](vm::Group& group, auto in,
-                                                                                 auto out) {
+    const auto run = [callee, index = emit.lowering.service<Callees>().caller()](vm::NativeContext& group,
+                                                                                 auto in, auto out) {
         static_cast<Caller&>(group.resources(index)).call(group, *callee, in, out);
     };
     const HugrunNeeds needs = callee->bound.needs;
     if (callee->defers_gates) slots.insert(slots.end(), 2, Slot::Data);
     Values results =
-        emit.call_native({std::string(name), needs == kHugrunContext ? Effect::Random : Effect::External, run,
-                          needs == kHugrunInputs ? Lifting::ByShot : Lifting::AlwaysByShot, run},
+        emit.call_native({.name = std::string(use.name),
+                          .effect = needs == kHugrunContext ? Effect::Random : Effect::External,
+                          .run = run,
+                          .lifting = needs == kHugrunInputs ? Lifting::ByShot : Lifting::AlwaysByShot,
+                          .run_wide = run,
+                          .role = callee->has_side_effects ? bytecode::Native::Role::CallsPlugin
+                                                           : bytecode::Native::Role::Opaque,
+                          .decode_arguments = lower::flat_decoder(emit, use.signature.inputs()),
+                          .decode_results = lower::flat_decoder(emit, known.written)},
                          std::move(words), slots);
     if (callee->defers_gates) {
         emit.call_native({"apply_gates", Effect::External, apply_gates}, copied(std::span(results).last(2)));
@@ -181,7 +189,8 @@ Values call(Emitter& emit, std::string_view name, const std::shared_ptr<Callee>&
 }
 
 Values emit_use(Emitter& emit, const Use& use, std::span<const Value> slots) {
-    const auto& [callee, written] = emit.lowering.service<Callees>().bind(emit, use);
+    const Callees::Known& known = emit.lowering.service<Callees>().bind(emit, use);
+    const auto& [callee, written] = known;
     const std::span inputs = use.signature.inputs();
     std::vector<std::span<const Value>> given;
     Values words;
@@ -189,12 +198,11 @@ Values emit_use(Emitter& emit, const Use& use, std::span<const Value> slots) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         given.push_back(slots.first(emit.lowering.layout(inputs[i]).slots.size()));
         slots = slots.subspan(given[i].size());
-        words = joined(std::move(words),
-                       ops::flatten(emit, inputs.subspan(i, 1), given[i], callee->passing[i] == kHugrunLent));
+        words = joined(std::move(words), lower::flatten(emit, inputs.subspan(i, 1), given[i],
+                                                        callee->passing[i] == kHugrunLent));
         if (callee->passing[i] == kHugrunChanged) changed += given[i].size();
     }
-    const Values made = ops::unflatten(
-        emit, written, call(emit, use.name, callee, std::move(words), ops::flat_slots(emit, written)));
+    const Values made = lower::unflatten(emit, written, call(emit, use, known, std::move(words)));
 
     auto next = made.end() - static_cast<std::ptrdiff_t>(changed);
     Values outputs(made.begin(), next);
@@ -242,73 +250,6 @@ std::optional<lower::Lowering::ValueBody> function_named(const Graph& graph, con
     return std::nullopt;
 }
 
-}  // namespace
-
-void check_conflicts(const Lowering& lowering) {
-    const Table* const table = Table::of(lowering.graph.registry());
-    if (table == nullptr) return;
-    const lower::Library& own = lowering.library;
-    for (const auto& [key, entry] : table->entries) {
-        const auto& [role, name] = key;
-        if ((role == Role::Op && own.ops.contains(name)) ||
-            (role == Role::Type && own.types.contains(name)) ||
-            (role == Role::Constant && own.custom_constants.contains(name))) {
-            fail(Code::Conflict, "{} registers {}, which hugrun itself implements",
-                 printable(entry.provider->origin), describe(role, name));
-        }
-    }
-}
-
-bool implements_op(const Registry& registry, std::string_view name) {
-    return find(registry, Role::Op, name) != nullptr;
-}
-
-Values emit_op(const lower::OpUse& use, std::optional<Version> version) {
-    const Table& table = *Table::of(use.emit.lowering.graph.registry());
-    ExtensionOp op = use.op;
-    op.version = version;
-    const Entry& entry = *table.find(Role::Op, op.qualified_name);
-    const OpDef* definition = nullptr;
-    try {
-        definition = &table.definitions.resolve(op);
-    } catch (const Error& error) {
-        fail(error.code(), "{} was written for another definition than the program's: {}",
-             printable(entry.provider->origin), error.what());
-    }
-    const Signature& declared =
-        definition->scheme && !definition->needs_hook ? definition->scheme->body : op.signature;
-    return emit_use(use.emit, {Role::Op, op.qualified_name, entry, declared, op.signature, op.arguments},
-                    use.slots);
-}
-
-std::optional<lower::Layout> layout_of(Lowering& lowering, const Type& type) {
-    const Registry& registry = lowering.graph.registry();
-    const Entry* const entry = find(registry, Role::Type, type.text());
-    if (entry == nullptr) return std::nullopt;
-    if (Table::of(registry)->definitions.type(type.text(), {type.items().begin(), type.items().end()}) !=
-        type) {
-        fail(Code::BoundMismatch, "{} was written for a {} that is {}, unlike the program's",
-             printable(entry->provider->origin), to_string(type), type.is_copyable() ? "linear" : "copyable");
-    }
-    lower::Layout layout{Slots(std::max<std::size_t>(entry->words, 1), Slot::Data)};
-    if (entry->words > 0 || type.is_copyable()) return layout;
-    layout.drop = [](Emitter& emit, std::span<const Value> handle) {
-        const auto run = [index = emit.lowering.service<Callees>().caller()](vm::Group& group, const Word* in,
-                                                                             Word*) {
-            static_cast<Caller&>(group.resources(index)).drop(group, *in);
-        };
-        emit.call_native({"release", Effect::External, run, Lifting::AlwaysByShot}, copied(handle));
-    };
-    return layout;
-}
-
-std::optional<Values> load_constant(Emitter& emit, const Constant& constant) {
-    const Entry* const entry = find(emit.lowering.graph.registry(), Role::Constant, constant.name());
-    if (entry == nullptr) return std::nullopt;
-    const Term payload = Term::string(constant.text());
-    return load_value(emit, Role::Constant, constant.name(), *entry, constant.type(), {&payload, 1});
-}
-
 const Entry& find_declared(const Graph& graph, Node declaration) {
     const std::string_view name = graph.op(declaration).name();
     for (const std::string_view key : {name, unqualified(name)}) {
@@ -317,11 +258,92 @@ const Entry& find_declared(const Graph& graph, Node declaration) {
     fail(Code::UndefinedFunction, "{} is declared but not defined", printable(name));
 }
 
-Values call_declared(Emitter& emit, Node declaration, std::span<const Term> arguments,
-                     const Signature& signature, const Values& slots) {
-    const Entry& entry = find_declared(emit.lowering.graph, declaration);
-    const Op& op = emit.lowering.graph.op(declaration);
-    return emit_use(emit, {Role::Function, op.name(), entry, op.scheme().body, signature, arguments}, slots);
+class Hooks final : public lower::PluginHooks {
+  public:
+    void check_conflicts(const Lowering& lowering) const override {
+        const Table* const table = Table::of(lowering.graph.registry());
+        if (table == nullptr) return;
+        const lower::Library& own = lowering.library;
+        for (const auto& [key, entry] : table->entries) {
+            const auto& [role, name] = key;
+            if ((role == Role::Op && own.ops.contains(name)) ||
+                (role == Role::Type && own.types.contains(name)) ||
+                (role == Role::Constant && own.custom_constants.contains(name))) {
+                fail(Code::Conflict, "{} registers {}, which hugrun itself implements",
+                     printable(entry.provider->origin), describe(role, name));
+            }
+        }
+    }
+
+    bool implements_op(const Registry& registry, std::string_view name) const override {
+        return find(registry, Role::Op, name) != nullptr;
+    }
+
+    Values emit_op(const lower::OpUse& use, std::optional<Version> version) const override {
+        const Table& table = *Table::of(use.emit.lowering.graph.registry());
+        ExtensionOp op = use.op;
+        op.version = version;
+        const Entry& entry = *table.find(Role::Op, op.qualified_name);
+        const OpDef* definition = nullptr;
+        try {
+            definition = &table.definitions.resolve(op);
+        } catch (const Error& error) {
+            fail(error.code(), "{} was written for another definition than the program's: {}",
+                 printable(entry.provider->origin), error.what());
+        }
+        const Signature& declared =
+            definition->scheme && !definition->needs_hook ? definition->scheme->body : op.signature;
+        return emit_use(use.emit, {Role::Op, op.qualified_name, entry, declared, op.signature, op.arguments},
+                        use.slots);
+    }
+
+    std::optional<lower::Layout> layout_of(Lowering& lowering, const Type& type) const override {
+        const Registry& registry = lowering.graph.registry();
+        const Entry* const entry = find(registry, Role::Type, type.text());
+        if (entry == nullptr) return std::nullopt;
+        if (Table::of(registry)->definitions.type(type.text(), {type.items().begin(), type.items().end()}) !=
+            type) {
+            fail(Code::BoundMismatch, "{} was written for a {} that is {}, unlike the program's",
+                 printable(entry->provider->origin), to_string(type),
+                 type.is_copyable() ? "linear" : "copyable");
+        }
+        lower::Layout layout{Slots(std::max<std::size_t>(entry->words, 1), Slot::Data)};
+        if (entry->words > 0 || type.is_copyable()) return layout;
+        layout.drop = [](Emitter& emit, std::span<const Value> handle) {
+            const auto run = [index = emit.lowering.service<Callees>().caller()](vm::NativeContext& group,
+                                                                                 const Word* in, Word*) {
+                static_cast<Caller&>(group.resources(index)).drop(group, *in);
+            };
+            emit.call_native({"release", Effect::External, run, Lifting::AlwaysByShot}, copied(handle));
+        };
+        return layout;
+    }
+
+    std::optional<Values> load_constant(Emitter& emit, const Constant& constant) const override {
+        const Entry* const entry = find(emit.lowering.graph.registry(), Role::Constant, constant.name());
+        if (entry == nullptr) return std::nullopt;
+        const Term payload = Term::string(constant.text());
+        return load_value(emit, Role::Constant, constant.name(), *entry, constant.type(), {&payload, 1});
+    }
+
+    Values call_declared(Emitter& emit, Node declaration, std::span<const Term> arguments,
+                         const Signature& signature, const Values& slots) const override {
+        const Entry& entry = find_declared(emit.lowering.graph, declaration);
+        const Op& op = emit.lowering.graph.op(declaration);
+        return emit_use(emit, {Role::Function, op.name(), entry, op.scheme().body, signature, arguments},
+                        slots);
+    }
+
+    void require_defined(const Graph& graph, Node declaration) const override {
+        find_declared(graph, declaration);
+    }
+};
+
+}  // namespace
+
+const lower::PluginHooks& hooks() {
+    static const Hooks instance;
+    return instance;
 }
 
 Values load_symbol(Emitter& emit, std::string_view name, const Type& type) {

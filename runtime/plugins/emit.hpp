@@ -1,3 +1,9 @@
+// runtime/plugins: calls the ops, types, constants and functions that plugins register.
+//
+// Start here: emit.cpp lowers each use of one to a native that passes flat words. At run time that native
+// goes through the thread's `Caller` (caller.hpp), which also serves the plugin's requests for strings,
+// objects, outputs and gates. Adding a plugin needs no change in this folder: see docs/extending.md.
+
 #pragma once
 
 #include "runtime/lower/library.hpp"
@@ -6,31 +12,17 @@ namespace hugrun {
 class Plugin;
 }
 
-/// Lowers what the plugins of a graph's registry implement. A function that gives nothing has found that none
-/// does.
 namespace hugrun::plugins {
 
 using ir::Values;
 
-struct Entry;
+/// Returns the object through which lowering reaches plugins.
+const lower::PluginHooks& hooks();
 
-/// Throws `Error` if a plugin implements what hugrun does.
-void check_conflicts(const lower::Lowering& lowering);
-
-bool implements_op(const Registry& registry, std::string_view name);
-/// `version` is the one that the graph was written for.
-Values emit_op(const lower::OpUse& use, std::optional<Version> version);
-
-std::optional<lower::Layout> layout_of(lower::Lowering& lowering, const Type& type);
-std::optional<Values> load_constant(lower::Emitter& emit, const Constant& constant);
-
-/// These three throw `Error` if the name is not bound.
-const Entry& find_declared(const Graph& graph, Node declaration);
-Values call_declared(lower::Emitter& emit, Node declaration, std::span<const Term> arguments,
-                     const Signature& signature, const Values& slots);
+/// Emits the value of an external symbol. Throws `Error` if nothing defines it.
 Values load_symbol(lower::Emitter& emit, std::string_view name, const Type& type);
 
-/// Makes the ops that `set_up` registers built-in ones.
+/// Adds the ops that `set_up` registers to the library, as built-in ones.
 void add_built_in(lower::Library& library, const std::function<void(Plugin&)>& set_up);
 
 }  // namespace hugrun::plugins

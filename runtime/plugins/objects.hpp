@@ -22,7 +22,7 @@ class Objects {
     void release(std::uint64_t handle);
     /// Destroys those that are left, the newest first.
     void clear() noexcept;
-    /// Does that to all but the first so many that were ever kept.
+    /// Destroys those that were kept since `births()` had this value, the newest first.
     void clear_after(std::uint64_t births) noexcept;
     std::uint64_t births() const { return births_; }
     std::size_t size() const { return slots_.size() - free_.size(); }

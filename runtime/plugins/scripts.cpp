@@ -57,7 +57,7 @@ quantum::Operation operation_of(std::string_view name, std::span<const Word> qub
     return operation;
 }
 
-Word perform(vm::Group& group, HugrunQubitAction action, Word qubit, Word position) {
+Word perform(vm::NativeContext& group, HugrunQubitAction action, Word qubit, Word position) {
     using quantum::Readout;
     if (action == kHugrunAllocate) {
         qubit = group.processor().allocate(position);
@@ -70,7 +70,7 @@ Word perform(vm::Group& group, HugrunQubitAction action, Word qubit, Word positi
     return group.processor().measure(qubit, readout, position).at(group.lanes().active.first());
 }
 
-void perform(vm::Group& group, std::span<const Word> script, Word position) {
+void perform(vm::NativeContext& group, std::span<const Word> script, Word position) {
     const std::size_t gate_count = quantum::gates().size();
     for (std::size_t i = 0; i < script.size(); i += kWordsPerEntry) {
         const Word* const entry = &script[i];
@@ -83,7 +83,7 @@ void perform(vm::Group& group, std::span<const Word> script, Word position) {
     }
 }
 
-Word number_of(vm::Group& group, std::vector<Word>& script) {
+Word number_of(vm::NativeContext& group, std::vector<Word>& script) {
     if (script.empty()) return 0;
     auto& [numbers, by_number] = group.shared<Scripts>();
     const auto [entry, is_new] = numbers.try_emplace(std::move(script), by_number.size());
@@ -94,7 +94,7 @@ Word number_of(vm::Group& group, std::vector<Word>& script) {
     return entry->second;
 }
 
-void apply_gates(vm::Group& group, const Word* number_and_position, Word* /*none*/) {
+void apply_gates(vm::NativeContext& group, const Word* number_and_position, Word* /*none*/) {
     if (number_and_position[0] == 0) return;
     // Shots that were set aside among the gates come here again for the rest.
     if (group.modifiers().due.empty()) {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "hugrun/extension/plugin_boundary.h"
-#include "runtime/vm/group.hpp"
+#include "runtime/quantum/processor.hpp"
+#include "runtime/vm/native_context.hpp"
 
 // A *script* is what one call of a plugin does to one shot's qubits, written down as words to be done later.
 namespace hugrun::plugins {
@@ -14,14 +15,14 @@ void note_action(std::vector<Word>& script, HugrunQubitAction action, Word qubit
 quantum::Operation operation_of(std::string_view name, std::span<const Word> qubits,
                                 std::span<const double> angles);
 /// Acts on a qubit of the one active lane. Returns the new qubit or the outcome.
-Word perform(vm::Group& group, HugrunQubitAction action, Word qubit, Word position);
+Word perform(vm::NativeContext& group, HugrunQubitAction action, Word qubit, Word position);
 /// Does all that a script says, for the one active lane.
-void perform(vm::Group& group, std::span<const Word> script, Word position);
+void perform(vm::NativeContext& group, std::span<const Word> script, Word position);
 
 /// Returns the group's number for a script of gates, which it takes. Equal scripts have the same, so that
 /// shots which do the same stay together.
-Word number_of(vm::Group& group, std::vector<Word>& script);
-/// The native that applies the script of this number to the active lanes.
-void apply_gates(vm::Group& group, const Word* number_and_position, Word* /*none*/);
+Word number_of(vm::NativeContext& group, std::vector<Word>& script);
+/// This native applies the script of this number to the active lanes.
+void apply_gates(vm::NativeContext& group, const Word* number_and_position, Word* /*none*/);
 
 }  // namespace hugrun::plugins

@@ -16,7 +16,7 @@ void require_size(std::size_t given, std::size_t needed) {
 template <class Item>
 void read_values(const vm::Results& results, std::size_t column, std::span<Item> out) {
     const vm::Results::Record& record = results.records.at(column);
-    const vm::OutputSite& site = results.site(record);
+    const bytecode::OutputSite& site = results.site(record);
     if (site.kind == Column::Kind::Other || (site.kind == Column::Kind::Bool) != (sizeof(Item) == 1))
         fail(Code::InvalidOption, "the column {} holds another kind of value", printable(site.tag));
     const std::span values = results.values(record);
@@ -39,7 +39,7 @@ std::size_t Batch::column_count() const { return results_.records.size(); }
 
 Column Batch::column(std::size_t index) const {
     const vm::Results::Record& record = results_.records.at(index);
-    const vm::OutputSite& site = results_.site(record);
+    const bytecode::OutputSite& site = results_.site(record);
     return {site.tag, site.kind, site.length, record.lanes.count() == results_.size};
 }
 

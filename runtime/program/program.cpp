@@ -5,6 +5,7 @@
 #include "extension/fail.hpp"
 #include "runtime/analysis/inventory.hpp"
 #include "runtime/cuda/fallbacks.hpp"
+#include "runtime/gates/gates.hpp"
 #include "runtime/lower/lower.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/vm/runner.hpp"
@@ -36,7 +37,8 @@ Program::Program(const Graph& graph, const CompileOptions& options)
     const DefaultArithmetic arithmetic;
     CompileOptions noting = options;
     noting.modules.device.fallbacks = fallbacks_.get();
-    executable_ = std::make_shared<vm::Executable>(lower::compile(graph, noting, ops::built_in_library()));
+    executable_ =
+        std::make_shared<bytecode::Executable>(lower::compile(graph, noting, ops::built_in_library()));
     // A program with no GPU op has had no linker to look at the configurations.
     if (!options.modules.configs.empty() && !analysis::modules_of(*executable_, modules::Dialect::Gpu))
         modules::Linker().check_configs(options.modules);
@@ -63,7 +65,10 @@ std::vector<Shot> Program::run(const RunOptions& options) const {
 }
 
 std::span<const std::string> Program::notes() const { return executable_->notes; }
-std::string Program::disassemble() const { return vm::disassemble(*executable_); }
+std::string Program::disassemble() const {
+    return bytecode::disassemble(*executable_,
+                                 [](std::uint32_t gate) { return quantum::gates()[gate].name; });
+}
 
 std::string describe_divergence(const RunSummary& summary) {
     std::string text = fmt::format("{} ran together at most", counted(summary.largest_group, "shot"));

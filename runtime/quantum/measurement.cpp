@@ -30,6 +30,7 @@ Qubit Processor::allocate(Word position) {
     has_used_qubits_ = true;
     trace({Kind::Allocate, {qubit}});
     if (keeps_freed_qubits_) collapse(qubit, position, std::nullopt);
+    if (listener != nullptr) listener->allocated(qubit);
     reset(qubit, position);
     return qubit;
 }
@@ -109,6 +110,7 @@ lanes::Cell Processor::measure_now(Qubit qubit, Readout readout, Word position) 
     if (options_.simulator != Simulator::Coinflip && !(keeps_freed_qubits_ && readout == Readout::Free))
         collapse(qubit, position, replayed);
     lanes::Cell reported = is_seen ? report(qubit, readout, position, replayed) : lanes::Cell();
+    if (listener != nullptr) listener->measured(qubit, readout, reported);
 
     if (!resets(readout) || readout == Readout::MeasureKeep) trace({Kind::Free, {qubit}});
     if (readout == Readout::MeasureKeep) trace({Kind::Allocate, {qubit}});
@@ -119,7 +121,7 @@ lanes::Cell Processor::measure_now(Qubit qubit, Readout readout, Word position) 
     }
     if (readout != Readout::MeasureKeep) return reported;
     if (Mask ones = std::move(lanes_.partition(reported)[1]); !ones.empty())
-        lanes_.within(std::move(ones), [&] { apply({&gate_of(GateId::X), {qubit}}, position); });
+        lanes_.within(std::move(ones), [&] { apply({&gate_of(GateId::X), {qubit}}, position, true); });
     return reported;
 }
 

@@ -109,12 +109,13 @@ void Processor::step(const Work& work) {
     ++side_.steps_done;
 }
 
-void Processor::apply(const Operation& operation, Word position) {
+void Processor::apply(const Operation& operation, Word position, bool restores_outcome) {
     if (side_.modifiers.is_modified()) {
         if (side_.modifiers.due.empty()) side_.modifiers.submit({operation, position});
         return apply_due();
     }
     steps_ = 0;
+    if (listener != nullptr) step([&] { listener->applying({operation, position}, restores_outcome); });
     run_noisy(operation, position);
     side_.steps_done = 0;
 }
@@ -133,6 +134,7 @@ void Processor::run(Request request) {
         measure_now(operation.qubits[0], *readout, *position);
         return;
     }
+    if (listener != nullptr && position) step([&] { listener->applying(request, false); });
     // Noise and traces are of native gates, so they need the gates that the hardware would be given.
     if (position && !controls.empty() && (gates_draw() || options_.trace)) {
         for (Word at = *position; const Operation& gate : without_controls(operation, controls, is_inverted))
@@ -242,6 +244,7 @@ void Processor::record(const MatrixGate& gate, const AsClifford& clifford, const
 }
 
 void Processor::inject(Qubit qubit, Pauli pauli, const lanes::Mask& mask) {
+    if (listener != nullptr) listener->injected(qubit, pauli, mask);
     if (recorder != nullptr && !mask.empty()) recorder->flip(pauli, qubit);
     frames().flip(qubit, pauli, mask);
 }

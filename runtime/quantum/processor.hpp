@@ -10,6 +10,7 @@
 #include "runtime/noise/sampler.hpp"
 #include "runtime/quantum/gate_recorder.hpp"
 #include "runtime/quantum/modifiers.hpp"
+#include "runtime/quantum/operation_listener.hpp"
 #include "runtime/quantum/readout.hpp"
 #include "runtime/states/context.hpp"
 
@@ -39,6 +40,8 @@ class Processor {
 
     /// Is told of the coinflip simulator's gates, which must then be Clifford.
     GateRecorder* recorder = nullptr;
+    /// Is told of every operation, if it is set.
+    OperationListener* listener = nullptr;
 
     Context& context() { return context_; }
     const Context& context() const { return context_; }
@@ -59,7 +62,8 @@ class Processor {
 
     /// Returns a qubit in |0>, or `kNoQubit` if none is left.
     Qubit allocate(Word position);
-    void apply(const Operation& operation, Word position);
+    /// `restores_outcome` is only passed on to the listener.
+    void apply(const Operation& operation, Word position, bool restores_outcome = false);
     /// Applies the gates that the modifiers have let through.
     void apply_due();
     lanes::Cell measure(Qubit qubit, Readout readout, Word position);

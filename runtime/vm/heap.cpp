@@ -22,7 +22,7 @@ Word Heap::allocate(std::uint32_t size_index) {
         array = cells_.words.size() + 1;
         if (is_wide && array + size > kMostWords / 16) throw lanes::TooWide();
         if (array + size > kMostWords + 1)
-            throw Panic{kRuntimePanic, "the program's arrays need more than 8 GiB"};
+            throw bytecode::Panic{bytecode::kRuntimePanic, "the program's arrays need more than 8 GiB"};
         cells_.resize(array + size, is_wide);
     }
     store(array - 1, {1});

@@ -1,53 +1,69 @@
-// The instructions that are too long for the interpreter's loop, and those on columns.
+// The instructions that are too long for the interpreter's loop, and those whose operands are columns.
 
 #include "runtime/bytecode/panic.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/interpreter.hpp"
 
 namespace hugrun::vm {
 namespace {
 
+using bytecode::extended;
+using bytecode::Format;
+using bytecode::Native;
+using bytecode::OpcodeInfo;
+using bytecode::Panic;
+
 lanes::Operation operation(Opcode opcode) { return {info(opcode).evaluate, info(opcode).evaluate_wide}; }
+
+/// Returns how many values a list holds, with those of the lists within it.
+std::size_t count_values(const Datum::List& values) {
+    std::size_t count = values.size();
+    for (const Datum& value : values) {
+        if (const auto* const inner = std::get_if<Datum::List>(&value.value)) count += count_values(*inner);
+    }
+    return count;
+}
 
 }  // namespace
 
-void Group::compute(const Instruction& instruction) {
+void Interpreter::compute(const Instruction& instruction) {
     const auto [opcode, a, b, c, d] = instruction;
     pace_.count(Pace::Step::OnColumns);
-    const Cell first = read_register(b);
+    const Cell first = side().read(b);
     if (opcode == Opcode::Select)
-        return write_register(a, lanes_.select(first, read_register(c), read_register(d)));
+        return side().write(a, group_.lanes.select(first, side().read(c), side().read(d)));
     if (opcode == Opcode::Apply)
-        return write_register(a, lanes_.apply({executable().scalar_functions[d]}, first, read_register(c)));
+        return side().write(a, group_.lanes.apply({executable().scalar_functions[d]}, first, side().read(c)));
     if (opcode == Opcode::LoadStatic) {
         const Word* const table = executable().static_data.data() + d;
         if (first.is_full())
-            return write_register(
-                a, lanes_.for_each_lane([&](lanes::Lane lane) { return table[first.at(lane)]; }));
+            return side().write(
+                a, group_.lanes.for_each_lane([&](lanes::Lane lane) { return table[first.at(lane)]; }));
         // A value that no active lane has may be out of bounds.
-        if (const std::optional<Word> index = lanes_.agreed(first)) return write_register(a, {table[*index]});
+        if (const std::optional<Word> index = group_.lanes.agreed(first))
+            return side().write(a, {table[*index]});
         const auto [low, high] = first.column->values;
-        return write_register(a, lanes_.select(lanes_.apply(operation(Opcode::Eq), first, {high}),
-                                               {table[high]}, {table[low]}));
+        return side().write(a, group_.lanes.select(group_.lanes.apply(operation(Opcode::Eq), first, {high}),
+                                                   {table[high]}, {table[low]}));
     }
-    const Cell second = info(opcode).format == Format::Immediate ? Cell{extended(c)} : read_register(c);
-    write_register(a, lanes_.apply(operation(plain(opcode)), first, second));
+    const Cell second = info(opcode).format == Format::Immediate ? Cell{extended(c)} : side().read(c);
+    side().write(a, group_.lanes.apply(operation(plain(opcode)), first, second));
 }
 
-void Group::access(const Instruction& instruction) {
+void Interpreter::access(const Instruction& instruction) {
     const auto [opcode, a, b, c, d] = instruction;
     if (opcode == Opcode::Free) {
-        for (const lanes::Lanes::Class& each : lanes_.classes(read_register(a)))
-            lanes_.within(each.mask, [&] { heap_.free(each.value, instruction.d); });
+        for (const lanes::Lanes::Class& each : group_.lanes.classes(side().read(a)))
+            group_.lanes.within(each.mask, [&] { group_.heap.free(each.value, instruction.d); });
         return;
     }
     const bool reads = info(opcode).results == 1;
-    const Cell index = read_register(reads ? c : b);
+    const Cell index = side().read(reads ? c : b);
     if (index.column && (opcode == Opcode::Take || opcode == Opcode::Put) &&
-        !lanes_.apply(operation(Opcode::LtU), index, {d}).is_same({1})) {
-        throw Panic{kMisusePanic, kOutOfBounds};
+        !group_.lanes.apply(operation(Opcode::LtU), index, {d}).is_same({1})) {
+        throw Panic{bytecode::kMisusePanic, bytecode::kOutOfBounds};
     }
-    const Cell array = read_register(reads ? b : a);
-    const Cell flag = array.column || index.column ? lanes_.apply(operation(Opcode::Add), array, index)
+    const Cell array = side().read(reads ? b : a);
+    const Cell flag = array.column || index.column ? group_.lanes.apply(operation(Opcode::Add), array, index)
                                                    : Cell{array.word + index.word};
     // Writing to another address in each lane takes a column for each, and is far slower than in single
     // shots.
@@ -55,126 +71,191 @@ void Group::access(const Instruction& instruction) {
     const Clock::time_point start = is_scattered ? Clock::now() : Clock::time_point();
     if (opcode != Opcode::Load && opcode != Opcode::Store) {
         const bool puts = opcode == Opcode::Put;
-        if (!heap_.gather(flag, 0).is_same({puts ? 1U : 0U}))
-            throw Panic{kMisusePanic, puts ? kNotBorrowed : kBorrowed};
-        if (puts || opcode == Opcode::Take) heap_.scatter(flag, 0, {puts ? 0U : 1U});
+        if (!group_.heap.gather(flag, 0).is_same({puts ? 1U : 0U}))
+            throw Panic{bytecode::kMisusePanic, puts ? bytecode::kNotBorrowed : bytecode::kBorrowed};
+        if (puts || opcode == Opcode::Take) group_.heap.scatter(flag, 0, {puts ? 0U : 1U});
     }
     pace_.count(Pace::Step::OnColumns);
-    reads ? write_register(a, heap_.gather(flag, d)) : heap_.scatter(flag, d, read_register(c));
+    reads ? side().write(a, group_.heap.gather(flag, d)) : group_.heap.scatter(flag, d, side().read(c));
     if (!is_scattered) return;
-    pace_.count_merging(Clock::now() - start);
-    pace_.sample_if_overdue(lanes_);
+    pace_.count_group_overhead(Clock::now() - start);
+    pace_.sample_if_overdue(group_.lanes);
 }
 
-void Group::output(const Instruction& instruction) {
-    if (!keeps(instruction.d)) return;
-    const Cell operand = read_register(listed(instruction)[0]);
+void Interpreter::branch(const Instruction& instruction) {
+    pace_.count(Pace::Step::OnColumns);
+    if (instruction.opcode == Opcode::Switch) {
+        const Cell index = group_.lanes.apply({[](Word a, Word b) { return std::min(a, b); }},
+                                              side().read(instruction.a), {instruction.c - 1});
+        std::vector<Scheduler::Successor> successors;
+        for (auto& [value, mask] : group_.lanes.classes(index))
+            successors.push_back({executable().operands[instruction.b + value], std::move(mask)});
+        return scheduler_.branch(successors);
+    }
+    const OpcodeInfo& test = info(comparison_of(instruction.opcode));
+    const Cell right = info(instruction.opcode).format == Format::Jump ? side().read(instruction.b)
+                                                                       : Cell{extended(instruction.b)};
+    auto [no, yes] = group_.lanes.partition(
+        group_.lanes.apply({test.evaluate, test.evaluate_wide}, side().read(instruction.a), right));
+    const std::size_t first = no.empty() ? 1 : 0;
+    const std::size_t count = no.empty() || yes.empty() ? 1 : 2;
+    Scheduler::Successor successors[] = {{side().next + 1, std::move(no)}, {instruction.d, std::move(yes)}};
+    scheduler_.branch(std::span(successors).subspan(first, count));
+}
+
+void Interpreter::output(const Instruction& instruction) {
+    if (!context_.keeps(instruction.d)) return;
+    const Cell operand = side().read(executable().operands_of(instruction)[0]);
     const std::optional<std::uint32_t> length = executable().outputs[instruction.d].length;
-    if (!length) return results_->output(lanes_, side_.next_record, instruction.d, {&operand, 1});
-    for (std::uint32_t i = 0; i < *length; ++i) cells_.push_back(heap_.gather(operand, *length + i));
-    results_->output(lanes_, side_.next_record, instruction.d, cells_);
+    if (!length)
+        return group_.results->output(group_.lanes, side().next_record, instruction.d, {&operand, 1});
+    for (std::uint32_t i = 0; i < *length; ++i) cells_.push_back(group_.heap.gather(operand, *length + i));
+    group_.results->output(group_.lanes, side().next_record, instruction.d, cells_);
     cells_.clear();
 }
 
-void Group::output(std::uint32_t site, Datum prepared) {
-    const Cell index{results_->prepared.size()};
-    results_->prepared.push_back(std::move(prepared));
-    results_->output(lanes_, side_.next_record, site, {&index, 1});
+void Interpreter::allocate_qubit(const Instruction& instruction) {
+    const Word position = processor_.allocation_draws() ? uniform(instruction.b) : 0;
+    side().write(instruction.a, {processor_.allocate(position)});
 }
 
-void Group::allocate_qubit(const Instruction& instruction) {
-    const Word position = processor_.allocation_draws() ? uniform(read_register(instruction.b)) : 0;
-    write_register(instruction.a, {processor_.allocate(position)});
-}
-
-void Group::apply_gate(const Instruction& instruction) {
+void Interpreter::apply_gate(const Instruction& instruction) {
     const quantum::Gate& gate = quantum::gates()[instruction.d];
-    const std::span operands = listed(instruction);
-    const Word position = processor_.gates_draw() ? uniform(read_register(operands.back())) : 0;
+    const std::span operands = executable().operands_of(instruction);
+    const Word position = processor_.gates_draw() ? uniform(operands.back()) : 0;
     quantum::Operation operation{&gate};
-    if (const Cell first = read_register(operands[0]);
-        first.column && gate.is_pauli() && !modifiers().is_modified()) {
-        for (const lanes::Lanes::Class& each : lanes_.classes(first))
-            lanes_.within(each.mask, [&] { processor_.apply({&gate, {each.value}}, position); });
+    if (const Cell first = side().read(operands[0]);
+        first.column && gate.is_pauli() && !side().quantum.modifiers.is_modified()) {
+        for (const lanes::Lanes::Class& each : group_.lanes.classes(first))
+            group_.lanes.within(each.mask, [&] { processor_.apply({&gate, {each.value}}, position); });
         return;
     }
-    for (unsigned i = 0; i < gate.qubits; ++i) operation.qubits[i] = uniform(read_register(operands[i]));
+    for (unsigned i = 0; i < gate.qubits; ++i) operation.qubits[i] = uniform(operands[i]);
     for (unsigned i = 0; i < gate.angles; ++i)
-        operation.angles[i] = as_real(uniform(read_register(operands[gate.qubits + i])));
+        operation.angles[i] = as_real(uniform(operands[gate.qubits + i]));
     processor_.apply(operation, position);
 }
 
-void Group::measure(const Instruction& instruction) {
-    const Word qubit = uniform(read_register(instruction.b));
-    const Word position = uniform(read_register(instruction.c));
+void Interpreter::measure(const Instruction& instruction) {
+    const Word qubit = uniform(instruction.b);
+    const Word position = uniform(instruction.c);
     Cell outcome = processor_.measure(qubit, static_cast<quantum::Readout>(instruction.d), position);
-    write_register(instruction.a, std::move(outcome));
+    side().write(instruction.a, std::move(outcome));
 }
 
-void Group::call_native(const Instruction& instruction) {
+void Interpreter::call_native(const Instruction& instruction) {
     const Native& native = executable().natives[instruction.d];
-    const std::span operands = listed(instruction);
-    const std::span results(operands.data() + operands.size(), instruction.c);
-    if (task_.size == 1 && native.run) {
+    const std::span operands = executable().operands_of(instruction);
+    const std::span results = executable().results_of(instruction);
+    if (!is_wide() && native.run) {
         // A single shot's registers are all plain words.
         if (words_.size() < operands.size() + results.size()) words_.resize(operands.size() + results.size());
         Word* const words = words_.data();
-        Word* const registers = side_.registers.words.data() + side_.base;
+        Word* const registers = side().registers.words.data() + side().base;
         for (std::size_t i = 0; i < operands.size(); ++i) words[i] = registers[operands[i]];
-        lane_ = 0;
-        native.run(*this, words, words + operands.size());
+        group_.current_lane = 0;
+        native.run(context_, words, words + operands.size());
         for (std::size_t i = 0; i < results.size(); ++i) registers[results[i]] = words[operands.size() + i];
         return;
     }
     // Shots that are run again may have been given different answers for the same operands.
-    const auto differs = [&](Register where) { return !lanes_.agreed(read_register(where)); };
+    const auto differs = [&](Register where) { return !group_.lanes.agreed(side().read(where)); };
     const bool is_by_shot =
-        native.lifting != Native::Lifting::BySide && task_.size > 1 &&
-        (native.lifting == Native::Lifting::AlwaysByShot || (native.run_wide && calls_.is_replaying()) ||
-         std::ranges::any_of(operands, differs));
+        native.lifting != Native::Lifting::BySide && is_wide() &&
+        (native.lifting == Native::Lifting::AlwaysByShot ||
+         (native.run_wide && group_.calls.is_replaying()) || std::ranges::any_of(operands, differs));
     pace_.count(is_by_shot ? Pace::Step::ByShot : Pace::Step::Shared);
     if (!native.run || (is_by_shot && native.run_wide)) return call_wide(instruction);
     words_.resize(operands.size() + results.size());
     if (is_by_shot) return call_by_shot(instruction);
-    for (std::size_t i = 0; i < operands.size(); ++i) words_[i] = uniform(read_register(operands[i]));
-    native.run(*this, words_.data(), words_.data() + operands.size());
-    for (std::size_t i = 0; i < results.size(); ++i)
-        write_register(results[i], {words_[operands.size() + i]});
+    for (std::size_t i = 0; i < operands.size(); ++i) words_[i] = uniform(operands[i]);
+    native.run(context_, words_.data(), words_.data() + operands.size());
+    for (std::size_t i = 0; i < results.size(); ++i) side().write(results[i], {words_[operands.size() + i]});
 }
 
-void Group::call_wide(const Instruction& instruction) {
-    const std::span operands = listed(instruction);
-    for (const Register where : operands) cells_.push_back(read_register(where));
+void Interpreter::call_wide(const Instruction& instruction) {
+    const std::span operands = executable().operands_of(instruction);
+    for (const Register where : operands) cells_.push_back(side().read(where));
     cells_.resize(operands.size() + instruction.c);
-    const std::size_t recorded = calls_.bytes();
-    const Clock::time_point start = calls_.is_recording() ? Clock::now() : Clock::time_point();
-    executable().natives[instruction.d].run_wide(*this, std::span(cells_).first(operands.size()),
+    const std::size_t recorded = group_.calls.bytes();
+    const Clock::time_point start = group_.calls.is_recording() ? Clock::now() : Clock::time_point();
+    executable().natives[instruction.d].run_wide(context_, std::span(cells_).first(operands.size()),
                                                  std::span(cells_).last(instruction.c));
-    if (calls_.bytes() != recorded) pace_.count_calling(Clock::now() - start);
+    if (group_.calls.bytes() != recorded) pace_.count_calls(Clock::now() - start);
     for (std::size_t i = operands.size(); i < cells_.size(); ++i)
-        write_register(operands.data()[i], std::move(cells_[i]));
+        side().write(operands.data()[i], std::move(cells_[i]));
     cells_.clear();
     // A call may take any time, so the count of steps does not say when the next sample is due.
-    if (task_.size > 1) pace_.sample_if_overdue(lanes_);
+    if (is_wide()) pace_.sample_if_overdue(group_.lanes);
 }
 
-void Group::call_by_shot(const Instruction& instruction) {
+void Interpreter::call_by_shot(const Instruction& instruction) {
     const Native& native = executable().natives[instruction.d];
-    const std::span operands = listed(instruction);
-    for (const Register where : operands) cells_.push_back(read_register(where));
+    const std::span operands = executable().operands_of(instruction);
+    for (const Register where : operands) cells_.push_back(side().read(where));
     std::vector<lanes::Block> results(instruction.c);
-    for (lanes::Block& column : results) column = lanes_.new_words();
-    lanes_.active.for_each_lane([&](lanes::Lane lane) {
-        lane_ = lane;
+    for (lanes::Block& column : results) column = group_.lanes.new_words();
+    group_.lanes.active.for_each_lane([&](lanes::Lane lane) {
+        group_.current_lane = lane;
         for (std::size_t i = 0; i < operands.size(); ++i) words_[i] = cells_[i].at(lane);
-        native.run(*this, words_.data(), words_.data() + operands.size());
+        native.run(context_, words_.data(), words_.data() + operands.size());
         for (std::size_t i = 0; i < results.size(); ++i)
             results[i].data()[lane] = words_[operands.size() + i];
     });
-    lane_.reset();
+    group_.current_lane.reset();
     cells_.clear();
     for (std::size_t i = 0; i < results.size(); ++i)
-        write_register(operands.data()[operands.size() + i], lanes_.from_words(std::move(results[i])));
+        side().write(operands.data()[operands.size() + i], group_.lanes.from_words(std::move(results[i])));
+}
+
+void Interpreter::end_shots(const Instruction& instruction) {
+    std::vector<Shot>& endings = group_.results->endings;
+    const auto number = [&](Shot ending) -> Word {
+        const std::span recent = std::span(endings).last(std::min<std::size_t>(endings.size(), 8));
+        if (const auto same = std::ranges::find(recent, ending); same != recent.end())
+            return &*same - endings.data();
+        // Returned values are not packed, and take far more memory than outputs do.
+        constexpr std::size_t kMostValues = (std::size_t{16} << 20) / sizeof(Datum);
+        constexpr std::size_t kLeastLanes = 1024;
+        if (endings.size() >= kLeastLanes && endings.size() * count_values(ending.returned) > kMostValues)
+            throw lanes::TooWide{static_cast<std::uint32_t>(endings.size())};
+        endings.push_back(std::move(ending));
+        return endings.size() - 1;
+    };
+    const std::span operands = executable().operands_of(instruction);
+    const auto returned = [&](lanes::Lane lane) {
+        group_.current_lane = lane;
+        words_.clear();
+        for (const Register where : operands) words_.push_back(side().read(where).at(lane));
+        return number(
+            {.returned = std::get<Datum::List>(executable().decode_return(context_, words_.data()).value)});
+    };
+
+    Cell which;
+    if (instruction.opcode == Opcode::Panic) {
+        const lanes::Lane lane = group_.lanes.active.first();
+        throw Panic{side().read(operands[0]).at(lane) + bytecode::kPanicBase,
+                    group_.string(side().read(operands[1]).at(lane))};
+    }
+    processor_.finish_shot();
+    if (instruction.opcode == Opcode::Exit) {
+        const Word signal = uniform(operands[0]);
+        const Word message = uniform(operands[1]);
+        which = {number({.ending = Ending::Exited, .code = signal, .message = group_.string(message)})};
+    } else if (operands.empty() || !is_wide()) {
+        which = {returned(group_.lanes.active.first())};
+    } else {
+        which = group_.lanes.for_each_lane(returned);
+    }
+    group_.current_lane.reset();
+    group_.results->end(group_.lanes, which);
+}
+
+void Interpreter::collect_garbage() {
+    if (executable().lends_handles || (observer_ != nullptr && observer_->hides_values())) return;
+    scheduler_.mark_registers(group_.store);
+    group_.store.mark(group_.heap.cells());
+    group_.store.sweep();
 }
 
 }  // namespace hugrun::vm

@@ -28,13 +28,13 @@ double thread_seconds() {
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * kNanosecond;
 }
 
-void Pace::start(const Patience& patience, std::uint32_t size) {
+void Pace::start(const TimeLimit& limit, std::uint32_t size) {
     if (size == 1) return;
     *this = {};
-    patience_ = patience;
-    if (patience.seconds > 0 || patience.judges_itself) thread_start_ = thread_seconds();
+    limit_ = limit;
+    if (limit.seconds > 0 || limit.is_self_judged) thread_start_ = thread_seconds();
     sampled_ = Clock::now();
-    if (patience.judges_itself) seconds_away(sampled_, thread_start_);
+    if (limit.is_self_judged) seconds_away(sampled_, thread_start_);
     until_sample_ = counted_from_ = interval_ = 256;
 }
 
@@ -48,10 +48,10 @@ void Pace::take_sample(const lanes::Lanes& lanes) {
     const double active = lanes.active.count();
     const double words = lanes.active.end - lanes.active.begin;
     const auto steps = static_cast<double>(shared_steps_ + other_steps_);
-    const double work = std::max(time - merging_ - calling_, 0.0);
+    const double work = std::max(time - group_overhead_ - calling_, 0.0);
     const double for_one_shot = static_cast<double>(counted_from_ - until_sample_) * kNanosecond;
     // Another process's turn must not be taken for work that every active lane would have had to do.
-    const bool may_have_been_away = patience_.judges_itself && time > kLateSample;
+    const bool may_have_been_away = limit_.is_self_judged && time > kLateSample;
     const double own_work =
         may_have_been_away ? std::clamp(work - seconds_away(now, thread_seconds()), 0.0, work) : work;
     // Masks and columns take at most this long. More must be work on a quantum state, or uniform code.
@@ -61,7 +61,8 @@ void Pace::take_sample(const lanes::Lanes& lanes) {
         shared_steps_ == 0 && steps > 0 && work > std::max(4 * for_one_shot, 400 * steps * kNanosecond);
     const double for_all = is_by_lane ? own_work : active * own_work;
     in_single_shots_ += calling_ + (is_bookkeeping ? active * std::min(for_one_shot, own_work) : for_all);
-    in_narrow_groups_ += calling_ + (work + merging_) * (is_by_lane ? 1 : std::min(active, kNarrowGroups));
+    in_narrow_groups_ +=
+        calling_ + (work + group_overhead_) * (is_by_lane ? 1 : std::min(active, kNarrowGroups));
     if (active <= 2) with_few_lanes_ += time;
 
     const lanes::Lane first = lanes.living.first();
@@ -74,7 +75,7 @@ void Pace::take_sample(const lanes::Lanes& lanes) {
     if (time > kLateSample) interval_ = std::max<std::int64_t>(interval_ / 4, 4);
     until_sample_ = counted_from_ = interval_;
     shared_steps_ = other_steps_ = 0;
-    merging_ = calling_ = 0;
+    group_overhead_ = calling_ = 0;
 }
 
 void Pace::sample_if_overdue(const lanes::Lanes& lanes) {
@@ -89,8 +90,8 @@ bool Pace::is_too_slow(const lanes::Lanes& lanes, bool has_large_state) const {
     const auto has_taken = [&](double limit) {
         return seconds_ > limit && thread_seconds() - thread_start_ > limit;
     };
-    if (patience_.seconds > 0 && has_taken(patience_.seconds)) return true;
-    if (!patience_.judges_itself) return false;
+    if (limit_.seconds > 0 && has_taken(limit_.seconds)) return true;
+    if (!limit_.is_self_judged) return false;
     if (has_taken(1e-3 + 1.5 * in_single_shots_)) return true;
 
     // If narrower groups cost about the same, they are better: they use all threads, and give results sooner.

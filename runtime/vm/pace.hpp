@@ -13,17 +13,17 @@ using Clock = std::chrono::steady_clock;
 double thread_seconds();
 
 /// Says when a wide group is to be given up for being slow.
-struct Patience {
-    /// The thread's seconds that it may take, or 0 for any number.
+struct TimeLimit {
+    /// How many seconds of the thread's time the group may take, or 0 for any number.
     double seconds = 0;
     /// Whether it is given up once its own work shows that narrower groups would do as well.
-    bool judges_itself = false;
+    bool is_self_judged = false;
 };
 
 /// Follows where a wide group's time goes.
 ///
 /// The interpreter counts its steps here, and takes a sample whenever one is due, every 100 microseconds or
-/// so. The time since the last sample is put down to the lanes that are active. From that follows what the
+/// so. The time since the last sample is charged to the lanes that are active. From that follows what the
 /// same work would have cost in narrower groups, and whether the first unfinished shot is being kept waiting.
 class Pace {
   public:
@@ -31,7 +31,7 @@ class Pace {
     /// gate, may do work once for all its lanes. The others work lane by lane.
     enum class Step : std::uint8_t { OnColumns = 2, ByShot = 10, Shared = 50 };
 
-    void start(const Patience& patience, std::uint32_t size);
+    void start(const TimeLimit& limit, std::uint32_t size);
 
     void count(Step step) {
         until_sample_ -= static_cast<int>(step);
@@ -41,13 +41,15 @@ class Pace {
     bool count_jump() { return (until_sample_ -= 2) < 0; }
     bool is_sample_due() const { return until_sample_ < 0; }
     /// Counts time for what single shots never do: comparing the states of sides, and scattering writes.
-    void count_merging(Clock::duration time) { merging_ += std::chrono::duration<double>(time).count(); }
+    void count_group_overhead(Clock::duration time) {
+        group_overhead_ += std::chrono::duration<double>(time).count();
+    }
     /// Counts time in calls with side effects. Each shot makes its own, and none is made again.
-    void count_calling(Clock::duration time) { calling_ += std::chrono::duration<double>(time).count(); }
+    void count_calls(Clock::duration time) { calling_ += std::chrono::duration<double>(time).count(); }
 
     void take_sample(const lanes::Lanes& lanes);
     /// Must come before a state vector makes lanes leave. It does its waiting gates all at once, just before
-    /// that, and their time must not be put down to the few lanes that stay.
+    /// that, and their time must not be charged to the few lanes that stay.
     void sample_if_overdue(const lanes::Lanes& lanes);
 
     double seconds() const { return seconds_; }
@@ -66,7 +68,7 @@ class Pace {
     /// Narrowing is judged by splitting the group into this many.
     static constexpr double kNarrowGroups = 16;
 
-    Patience patience_;
+    TimeLimit limit_;
     double thread_start_ = 0;
     Clock::time_point sampled_;
 
@@ -76,10 +78,10 @@ class Pace {
     std::int64_t until_sample_ = 0;
     std::uint64_t shared_steps_ = 0;
     std::uint64_t other_steps_ = 0;
-    double merging_ = 0;
+    double group_overhead_ = 0;
     double calling_ = 0;
 
-    // Seconds since the start: those taken, and estimates for the same work in other ways.
+    // Seconds since the start: those taken, and estimates for the same work at other widths.
     double seconds_ = 0;
     double in_single_shots_ = 0;
     double in_narrow_groups_ = 0;

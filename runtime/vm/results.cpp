@@ -5,7 +5,7 @@
 namespace hugrun::vm {
 namespace {
 
-void decode_word(const OutputSite& site, Word word, Datum& datum) {
+void decode_word(const bytecode::OutputSite& site, Word word, Datum& datum) {
     switch (site.kind) {
         case Column::Kind::Bool: datum.value = word != 0; break;
         case Column::Kind::Int: datum.value = sign_extend(word, site.width); break;
@@ -89,7 +89,7 @@ void Results::decode(lanes::Lane lane, Shot& shot) const {
     for (const Record& record : records) {
         if (!record.lanes.contains(lane)) continue;
         Output& output = count++ < outputs.size() ? outputs[count - 1] : outputs.emplace_back();
-        const OutputSite& at = site(record);
+        const bytecode::OutputSite& at = site(record);
         const lanes::Cell* cell = cells.data() + record.first;
         output.tag = at.tag;
         if (at.kind == Column::Kind::Other) {

@@ -16,15 +16,15 @@ class Results {
         lanes::Mask lanes;
     };
 
-    explicit Results(const Executable& executable) : executable(&executable) {}
+    explicit Results(const bytecode::Executable& executable) : executable(&executable) {}
 
-    const Executable* executable;
+    const bytecode::Executable* executable;
     std::uint64_t first_shot = 0;
     std::uint32_t size = 0;
     std::vector<Record> records;
     std::vector<lanes::Cell> cells;
     std::vector<Datum> prepared;
-    /// Shots with no index and no outputs, and which of them each lane ended like.
+    /// The distinct endings, as shots with no index and no outputs. `ending` has each lane's index in these.
     std::vector<Shot> endings;
     lanes::Cell ending;
     modules::Journal journal;
@@ -45,20 +45,20 @@ class Results {
     void copy_part(const Results& whole, lanes::Lane begin, lanes::Lane end, lanes::Pool& pool);
 
     bool panicked() const { return !endings.empty() && endings.back().ending == Ending::Panicked; }
-    const OutputSite& site(const Record& record) const { return executable->outputs[record.site]; }
+    const bytecode::OutputSite& site(const Record& record) const { return executable->outputs[record.site]; }
     std::span<const lanes::Cell> values(const Record& record) const {
         return std::span(cells).subspan(record.first, site(record).length.value_or(1));
     }
-    /// Reuses the strings and lists that `shot` has.
+    /// Writes out one lane's shot. It reuses the strings and lists that `shot` has.
     void decode(lanes::Lane lane, Shot& shot) const;
 
   private:
-    std::vector<std::vector<std::size_t>> by_site_;  // The records, once lanes have parted.
+    std::vector<std::vector<std::size_t>> by_site_;  // The records of each site, once sides have split.
     std::size_t indexed_ = 0;
     lanes::Mask ended_;
 };
 
-/// The signed value of a zero-extended integer.
+/// Returns the signed value of a zero-extended integer.
 constexpr std::int64_t sign_extend(Word word, unsigned width) {
     return as_signed(word << (64 - width)) >> (64 - width);
 }

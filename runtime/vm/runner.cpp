@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <mutex>
 #include <random>
-#include <set>
 #include <thread>
 
 #include "extension/fail.hpp"
@@ -38,9 +37,9 @@ std::uint32_t widest_group(const Executable& executable, const RunOptions& optio
 }
 
 /// Lets a run that has been stopped go on for a second more, or until this is destroyed.
-class Reprieve {
+class GracePeriod {
   public:
-    explicit Reprieve(std::atomic<bool>& stop) {
+    explicit GracePeriod(std::atomic<bool>& stop) {
         stop = false;
         timer_ = std::jthread([&stop](const std::stop_token& token) {
             std::mutex mutex;
@@ -57,11 +56,12 @@ class Reprieve {
 
 /// What one thread works with.
 struct Worker {
-    Worker(const Environment& environment, Sizer sizer) : sizer(std::move(sizer)), group(environment, pool) {}
+    Worker(const Environment& environment, Sizer sizer)
+        : sizer(std::move(sizer)), runner(environment, pool) {}
 
     /// Returns the results that the next group is to fill.
     Results& next_results() {
-        if (ready == results.size()) results.push_back(std::make_unique<Results>(group.executable()));
+        if (ready == results.size()) results.push_back(std::make_unique<Results>(runner.executable()));
         return *results[ready];
     }
 
@@ -69,7 +69,8 @@ struct Worker {
     /// Parts of results are copied here, since a group may have filled the other pool.
     lanes::Pool parts_pool;
     Sizer sizer;
-    Group group;
+    GroupRunner runner;
+    std::shared_ptr<Observer> observer;
     /// The first `ready` are finished and wait for their turn.
     std::vector<std::unique_ptr<Results>> results;
     std::size_t ready = 0;
@@ -85,12 +86,13 @@ struct Worker {
 };
 
 /// Hands out ranges of shots, and lets their results out in order.
-class Schedule {
+class Dispatcher {
   public:
-    Schedule(const Executable& executable, const RunOptions& options, const Deliver& deliver,
-             unsigned threads)
+    Dispatcher(const Executable& executable, const RunOptions& options, const Deliver& deliver,
+               unsigned threads)
         : options_(options),
           deliver_(deliver),
+
           threads_(threads),
           environment_{executable,
                        options.simulation,
@@ -108,7 +110,7 @@ class Schedule {
         Sizer sizer(widest_group(environment_.executable, options_, threads_), options_.group_size != 0);
         const Clock::time_point start = Clock::now();
         work(sizer, 1, [&](Worker& worker) {
-            if (threads_ == 1 || worker.group.has_large_state() ||
+            if (threads_ == 1 || worker.runner.has_large_state() ||
                 Clock::now() - start < std::chrono::microseconds(500))
                 return true;
             sizer = worker.sizer;
@@ -139,10 +141,14 @@ class Schedule {
     void work(const Sizer& sizer, unsigned workers, GoOn go_on) noexcept {
         guarded([&] {
             Worker worker(environment_, sizer);
-            worker.group.share(workers, workers == 1 ? threads_ : 1);
+            worker.runner.share_machine(workers, workers == 1 ? threads_ : 1);
+            if (options_.make_observer) {
+                worker.observer = options_.make_observer(worker.runner.interpreter());
+                worker.runner.interpreter().set_observer(*worker.observer);
+            }
             worker.sizer.restart_clock();
             // Within a group, an exception would be taken for a shot's panic.
-            worker.group.report_finished = [&](lanes::Lane finished) {
+            worker.runner.report_finished = [&](lanes::Lane finished) {
                 if (finished > 0 || (worker.ready > 0 && worker.is_hand_over_due(Clock::now())))
                     guarded([&] { deliver_early(worker, finished); });
             };
@@ -176,7 +182,7 @@ class Schedule {
         lock.unlock();
         if (next == end) return false;
 
-        const modules::CallLog& calls = worker.group.calls();
+        const modules::CallLog& calls = worker.runner.interpreter().group().calls;
         Clock::time_point now = Clock::now();
         worker.handed_over = now;
         bool goes_on = true;
@@ -187,7 +193,7 @@ class Schedule {
             Task task = worker.sizer.plan(first_shot, available, options_.shots - next);
             task.records_calls = environment_.executable.has_side_effects;
             Results& results = worker.next_results();
-            const Outcome outcome = worker.group.run(task, results);
+            const Outcome outcome = worker.runner.run(task, results);
             const Clock::time_point start = std::exchange(now, Clock::now());
             if (outcome.kind == Outcome::Kind::Interrupted) {
                 next += keep_finished(worker, outcome.lane);
@@ -223,7 +229,7 @@ class Schedule {
     /// Makes the first shots of a group that was interrupted ready, and returns how many those are.
     static std::uint32_t keep_finished(Worker& worker, std::uint32_t finished) {
         if (finished == 0) return 0;
-        Results part(worker.group.executable());
+        Results part(worker.runner.executable());
         part.copy_part(worker.next_results(), 0, finished, worker.parts_pool);
         *worker.results[worker.ready++] = std::move(part);
         return finished;
@@ -238,19 +244,19 @@ class Schedule {
         std::unique_lock lock(mutex_);
         turn_.wait(lock, [&] { return is_turn_of(group.first_shot) || closed_; });
         if (closed_) return 0;
-        const Reprieve reprieve(interrupted_);
+        const GracePeriod grace(interrupted_);
         lock.unlock();
 
         for (std::uint32_t done = 0; done < group.size;) {
             Results& results = worker.next_results();
-            if (worker.group.run({group.first_shot + done, 1}, results).kind != Outcome::Kind::Finished)
+            if (worker.runner.run({group.first_shot + done, 1}, results).kind != Outcome::Kind::Finished)
                 return done;
             ++worker.ready;
             ++done;
             if (!results.panicked()) continue;
             // A GPU that a kernel still holds refuses the first shot, which says nothing of the cause.
-            if (done == 1 && results.endings[0].code == kGpuPanic && stuck.panicked() &&
-                stuck.endings[0].code == kGpuPanic)
+            if (done == 1 && results.endings[0].code == bytecode::kGpuPanic && stuck.panicked() &&
+                stuck.endings[0].code == bytecode::kGpuPanic)
                 results = std::move(stuck);
             return done;
         }
@@ -327,9 +333,9 @@ class Schedule {
     void summarise(Worker& worker) {
         const std::lock_guard lock(mutex_);
         summary_.largest_group = std::max(summary_.largest_group, worker.largest_group);
-        if (const std::optional<Simulator> used = worker.group.processor().simulator_used())
+        if (const std::optional<Simulator> used = worker.runner.processor().simulator_used())
             summary_.simulator = quantum::later_of(*used, summary_.simulator.value_or(*used));
-        for (const auto& [address, counts] : worker.group.divergences) {
+        for (const auto& [address, counts] : worker.runner.interpreter().scheduler().divergences) {
             Divergence& total = divergences_[address];
             total.parted += counts.parted;
             total.split += counts.split;
@@ -340,6 +346,7 @@ class Schedule {
 
     const RunOptions& options_;
     const Deliver& deliver_;
+
     unsigned threads_;
     std::atomic<bool> own_flag_ = false;
     std::atomic<bool>& interrupted_ = options_.stop != nullptr ? *options_.stop : own_flag_;
@@ -358,27 +365,9 @@ class Schedule {
 
 }  // namespace
 
-std::vector<bool> sites_tagged(const Executable& executable, std::span<const std::string> tags) {
-    std::vector<bool> kept;
-    for (const OutputSite& site : executable.outputs)
-        kept.push_back(std::ranges::find(tags, site.tag) != tags.end());
-    for (const std::string& tag : tags) {
-        if (std::ranges::find(executable.outputs, tag, &OutputSite::tag) != executable.outputs.end())
-            continue;
-        std::set<std::string_view> known;
-        std::string list;
-        for (const OutputSite& site : executable.outputs) {
-            if (known.insert(site.tag).second) list.append(list.empty() ? "" : ", ").append(site.tag);
-        }
-        fail(Code::InvalidOption, "the program has no output tagged {}; its tags are: {}", printable(tag),
-             list.empty() ? "none" : printable(list));
-    }
-    return kept;
-}
-
 RunSummary run(const Executable& executable, const RunOptions& options, const Deliver& deliver) {
     if ((options.simulation.output_state || options.simulation.output_stabilizers) &&
-        std::ranges::count(executable.outputs, Column::Kind::Other, &OutputSite::kind) == 0) {
+        std::ranges::count(executable.outputs, Column::Kind::Other, &bytecode::OutputSite::kind) == 0) {
         RunOptions plain = options;
         plain.simulation.output_state = nullptr;
         plain.simulation.output_stabilizers = nullptr;
@@ -392,8 +381,8 @@ RunSummary run(const Executable& executable, const RunOptions& options, const De
     if (options.group_size > lanes::Lanes::kMost)
         fail(Code::InvalidOption, "a group has at most {} shots", lanes::Lanes::kMost);
     quantum::check(options.simulation);
-    return Schedule(executable, options, deliver,
-                    options.threads != 0 ? options.threads : omp_get_max_threads())
+    return Dispatcher(executable, options, deliver,
+                      options.threads != 0 ? options.threads : omp_get_max_threads())
         .run();
 }
 

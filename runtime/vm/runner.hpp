@@ -5,8 +5,9 @@
 
 namespace hugrun::vm {
 
-/// `Program::run_batches`: spreads groups of shots, or one state's amplitudes, over threads.
-RunSummary run(const Executable& executable, const RunOptions& options,
+/// Does the work of `Program::run_batches`. It spreads groups of shots, or one state's amplitudes, over
+/// threads.
+RunSummary run(const bytecode::Executable& executable, const RunOptions& options,
                const std::function<void(const Batch&)>& deliver);
 
 }  // namespace hugrun::vm

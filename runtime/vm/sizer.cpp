@@ -59,14 +59,14 @@ Task Sizer::plan(std::uint64_t first_shot, std::uint64_t available, std::uint64_
 
     const std::optional<std::size_t> rival = cheapest(current_);
     if (!rival) {
-        task.patience.judges_itself = !width.is_known();
+        task.time_limit.is_self_judged = !width.is_known();
         return task;
     }
     const Width& other = widths_[*rival];
     const double rivals_time = other.cost() * static_cast<double>(std::max<std::uint64_t>(size, other.size));
-    task.patience.seconds = !width.is_known() || width.was_too_slow
-                                ? 1.5 * rivals_time + 2e-4
-                                : std::max(3 * rivals_time, 4 * width.cost() * width.size) + 5e-3;
+    task.time_limit.seconds = !width.is_known() || width.was_too_slow
+                                  ? 1.5 * rivals_time + 2e-4
+                                  : std::max(3 * rivals_time, 4 * width.cost() * width.size) + 5e-3;
     return task;
 }
 
@@ -79,7 +79,7 @@ void Sizer::record(const Task& task, const Outcome& outcome, Clock::duration too
         return;
     }
     if (outcome.kind == TooWide) return narrow_to(std::clamp(task.size / 4, 1U, outcome.most_lanes));
-    if (outcome.kind == TooSlow && task.patience.judges_itself) {
+    if (outcome.kind == TooSlow && task.time_limit.is_self_judged) {
         // It has shown nothing of what a whole group costs.
         given_up_seconds_ = std::chrono::duration<double>(took).count();
         const auto next = std::ranges::find(widths_, kSecondTry, &Width::size);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/group_runner.hpp"
 
 namespace hugrun::vm {
 
@@ -28,7 +28,7 @@ class Sizer {
   private:
     struct Width {
         std::uint32_t size;
-        /// Of the groups that were timed, with the older ones counting for less.
+        /// These add up the groups that were timed, with the older ones counting for less.
         double seconds = 0;
         double shots = 0;
         /// Whether its last group was given up, so that it costs at least what is known.
@@ -50,7 +50,7 @@ class Sizer {
     std::optional<std::size_t> affordable_wider(std::size_t best, double remaining) const;
     std::optional<std::size_t> affordable_narrower(std::size_t best, double remaining) const;
 
-    /// In ascending order, from one shot.
+    /// They are in ascending order, and the first is a single shot.
     std::vector<Width> widths_;
     bool is_fixed_;
     std::function<double()> thread_clock_;

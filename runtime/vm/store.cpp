@@ -15,7 +15,7 @@ constexpr std::size_t kMostLiveBytes = std::size_t{1} << 31;
 std::size_t bytes_of(std::size_t size) { return sizeof(Word) * size + 48; }
 
 [[noreturn]] void refuse() {
-    throw Panic{kRuntimePanic, "the shot's lists and closures need more than 2 GiB"};
+    throw bytecode::Panic{bytecode::kRuntimePanic, "the shot's lists and closures need more than 2 GiB"};
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace hugrun::vm {
 /// dropped freely, so nothing says when a block is last used, and blocks are garbage collected.
 ///
 /// Words have no types here, so the collector is conservative: any word that looks like a block's handle
-/// keeps that block. A handle is a tag that numbers seldom have, a count that is its user's own, and an
+/// keeps that block. A handle is a tag that numbers seldom have, a count for its owner to use, and an
 /// index.
 class Store {
   public:

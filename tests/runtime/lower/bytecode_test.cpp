@@ -7,16 +7,19 @@ namespace hugrun::test {
 
 TEST_CASE("Guppy's loops become tight bytecode, with no positions in classical code") {
     const Package package = load_package(project_file("tests/data/workloads/classical.hugr"));
-    const vm::Executable executable = lower::compile(package.modules.at(0), {}, ops::built_in_library());
-    const auto count = [&](vm::Opcode opcode) {
-        return std::ranges::count(executable.code, opcode, &vm::Instruction::opcode);
+    const bytecode::Executable executable =
+        lower::compile(package.modules.at(0), {}, ops::built_in_library());
+    const auto count = [&](bytecode::Opcode opcode) {
+        return std::ranges::count(executable.code, opcode, &bytecode::Instruction::opcode);
     };
     CHECK(package.modules[0].node_count() > 500);
     CHECK(executable.code.size() < 120);
-    CHECK(count(vm::Opcode::GuardedGet) == 1);
+    CHECK(count(bytecode::Opcode::GuardedGet) == 1);
     // Fibonacci is called once, and holds two copies of itself.
-    CHECK(count(vm::Opcode::Call) == 1 + 4);
-    CHECK(count(vm::Opcode::MixImm) + count(vm::Opcode::DivSImm) + count(vm::Opcode::Switch) == 0);
+    CHECK(count(bytecode::Opcode::Call) == 1 + 4);
+    CHECK(count(bytecode::Opcode::MixImm) + count(bytecode::Opcode::DivSImm) +
+              count(bytecode::Opcode::Switch) ==
+          0);
 }
 
 }  // namespace hugrun::test

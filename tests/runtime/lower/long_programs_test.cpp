@@ -33,7 +33,8 @@ TEST_CASE("a function with many branches, whose bits are all used at its end, ne
     main.body.finish();
 
     const Program program(main.graph);
-    for (const vm::Function& function : program.executable().functions) CHECK(function.frame_size < 100);
+    for (const bytecode::Function& function : program.executable().functions)
+        CHECK(function.frame_size < 100);
     const std::vector<Shot> shots = program.run({.shots = 40, .seed = 1, .group_size = 40});
     CHECK((shots == program.run({.shots = 40, .seed = 1, .group_size = 1})));
     int wrong = 0;

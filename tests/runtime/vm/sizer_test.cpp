@@ -35,9 +35,9 @@ double seconds_by_default(const Costs& costs, std::uint64_t shots) {
         // A group finds out in a few milliseconds that narrower ones would do as well.
         const bool is_pointless = 16 * costs.of(std::ceil(task.size / 16.0)) < 0.7 * whole ||
                                   task.size * costs.single < 0.7 * whole;
-        const double limit = task.patience.seconds > 0                     ? task.patience.seconds
-                             : task.patience.judges_itself && is_pointless ? 2e-3
-                                                                           : whole;
+        const double limit = task.time_limit.seconds > 0                      ? task.time_limit.seconds
+                             : task.time_limit.is_self_judged && is_pointless ? 2e-3
+                                                                              : whole;
         const double took = std::min(whole, limit);
         const bool has_finished = took == whole;
         now += took;
@@ -82,9 +82,9 @@ TEST_CASE("one long shot among the first does not make single shots look slow") 
         const vm::Task task = sizer.plan(next, kShots - next, kShots - next);
         const auto count = static_cast<double>(long_shots_before(next + task.size) - long_shots_before(next));
         const double whole = 3e-7 * task.size + count * (task.size == 1 ? 1e-3 : 7e-3);
-        const double limit = task.patience.seconds > 0     ? task.patience.seconds
-                             : task.patience.judges_itself ? 1.2e-3
-                                                           : whole;
+        const double limit = task.time_limit.seconds > 0      ? task.time_limit.seconds
+                             : task.time_limit.is_self_judged ? 1.2e-3
+                                                              : whole;
         const double took = std::min(whole, limit);
         now += took;
         next += took == whole ? task.size : 0;

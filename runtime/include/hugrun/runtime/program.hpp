@@ -16,9 +16,13 @@
 
 namespace hugrun {
 
-namespace vm {
+namespace bytecode {
 struct Executable;
 }
+namespace vm {
+class Interpreter;
+class Observer;
+}  // namespace vm
 
 struct CompileOptions {
     /// The function to run. If empty, the graph's entry point or, if none is marked, `main`.
@@ -65,6 +69,9 @@ struct RunOptions {
     std::uint32_t group_size = 0;
     /// The indices of the shots whose calls of decoders go into the summary.
     std::vector<std::uint64_t> logged_shots;
+    /// This is for the use of hugrun itself. Each thread of the run calls it to make its interpreter's
+    /// observer.
+    std::function<std::shared_ptr<vm::Observer>(vm::Interpreter&)> make_observer;
     /// The arguments that differ by shot, named as in `arguments`.
     std::map<std::string, ShotArgument> shot_arguments;
     /// Each gives an output of a float. A tag may have several, which are output in order.
@@ -125,11 +132,11 @@ class Program {
     /// Returns a listing of the bytecode for people. Its form may change.
     std::string disassemble() const;
     /// This is for the use of hugrun itself.
-    const vm::Executable& executable() const { return *executable_; }
+    const bytecode::Executable& executable() const { return *executable_; }
 
   private:
     std::shared_ptr<detail::Fallbacks> fallbacks_;
-    std::shared_ptr<const vm::Executable> executable_;
+    std::shared_ptr<const bytecode::Executable> executable_;
 };
 
 }  // namespace hugrun

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runtime/ops/built_in.hpp"
+#include "runtime/lower/lowering.hpp"
 
-namespace hugrun::ops {
+namespace hugrun::lower {
 
 /// Emits the work on arrays of one type. All three kinds of array lie in the heap alike: a plane of borrow
 /// flags, then a plane per slot of the elements.
@@ -14,12 +14,13 @@ class Array {
     std::uint32_t length() const { return length_; }
     const Layout& element() const { return element_; }
 
-    /// No element is borrowed, and each must be stored before it is read.
+    /// Emits a new array. No element is borrowed, and each must be stored before it is read.
     Value allocate() const;
     void free(Value array) const;
-    /// An array that may be changed or freed: this one, or if arrays of this type can be shared, a copy.
+    /// Returns an array that may be changed or freed: this one or, if arrays of this type can be shared, a
+    /// copy.
     Value owned(Value array) const { return is_shared_ ? copy(array, *this, 0) : array; }
-    /// A new array of `length()` elements of `source`, from `first` on.
+    /// Emits a new array of `length()` elements of `source`, from `first` on.
     Value copy(Value source, const Array& source_type, std::uint32_t first) const;
 
     /// `access` is Load, Get or Take.
@@ -47,4 +48,4 @@ class Array {
     bool is_shared_;
 };
 
-}  // namespace hugrun::ops
+}  // namespace hugrun::lower

@@ -1,13 +1,15 @@
-#include "runtime/plugins/flat_values.hpp"
+#include "runtime/lower/flat_values.hpp"
 
 #include <algorithm>
 
 #include "extension/fail.hpp"
+#include "runtime/lower/array.hpp"
 #include "runtime/modules/data_type.hpp"
-#include "runtime/ops/array.hpp"
 
-namespace hugrun::ops {
+namespace hugrun::lower {
 namespace {
+
+using ir::joined;
 
 constexpr std::size_t kMostWords = 65'536;
 
@@ -40,6 +42,27 @@ std::vector<std::size_t> flat_starts(Emitter& emit, const Type& sum) {
     for (const Term& variant : sum.items())
         starts.push_back(starts.back() + flat_slots(emit, variant.items()).size());
     return starts;
+}
+
+bytecode::DatumDecoder decoder_of(Emitter& emit, const Type& type) {
+    if (!has_array(type)) return emit.lowering.layout(type).decode;
+    if (modules::is_tuple(type)) return flat_decoder(emit, type[0].items());
+    if (modules::is_array(type)) {
+        return [length = type[0].number(), size = flat_slots(emit, type.items().subspan(1)).size(),
+                decode = decoder_of(emit, type[1])](vm::NativeContext& group, const Word* words) {
+            Datum::List items;
+            for (std::size_t i = 0; i < length; ++i) items.push_back(decode(group, words + i * size));
+            return Datum{std::move(items)};
+        };
+    }
+    std::vector<bytecode::DatumDecoder> variants;
+    for (const Term& variant : type.items()) variants.push_back(flat_decoder(emit, variant.items()));
+    return [variants, starts = flat_starts(emit, type)](vm::NativeContext& group, const Word* words) {
+        Datum sum = variants.at(*words)(group, words + starts[*words]);
+        auto& items = std::get<Datum::List>(sum.value);
+        items.emplace(items.begin())->value = as_signed(*words);
+        return sum;
+    };
 }
 
 void take_apart(Emitter& emit, const Type& type, const Value*& slot, bool keeps, Values& words) {
@@ -109,6 +132,18 @@ Slots flat_slots(Emitter& emit, std::span<const Type> row) {
     return slots;
 }
 
+bytecode::DatumDecoder flat_decoder(Emitter& emit, std::span<const Type> row) {
+    std::vector<std::pair<bytecode::DatumDecoder, std::size_t>> fields;
+    for (const Type& type : row)
+        fields.emplace_back(decoder_of(emit, type), flat_slots(emit, {&type, 1}).size());
+    return [fields](vm::NativeContext& group, const Word* words) {
+        Datum::List items;
+        for (const auto& [decode, size] : fields)
+            items.push_back(decode(group, std::exchange(words, words + size)));
+        return Datum{std::move(items)};
+    };
+}
+
 Values flatten(Emitter& emit, std::span<const Type> row, std::span<const Value> slots, bool keeps) {
     Values words;
     const Value* slot = slots.data();
@@ -123,4 +158,4 @@ Values unflatten(Emitter& emit, std::span<const Type> row, std::span<const Value
     return slots;
 }
 
-}  // namespace hugrun::ops
+}  // namespace hugrun::lower

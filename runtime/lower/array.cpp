@@ -1,13 +1,16 @@
-#include "runtime/ops/array.hpp"
+#include "runtime/lower/array.hpp"
 
 #include <algorithm>
 
 #include "extension/fail.hpp"
 #include "runtime/bytecode/panic.hpp"
-#include "runtime/vm/group.hpp"
+#include "runtime/vm/native_context.hpp"
 
-namespace hugrun::ops {
+namespace hugrun::lower {
 namespace {
+
+using bytecode::Effect;
+using bytecode::Native;
 
 /// Elements with no slots still get a plane, so that Get, Set, Take and Put need no special case.
 std::uint32_t planes_for(const Layout& element) {
@@ -42,14 +45,16 @@ void Array::free(Value array) const {
 
 Value Array::copy(Value source, const Array& source_type, std::uint32_t first) const {
     const auto run = [planes = planes_, length = length_, stride = source_type.length_, first](
-                         vm::Group& group, const Word* arrays, Word*) {
+                         vm::NativeContext& group, const Word* arrays, Word*) {
         for (std::size_t plane = 0; plane < planes; ++plane)
             group.heap().copy(arrays[0] + plane * stride + first, length, arrays[1] + plane * length);
     };
     const Value result = allocate();
-    emit_.call_native(
-        vm::Native{"copy_array", Effect::Classical, run}.with_role(vm::Native::Role::IgnoresElements),
-        {source, result});
+    emit_.call_native({.name = "copy_array",
+                       .effect = Effect::Classical,
+                       .run = run,
+                       .role = Native::Role::IgnoresElements},
+                      {source, result});
     return result;
 }
 
@@ -72,32 +77,35 @@ void Array::write(Opcode access, Value array, Value index, std::span<const Value
 }
 
 void Array::borrow_all(Value array) const {
-    const auto run = [length = length_](vm::Group& group, const Word* operands, Word*) {
+    const auto run = [length = length_](vm::NativeContext& group, const Word* operands, Word*) {
         group.heap().fill(operands[0], length, 1);
     };
-    emit_.call_native(
-        vm::Native{"borrow_all", Effect::Classical, run}.with_role(vm::Native::Role::IgnoresElements),
-        {array});
+    emit_.call_native({.name = "borrow_all",
+                       .effect = Effect::Classical,
+                       .run = run,
+                       .role = Native::Role::IgnoresElements},
+                      {array});
 }
 
 void Array::require_all(Value array, bool borrowed) const {
     if (!can_lend_) return;
-    const auto run = [length = length_, borrowed](vm::Group& group, const Word* operands, Word*) {
+    const auto run = [length = length_, borrowed](vm::NativeContext& group, const Word* operands, Word*) {
         if (!group.heap().holds(operands[0], length, borrowed ? 0 : 1)) return;
-        throw vm::Panic{vm::kMisusePanic, borrowed
-                                              ? "Array contains non-borrowed elements and cannot be discarded"
-                                              : "Some array elements have been borrowed"};
+        throw bytecode::Panic{bytecode::kMisusePanic,
+                              borrowed ? "Array contains non-borrowed elements and cannot be discarded"
+                                       : "Some array elements have been borrowed"};
     };
     const char* const name = borrowed ? "require_all_borrowed" : "require_none_borrowed";
-    emit_.call_native(vm::Native{name, Effect::Classical, run}.with_role(vm::Native::Role::IgnoresElements),
-                      {array});
+    emit_.call_native(
+        {.name = name, .effect = Effect::Classical, .run = run, .role = Native::Role::IgnoresElements},
+        {array});
 }
 
 Layout Array::layout(Lowering& lowering, const Type& type) {
     const Layout& element = lowering.layout(type[1]);
     Layout layout{{Slot::Handle}};
     layout.decode = [length = checked_length(type, element), width = element.slots.size(),
-                     decode = element.decode](vm::Group& group, const Word* handle) {
+                     decode = element.decode](vm::NativeContext& group, const Word* handle) {
         Datum::List items;
         std::vector<Word> slots(width);
         for (std::size_t i = 0; i < length; ++i) {
@@ -114,8 +122,8 @@ Layout Array::layout(Lowering& lowering, const Type& type) {
     if (element.find_qubits) {
         layout.find_qubits =
             lower::shared_finder([length = checked_length(type, element), planes = planes_for(element),
-                                  find = element.find_qubits](vm::Group& group, Word* handle, std::size_t,
-                                                              std::vector<Word*>& found) {
+                                  find = element.find_qubits](vm::NativeContext& group, Word* handle,
+                                                              std::size_t, std::vector<Word*>& found) {
                 if (!group.heap().is_uniform(*handle, std::size_t{planes} * length)) throw lanes::TooWide();
                 Word* const flags = group.heap().words() + *handle;
                 for (std::size_t i = 0; i < length; ++i) {
@@ -138,4 +146,4 @@ Layout Array::layout(Lowering& lowering, const Type& type) {
     return layout;
 }
 
-}  // namespace hugrun::ops
+}  // namespace hugrun::lower
