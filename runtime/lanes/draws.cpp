@@ -6,15 +6,18 @@
 #include <cmath>
 
 #include "runtime/base/word.hpp"
+#include "runtime/lanes/draw_kernels.hpp"
 
 namespace hugrun::lanes {
 namespace {
 
-/// The probability that a tile has more faults than this is below 2^-64.
-constexpr unsigned kMostHits = 52;
+constexpr unsigned kMostHits = DrawKernels::kMostHits;
+constexpr unsigned kUsualHits = DrawKernels::kUsualHits;
 
-/// Up to this many faults in a tile are counted without a branch.
-constexpr unsigned kUsualHits = 12;
+/// Returns the first 64 binary digits of a probability that is below 1.
+Word threshold_of(double probability) {
+    return probability > 0 ? static_cast<Word>(probability * 0x1p64) : 0;
+}
 
 /// Returns the first lane of the mask from `lane` on, or `Lanes::kMost` if there is none.
 Word next_lane(const Mask& mask, Word lane) {
@@ -56,6 +59,9 @@ Rate::Rate(double probability) : probability_(probability) {
     thresholds_.resize(std::max(most, kUsualHits) + 1);
 }
 
+Draws::Draws(const Lanes& lanes, Word seed, const DrawKernels* kernels)
+    : lanes_(lanes), seed_(seed), kernels_(kernels != nullptr ? kernels : available_draw_kernels().data()) {}
+
 Word Draws::below_in_tile(Word position, Word threshold, Word tile, Word undecided) const {
     Word below = 0;
     for (; undecided != 0 && threshold != 0; ++position) {
@@ -71,12 +77,17 @@ Word Draws::below_in_tile(Word position, Word threshold, Word tile, Word undecid
 
 Mask Draws::below(Word position, double probability, const Mask& mask) const {
     if (probability >= 1 || mask.empty()) return mask;
-    const auto threshold = static_cast<Word>(probability * 0x1p64);
+    const Word threshold = threshold_of(probability);
     const Word first_tile = lanes_.first_shot() / 64;
     const unsigned shift = lanes_.first_shot() % 64;
     if (lanes_.are_copies())
         return below_in_tile(position, threshold, first_tile, Word{1} << shift) != 0 ? mask : Mask();
     Mask result{lanes_.new_bits(), mask.begin, mask.end};
+    if (shift == 0 && mask.end - mask.begin >= 4) {
+        kernels_->below(seed_, position, first_tile, threshold, mask, result.block.data());
+        result.trim();
+        return result;
+    }
     for (std::uint32_t i = mask.begin; i < mask.end; ++i) {
         const Word lanes = mask.data()[i];
         Word below = below_in_tile(position, threshold, first_tile + i, lanes << shift) >> shift;
@@ -89,36 +100,112 @@ Mask Draws::below(Word position, double probability, const Mask& mask) const {
     return result;
 }
 
-const std::vector<Draws::Hit>& Draws::hits(Word position, const Rate& rate) {
-    hits_.clear();
+void Draws::below(Word position, std::span<const Lane> lanes, std::span<const double> probabilities,
+                  Word* ones) const {
+    constexpr std::size_t kChunk = 256;
+    const auto shot_of = [first = lanes_.first_shot(), kept = spread(!lanes_.are_copies())](Lane lane) {
+        return first + (lane & kept);
+    };
+    for (std::size_t start = 0; start < lanes.size(); start += kChunk) {
+        // The lanes that are undecided, and the digits of their thresholds that are left to compare.
+        Lane open[kChunk];
+        Word thresholds[kChunk];
+        std::size_t count = 0;
+        for (std::size_t i = start; i < std::min(start + kChunk, lanes.size()); ++i) {
+            const bool is_certain = probabilities[i] >= 1;
+            ones[lanes[i] / 64] |= static_cast<Word>(is_certain) << lanes[i] % 64;
+            open[count] = lanes[i];
+            thresholds[count] = threshold_of(is_certain ? 0 : probabilities[i]);
+            count += thresholds[count] != 0 ? 1 : 0;
+        }
+        // A round compares four digits, and so decides 15 lanes in 16.
+        for (Word at = position; count > 0; at += 2) {
+            Word tiles[kChunk + DrawKernels::kTiles];
+            std::uint8_t tile_of[kChunk];
+            std::size_t last = 0;
+            tiles[0] = shot_of(open[0]) / 64;
+            for (std::size_t i = 0; i < count; ++i) {
+                const Word tile = shot_of(open[i]) / 64;
+                last += i > 0 && tile != shot_of(open[i - 1]) / 64 ? 1 : 0;
+                tiles[last] = tile;
+                tile_of[i] = last;
+            }
+            std::fill_n(tiles + last + 1, DrawKernels::kTiles, 0);
+            const std::span padded(tiles, (last / DrawKernels::kTiles + 1) * DrawKernels::kTiles);
+            Word digits[4][kChunk];
+            kernels_->blocks(seed_, at, padded, digits[0], digits[1]);
+            kernels_->blocks(seed_, at + 1, padded, digits[2], digits[3]);
+            std::size_t still_open = 0;
+            for (std::size_t i = 0; i < count; ++i) {
+                const Lane lane = open[i];
+                const Word threshold = thresholds[i];
+                Word number = 0;
+#pragma GCC unroll 4
+                for (const auto& digit : digits)
+                    number = 2 * number + (digit[tile_of[i]] >> shot_of(lane) % 64 & 1);
+                ones[lane / 64] |= static_cast<Word>(number < threshold >> 60) << lane % 64;
+                open[still_open] = lane;
+                thresholds[still_open] = threshold << 4;
+                still_open +=
+                    static_cast<int>(number == threshold >> 60) & static_cast<int>(threshold << 4 != 0);
+            }
+            count = still_open;
+        }
+    }
+}
+
+Draws::Hit* Draws::hits_in_tile(Word position, const Rate& rate, Word tile, Hit* out) const {
+    const Word* const thresholds = rate.thresholds_.data();
+    const auto [drawn, stream] = random_block(seed_, position, tile);
+    unsigned count = 0;
+    for (unsigned k = 0; k < kUsualHits; ++k) count += drawn < thresholds[k] ? 1 : 0;
+    while (drawn < thresholds[count]) ++count;
+
+    // The block's other half seeds SplitMix64, which picks that many distinct shots.
+    const Word within_tile = (Word{1} << rate.tile_bits_) - 1;
+    const Word first_lane = (tile << rate.tile_bits_) - lanes_.first_shot();
+    std::uint32_t chosen[kMostHits];
+    Word seen = 0;
+    for (Word step = 0, found = 0; found < count; ++step) {
+        const Word bits = mix(stream, step);
+        const auto offset = static_cast<std::uint32_t>(bits & within_tile);
+        if ((seen >> offset % 64 & 1) != 0 && std::find(chosen, chosen + found, offset) != chosen + found)
+            continue;
+        seen |= Word{1} << offset % 64;
+        chosen[found++] = offset;
+        const Word lane = first_lane + offset;
+        if (lane < Lanes::kMost && lanes_.active.contains(static_cast<Lane>(lane)))
+            *out++ = {static_cast<Lane>(lane), static_cast<std::uint32_t>(bits >> 32)};
+    }
+    return out;
+}
+
+std::span<const Draws::Hit> Draws::hits(Word position, const Rate& rate) {
+    constexpr std::size_t kRoom = DrawKernels::kTiles * kMostHits;
     const Mask& mask = lanes_.active;
     const Word first = lanes_.first_shot();
-    const Word within_tile = (Word{1} << rate.tile_bits_) - 1;
-    const Word* const thresholds = rate.thresholds_.data();
+    const unsigned tile_bits = rate.tile_bits_;
+    DrawKernels::Faults faults{seed_, position, first, tile_bits, rate.thresholds_.data(), {}, 0};
+    std::size_t count = 0;
     for (Word lane = mask.first(); lane < Lanes::kMost;) {
-        const Word start = (first + lane) & ~within_tile;
-        const auto [drawn, stream] = random_block(seed_, position, start >> rate.tile_bits_);
-        unsigned count = 0;
-        for (unsigned k = 0; k < kUsualHits; ++k) count += drawn < thresholds[k] ? 1 : 0;
-        while (drawn < thresholds[count]) ++count;
-
-        // The block's other half seeds SplitMix64, which picks that many distinct shots.
-        std::uint32_t chosen[kMostHits];
-        Word seen = 0;
-        for (Word step = 0, found = 0; found < count; ++step) {
-            const Word bits = mix(stream, step);
-            const auto offset = static_cast<std::uint32_t>(bits & within_tile);
-            if ((seen >> offset % 64 & 1) != 0 && std::find(chosen, chosen + found, offset) != chosen + found)
-                continue;
-            seen |= Word{1} << offset % 64;
-            chosen[found++] = offset;
-            const Word hit = start + offset - first;
-            if (hit < Lanes::kMost && mask.contains(static_cast<Lane>(hit)))
-                hits_.push_back({static_cast<Lane>(hit), static_cast<std::uint32_t>(bits >> 32)});
+        for (faults.tile_count = 0; faults.tile_count < DrawKernels::kTiles && lane < Lanes::kMost;) {
+            const Word tile = (first + lane) >> tile_bits;
+            faults.tiles[faults.tile_count++] = tile;
+            lane = next_lane(mask, ((tile + 1) << tile_bits) - first);
         }
-        lane = next_lane(mask, (start | within_tile) - first + 1);
+        if (hits_.size() < count + kRoom) hits_.resize(2 * count + kRoom);
+        Hit* const start = hits_.data() + count;
+        // The kernel gives up if a tile picks a shot twice, which small tiles often do.
+        const bool suits_kernel = faults.tile_count > 1 && tile_bits >= 8 && tile_bits <= 16;
+        Hit* end = suits_kernel ? kernels_->hits(faults, mask, start) : nullptr;
+        if (end == nullptr) {
+            end = start;
+            for (const Word tile : std::span(faults.tiles, faults.tile_count))
+                end = hits_in_tile(position, rate, tile, end);
+        }
+        count += end - start;
     }
-    return hits_;
+    return {hits_.data(), count};
 }
 
 }  // namespace hugrun::lanes

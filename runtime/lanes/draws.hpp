@@ -31,6 +31,8 @@ class Rate {
     std::vector<Word> thresholds_;
 };
 
+struct DrawKernels;
+
 /// Draws random outcomes and faults for the lanes of a group.
 class Draws {
   public:
@@ -41,20 +43,29 @@ class Draws {
         std::uint32_t choice;
     };
 
-    Draws(const Lanes& lanes, Word seed) : lanes_(lanes), seed_(seed) {}
+    /// By default it uses the fastest kernels that the processor can run. All give the same draws.
+    Draws(const Lanes& lanes, Word seed, const DrawKernels* kernels = nullptr);
 
     /// Returns the lanes of `mask` whose uniform random number at this position is below `probability`. The
     /// numbers of 64 shots are drawn together, one binary digit at a time, until all comparisons are decided.
     Mask below(Word position, double probability, const Mask& mask) const;
+    /// Compares the same numbers with a probability for each lane. It sets the bit in `ones` of each listed
+    /// lane whose number is below its probability, and leaves the other bits alone. It is fastest if the
+    /// lanes ascend.
+    void below(Word position, std::span<const Lane> lanes, std::span<const double> probabilities,
+               Word* ones) const;
 
     /// Returns the active lanes that the fault strikes, each at most once. The next call overwrites the list.
-    const std::vector<Hit>& hits(Word position, const Rate& rate);
+    std::span<const Hit> hits(Word position, const Rate& rate);
 
   private:
     Word below_in_tile(Word position, Word threshold, Word tile, Word undecided) const;
+    /// Writes the hits in one tile's active lanes, and returns their end.
+    Hit* hits_in_tile(Word position, const Rate& rate, Word tile, Hit* out) const;
 
     const Lanes& lanes_;
     Word seed_;
+    const DrawKernels* kernels_;
     std::vector<Hit> hits_;
 };
 

@@ -1,5 +1,9 @@
 #include "runtime/lanes/draws.hpp"
 
+#include <map>
+#include <random>
+
+#include "runtime/lanes/draw_kernels.hpp"
 #include "tests/runtime/programs.hpp"
 
 namespace hugrun::test {
@@ -24,7 +28,7 @@ TEST_CASE("faults and outcomes come at their probability, independently for neig
     std::size_t pairs[2] = {};
     for (Word position = 0; position < 100 * rounds; position += 100) {
         std::vector<Lane> found[2];
-        for (const auto [lane, choice] : rate ? draws.hits(position, rate) : std::vector<Draws::Hit>())
+        for (const auto [lane, choice] : rate ? draws.hits(position, rate) : std::span<Draws::Hit>())
             found[0].push_back(lane);
         std::ranges::sort(found[0]);
         REQUIRE(std::ranges::adjacent_find(found[0]) == found[0].end());
@@ -41,6 +45,52 @@ TEST_CASE("faults and outcomes come at their probability, independently for neig
         CHECK(is_plausible(singles[kind], 10'000 * rounds, probability));
         CHECK(is_plausible(pairs[kind], 5'000 * rounds, probability * probability));
     }
+}
+
+TEST_CASE("a shot draws the same in a wide group, with each instruction set, as it does alone") {
+    const DrawKernels* const kernels =
+        &available_draw_kernels()[GENERATE(range<std::size_t>(0, available_draw_kernels().size()))];
+    const double probability = GENERATE(1e-4, 1e-3, 0.0077, 0.02, 0.5, 0.7);
+    const Word first_shot = GENERATE(Word{0}, (Word{1} << 50) + 12'345);
+    CAPTURE(kernels->name, probability, first_shot);
+    constexpr Word kSeed = 0x0123456789abcdef;
+    constexpr std::uint32_t kSize = 9000;
+    const Rate rate(probability);
+    Pool pool;
+    Lanes group(pool);
+    Lanes single(pool);
+    group.start(first_shot, kSize);
+    Draws draws(group, kSeed, kernels);
+    Draws alone(single, kSeed);
+    group.active = draws.below(1, 0.7, group.living);
+    const std::span<const Lane> listed = group.listed(group.active);
+    const std::vector<Lane> active(listed.begin(), listed.end());
+
+    const Word position = mix(first_shot, from_real(probability));
+    std::map<Lane, std::uint32_t> hits;
+    for (const auto [lane, choice] : draws.hits(position, rate)) REQUIRE(hits.emplace(lane, choice).second);
+    const Mask below = draws.below(position, probability, group.active);
+    std::mt19937_64 random(1);
+    std::vector<double> probabilities;
+    for (const Lane lane : active)
+        probabilities.push_back(lane % 4 == 0 ? static_cast<double>(random() % 5) / 4
+                                              : 0x1p-64 * static_cast<double>(random()));
+    std::vector<Word> ones(group.words());
+    draws.below(position, active, probabilities, ones.data());
+
+    std::map<Lane, std::uint32_t> expected_hits;
+    std::vector<Word> expected_ones(group.words());
+    std::size_t mismatches = 0;
+    for (std::size_t i = 0; const Lane lane : active) {
+        single.start(first_shot + lane, 1);
+        for (const Draws::Hit& hit : alone.hits(position, rate)) expected_hits[lane] = hit.choice;
+        if (alone.below(position, probability, single.active).empty() == below.contains(lane)) ++mismatches;
+        if (!alone.below(position, probabilities[i++], single.active).empty())
+            expected_ones[lane / 64] |= Word{1} << lane % 64;
+    }
+    CHECK(hits == expected_hits);
+    CHECK(ones == expected_ones);
+    CHECK(mismatches == 0);
 }
 
 }  // namespace hugrun::test
