@@ -1,6 +1,7 @@
 #include "runtime/lanes/block.hpp"
 
 #include <bit>
+#include <memory>
 #include <new>
 
 namespace hugrun::lanes {
@@ -12,9 +13,9 @@ std::size_t bytes_of(unsigned size_class) { return sizeof(Block::Header) + (size
 
 }  // namespace
 
-void Block::release(Header* header) noexcept {
-    if (--header->references == 0)
-        header->next_free = std::exchange(header->pool->free_[header->size_class], header);
+void Block::recycle(Header* header) noexcept {
+    std::destroy_n(reinterpret_cast<Block*>(header + 1), std::exchange(header->rows, 0));
+    header->next_free = std::exchange(header->pool->free_[header->size_class], header);
 }
 
 Block Pool::take(std::size_t words) {

@@ -28,8 +28,10 @@ class Block {
         std::uint32_t references;
         std::uint8_t size_class;
         /// In a cell's column, true means that the block has a bit per lane, which picks one of `values`.
-        /// False means that it has a word per lane.
         bool is_binary;
+        /// If this is not 0, the block is a cell's table, and starts with this many other blocks, which it
+        /// owns.
+        std::uint8_t rows;
         std::array<Word, 2> values;
     };
 
@@ -46,17 +48,20 @@ class Block {
     ~Block() { reset(); }
 
     void reset() {
-        if (header_ != nullptr) release(std::exchange(header_, nullptr));
+        if (header_ == nullptr) return;
+        if (--header_->references == 0) recycle(header_);
+        header_ = nullptr;
     }
     explicit operator bool() const { return header_ != nullptr; }
     friend bool operator==(const Block&, const Block&) = default;
 
     Header* operator->() const { return header_; }
     Word* data() const { return reinterpret_cast<Word*>(header_ + 1); }
+    Block* rows() const { return reinterpret_cast<Block*>(header_ + 1); }
     bool is_unique() const { return header_->references == 1; }
 
   private:
-    static void release(Header* header) noexcept;
+    static void recycle(Header* header) noexcept;
 
     Header* header_ = nullptr;
 };

@@ -1,31 +1,51 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "runtime/lanes/mask.hpp"
 
 namespace hugrun::lanes {
 
-/// The value of a register or an array slot in every lane. It has one of three forms:
+/// The value of a register or an array slot in every lane. It has one of four forms:
 ///
 /// - *uniform*: all lanes have `word`, and there is no column;
 /// - *binary*: the column has a bit per lane, which picks one of two values, as for a boolean;
+/// - *table*: the column has a few rows of a bit per lane, whose bits together index a table of values;
 /// - *full*: the column has a word per lane.
 ///
 /// Cells share columns, which are copied before a write. A lane that was not active when the cell was
 /// computed holds an arbitrary value.
 struct Cell {
+    /// The largest number of rows of a table. Its block has a word for each of these, and then its values.
+    static constexpr std::size_t kMostRows = 8;
+
     Word word = 0;
     Block column = {};
 
     bool is_uniform() const { return !column; }
     bool is_binary() const { return column && column->is_binary; }
-    bool is_full() const { return column && !column->is_binary; }
+    bool is_table() const { return column && column->rows != 0; }
+    bool is_full() const { return column && !column->is_binary && column->rows == 0; }
+
+    /// These view a cell that is not full as a table. A lane's bit in row i is bit i of its value's index.
+    std::span<const Block> rows() const {
+        if (is_table()) return {column.rows(), column->rows};
+        return {&column, column ? 1U : 0U};
+    }
+    std::span<const Word> values() const {
+        if (is_table()) return {column.data() + kMostRows, std::size_t{1} << column->rows};
+        return column ? std::span<const Word>(column->values) : std::span(&word, 1);
+    }
 
     Word at(Lane lane) const {
         if (!column) return word;
-        return column->is_binary ? column->values[column.data()[lane / 64] >> lane % 64 & 1]
-                                 : column.data()[lane];
+        if (column->is_binary) return column->values[column.data()[lane / 64] >> lane % 64 & 1];
+        if (column->rows == 0) return column.data()[lane];
+        std::size_t index = 0;
+        for (std::size_t i = column->rows; i-- > 0;)
+            index = 2 * index + (column.rows()[i].data()[lane / 64] >> lane % 64 & 1);
+        return column.data()[kMostRows + index];
     }
 
     /// Returns whether both are the same word or share a column. Cells that do neither may still be equal.

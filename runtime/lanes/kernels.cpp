@@ -25,7 +25,50 @@ template <std::size_t kEntries>
     }
 }
 
+template <std::size_t kCount>
+[[gnu::always_inline]] inline bool are_zero(const Word* words) {
+    Word found = 0;
+#pragma omp simd reduction(| : found)
+    for (std::size_t i = 0; i < kCount; ++i) found |= words[i];
+    return found == 0;
+}
+
+/// Byte i of entry n is bit i of n.
+constexpr std::array<Word, 256> kBitsAsBytes = [] {
+    std::array<Word, 256> entries = {};
+    for (Word n = 0; n < entries.size(); ++n) {
+        for (unsigned i = 0; i < 8; ++i) entries[n] |= (n >> i & 1) << 8 * i;
+    }
+    return entries;
+}();
+
+[[gnu::always_inline]] inline void expand_table(const Cell& cell, std::size_t index, Word* out) {
+    // Each byte is the index of one lane's value.
+    Word indices[8] = {};
+    for (std::size_t row = cell.column->rows; row-- > 0;) {
+        const Word bits = cell.column.rows()[row].data()[index];
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; ++i) indices[i] = 2 * indices[i] + kBitsAsBytes[bits >> 8 * i & 255];
+    }
+    const Word* const values = cell.values().data();
+#pragma GCC unroll 64
+    for (unsigned i = 0; i < 64; ++i) out[i] = values[indices[i / 8] >> i % 8 * 8 & 255];
+}
+
 }  // namespace
+
+HUGRUN_VECTORISED void trim(Mask& mask) {
+    constexpr std::uint32_t kStep = 32;
+    const Word* const words = mask.data();
+    std::uint32_t begin = mask.begin;
+    std::uint32_t end = mask.end;
+    while (end - begin >= kStep && words[begin] == 0 && are_zero<kStep>(words + begin)) begin += kStep;
+    while (begin < end && words[begin] == 0) ++begin;
+    while (end - begin >= kStep && words[end - 1] == 0 && are_zero<kStep>(words + end - kStep)) end -= kStep;
+    while (begin < end && words[end - 1] == 0) --end;
+    mask.begin = begin;
+    mask.end = end;
+}
 
 HUGRUN_VECTORISED std::uint32_t count(const Mask& mask) {
     std::uint32_t count = 0;
@@ -49,6 +92,22 @@ HUGRUN_VECTORISED bool is_clear(const Mask& mask, BitRow row) {
     return true;
 }
 
+HUGRUN_VECTORISED std::optional<Lane> first_set(const Mask& mask, BitRow row) {
+    constexpr std::size_t kStep = 32;
+    const Word* const lanes = mask.data();
+    std::size_t first = mask.begin;
+    for (; first + kStep < mask.end; first += kStep) {
+        Word found = 0;
+#pragma omp simd reduction(| : found)
+        for (std::size_t i = first; i < first + kStep; ++i) found |= row[i] & lanes[i];
+        if (found != 0) break;
+    }
+    for (std::size_t i = first; i < mask.end; ++i) {
+        if (const Word found = row[i] & lanes[i]; found != 0) return 64 * i + std::countr_zero(found);
+    }
+    return std::nullopt;
+}
+
 HUGRUN_VECTORISED void copy(const Mask& mask, BitRow row, Word* out) {
     mask.for_each_word([=](std::size_t i, Word) { out[i] = row[i]; });
 }
@@ -63,6 +122,10 @@ HUGRUN_VECTORISED void divide(const Mask& mask, BitRow row, Word* no, Word* yes)
         no[i] = ~bits & lanes;
         yes[i] = bits & lanes;
     });
+}
+
+HUGRUN_VECTORISED void choose(const Mask& mask, const Word* condition, BitRow yes, BitRow no, Word* out) {
+    mask.for_each_word([=](std::size_t i, Word) { out[i] = no[i] ^ ((yes[i] ^ no[i]) & condition[i]); });
 }
 
 HUGRUN_VECTORISED void combine(const Mask& mask, TruthTable table, const Word* a, const Word* b, Word* out) {
@@ -88,6 +151,13 @@ HUGRUN_VECTORISED void add(const Mask& mask, const Word* row, Word* out) {
     mask.for_each_word([=](std::size_t i, Word lanes) { out[i] ^= row[i] & lanes; });
 }
 
+HUGRUN_VECTORISED void add_both(const Mask& mask, const Word* a, Word* a_out, const Word* b, Word* b_out) {
+    mask.for_each_word([=](std::size_t i, Word lanes) {
+        a_out[i] ^= a[i] & lanes;
+        b_out[i] ^= b[i] & lanes;
+    });
+}
+
 HUGRUN_VECTORISED void mix(const Mask& mask, std::array<Word, 4> coefficients, Word* x, Word* z) {
     mask.for_each_word([=](std::size_t i, Word lanes) {
         const Word old_x = x[i] & lanes;
@@ -106,6 +176,10 @@ HUGRUN_VECTORISED Word equal(const Word* values, Word value) {
 
 HUGRUN_VECTORISED const Word* expand(const Cell& cell, std::size_t index, Word* buffer) {
     if (cell.is_full()) return cell.column.data() + 64 * index;
+    if (cell.is_table()) {
+        expand_table(cell, index, buffer);
+        return buffer;
+    }
     const Word low = cell.column ? cell.column->values[0] : cell.word;
     const Word change = cell.column ? low ^ cell.column->values[1] : 0;
     const Word bits = cell.column ? cell.column.data()[index] : 0;

@@ -4,11 +4,14 @@
 #include <unordered_map>
 
 #include "runtime/lanes/kernels.hpp"
+#include "runtime/lanes/table.hpp"
 
 namespace hugrun::lanes {
 namespace {
 
 using Pair = std::array<Word, 2>;
+
+bool has_two_values_at_most(const Cell& cell) { return !cell.column || cell.column->is_binary; }
 
 /// Returns the two values of a binary cell, or the value of a uniform cell twice.
 Pair values_of(const Cell& cell) {
@@ -33,7 +36,17 @@ BitRow differing(const Cell& cell, Word zero, const Mask& any) {
             spread(low != zero)};
 }
 
+/// Writes a row over the words of a mask, whose lanes are listed. The bit of `lanes[i]` is `is_set(i)`.
+template <class IsSet>
+void write_bits(const Mask& mask, std::span<const Lane> lanes, Word* bits, const IsSet& is_set) {
+    std::fill(bits + mask.begin, bits + mask.end, 0);
+    for (std::size_t i = 0; i < lanes.size(); ++i)
+        bits[lanes[i] / 64] |= static_cast<Word>(is_set(i)) << lanes[i] % 64;
+}
+
 }  // namespace
+
+void Mask::trim() { kernels::trim(*this); }
 
 std::uint32_t Mask::count() const { return kernels::count(*this); }
 
@@ -77,14 +90,28 @@ Mask Lanes::where(const Mask& mask, BitRow bits) const {
     return result;
 }
 
+std::array<Mask, 2> Lanes::partition(const Mask& mask, BitRow bits) const {
+    std::array<Mask, 2> halves = {Mask{new_bits(), mask.begin, mask.end},
+                                  Mask{new_bits(), mask.begin, mask.end}};
+    kernels::divide(mask, bits, halves[0].block.data(), halves[1].block.data());
+    for (Mask& half : halves) half.trim();
+    return halves;
+}
+
+Block Lanes::bits_of(const Mask& subset, const Mask& mask) const {
+    Block bits = new_bits();
+    Word* const out = bits.data();
+    std::fill(out + mask.begin, out + subset.begin, 0);
+    std::copy(subset.data() + subset.begin, subset.data() + subset.end, out + subset.begin);
+    std::fill(out + subset.end, out + mask.end, 0);
+    return bits;
+}
+
 Mask Lanes::joined(const Mask& a, const Mask& b) const {
     if (a.empty() || b.empty()) return a.empty() ? b : a;
-    Mask result{new_bits(), std::min(a.begin, b.begin), std::max(a.end, b.end)};
-    Word* const out = result.block.data();
-    std::fill(out + result.begin, out + a.begin, 0);
-    std::copy(a.data() + a.begin, a.data() + a.end, out + a.begin);
-    std::fill(out + a.end, out + result.end, 0);
-    kernels::set(b, true, out);
+    Mask result{{}, std::min(a.begin, b.begin), std::max(a.end, b.end)};
+    result.block = bits_of(a, result);
+    kernels::set(b, true, result.block.data());
     return result;
 }
 
@@ -97,7 +124,8 @@ Mask Lanes::without(const Mask& mask, const Mask& subset) const {
     return result;
 }
 
-std::optional<Word> Lanes::agreed(const Cell& cell, const Mask& mask) const {
+std::optional<Word> Lanes::agreed_in_column(const Cell& cell, const Mask& mask) const {
+    if (cell.is_table()) return table::agreed(*this, cell, mask);
     const Word value = cell.at(mask.first());
     const Word* const data = cell.column.data();
     if (cell.is_binary()) {
@@ -121,18 +149,13 @@ void Lanes::find(const Word* values, Word value, Word* bits) const {
             bits[i] = kernels::equal(values + 64 * i, value);
         return;
     }
-    std::fill(bits + active.begin, bits + active.end, 0);
-    for (const Lane lane : listed(active))
-        bits[lane / 64] |= static_cast<Word>(values[lane] == value) << lane % 64;
+    const std::span<const Lane> lanes = listed(active);
+    write_bits(active, lanes, bits, [&](std::size_t i) { return values[lanes[i]] == value; });
 }
 
 std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
     if (const std::optional<Word> value = agreed(cell)) return {{*value, active}};
-    if (cell.is_binary()) {
-        const BitRow bits{cell.column.data()};
-        return {{cell.column->values[0], where(active, ~bits)},
-                {cell.column->values[1], where(active, bits)}};
-    }
+    if (!cell.is_full()) return table::classes(*this, cell, active);
     // Among many lanes, a pass for each of the first few values is quicker than sorting them.
     const std::size_t most_passes = is_sparse(active) ? 0 : 8;
     std::vector<Class> found;
@@ -160,14 +183,12 @@ std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
 }
 
 std::array<Mask, 2> Lanes::partition(const Cell& cell) const {
-    std::array<Mask, 2> halves = {Mask{new_bits(), active.begin, active.end},
-                                  Mask{new_bits(), active.begin, active.end}};
-    Word* const zeros = halves[0].block.data();
-    if (cell.is_full()) find(cell.column.data(), 0, zeros);
-    kernels::divide(active, cell.is_full() ? ~BitRow{zeros} : differing(cell, 0, active), zeros,
-                    halves[1].block.data());
-    for (Mask& half : halves) half.trim();
-    return halves;
+    if (cell.is_uniform()) return {cell.word == 0 ? active : Mask(), cell.word == 0 ? Mask() : active};
+    if (cell.is_binary()) return partition(active, differing(cell, 0, active));
+    if (cell.is_table()) return partition(active, {table::differing(*this, cell, 0, active).data()});
+    const Block zeros = new_bits();
+    find(cell.column.data(), 0, zeros.data());
+    return partition(active, ~BitRow{zeros.data()});
 }
 
 Cell Lanes::from_bits(Block bits, Word zero, Word one) const {
@@ -190,9 +211,7 @@ Cell Lanes::from_packed(std::span<const Word> values) const {
         return {0, std::move(words)};
     }
     Block bits = new_bits();
-    std::fill(bits.data() + active.begin, bits.data() + active.end, 0);
-    for (std::size_t i = 0; i < lanes.size(); ++i)
-        bits.data()[lanes[i] / 64] |= static_cast<Word>(values[i] != zero) << lanes[i] % 64;
+    write_bits(active, lanes, bits.data(), [&](std::size_t i) { return values[i] != zero; });
     return from_bits(std::move(bits), zero, one);
 }
 
@@ -213,7 +232,7 @@ Cell Lanes::from_words(Block words) const {
 }
 
 Cell Lanes::apply(Operation operation, const Cell& a, const Cell& b) const {
-    if (!a.is_full() && !b.is_full()) {
+    if (has_two_values_at_most(a) && has_two_values_at_most(b)) {
         const Pair as = values_of(a);
         const Pair bs = values_of(b);
         const Pair low = {operation.scalar(as[0], bs[0]), operation.scalar(as[0], bs[1])};
@@ -230,6 +249,9 @@ Cell Lanes::apply(Operation operation, const Cell& a, const Cell& b) const {
             return from_bits(std::move(bits), zero, (*values)[1]);
         }
     }
+    if (!a.is_full() && !b.is_full()) {
+        if (std::optional<Cell> result = table::apply(*this, operation, a, b)) return *std::move(result);
+    }
     if (operation.wide == nullptr || is_sparse(active))
         return for_each_lane([&](Lane lane) { return operation.scalar(a.at(lane), b.at(lane)); });
     Block words = new_words();
@@ -243,20 +265,32 @@ Cell Lanes::apply(Operation operation, const Cell& a, const Cell& b) const {
     return from_words(std::move(words));
 }
 
+Cell Lanes::look_up(const Cell& indices, std::span<const Word> entries) const {
+    if (!indices.is_full()) return table::look_up(*this, indices, entries);
+    return for_each_lane([&, all = indices.column.data()](Lane lane) { return entries[all[lane]]; });
+}
+
 Cell Lanes::select(const Cell& condition, const Cell& yes, const Cell& no) const {
     if (const std::optional<Word> choice = agreed(condition)) return narrowed(*choice != 0 ? yes : no);
     Cell result = no;
     blend(result, yes,
-          condition.is_full() ? partition(condition)[1] : where(active, differing(condition, 0, active)),
+          condition.is_binary() ? where(active, differing(condition, 0, active)) : partition(condition)[1],
           active);
     return narrowed(std::move(result));
 }
 
 void Lanes::blend(Cell& target, const Cell& value, const Mask& written, const Mask& all) const {
     if (written.empty() || target.is_same(value)) return;
-    const std::optional<Pair> values =
-        target.is_full() || value.is_full() ? std::nullopt : cover(values_of(target), values_of(value));
-    if (!values) return blend_full(target, value, written, all);
+    const std::optional<Pair> values = has_two_values_at_most(target) && has_two_values_at_most(value)
+                                           ? cover(values_of(target), values_of(value))
+                                           : std::nullopt;
+    if (!values) {
+        std::optional<Cell> result;
+        if (!target.is_full() && !value.is_full()) result = table::blend(*this, target, value, written, all);
+        if (!result) return blend_full(target, value, written, all);
+        target = *std::move(result);
+        return;
+    }
     const Word zero = (*values)[0];
     if (!target.column || !target.column.is_unique()) {
         Block bits = new_bits();

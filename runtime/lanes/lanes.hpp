@@ -4,7 +4,8 @@
 // nothing of bytecode or qubits. Start with `Lanes` below, and then read:
 //
 // - mask.hpp: a set of lanes.
-// - cell.hpp: a value for each lane, stored in the smallest of three forms.
+// - cell.hpp: a value for each lane, stored in the cheapest of four forms.
+// - table.hpp: computing with the form that syndromes and other small integers take.
 // - draws.hpp: random outcomes and faults, which depend on a shot's index and never on its group.
 // - kernels.hpp: the vectorised loops under all of these. Add a new loop over rows of bits there.
 // - block.hpp: the memory of masks and cells.
@@ -29,7 +30,8 @@ struct Operation {
 };
 
 /// Keeps track of which lanes of a group are active, and computes with masks and cells. A resulting cell is
-/// valid in the active lanes only. It is uniform if they all have one value, and binary if they have two.
+/// valid in the active lanes only. It is uniform if they all have one value. A function that has only two
+/// values, such as a comparison, never gives a table or a full column.
 class Lanes {
   public:
     /// The size of the largest group.
@@ -64,6 +66,11 @@ class Lanes {
     /// Returns an uninitialised block with a word per lane.
     Block new_words() const { return pool_->take(std::size_t{64} * words()); }
 
+    /// Returns an uninitialised block of any size.
+    Block new_block(std::size_t words) const { return pool_->take(words); }
+    /// Returns a new row that is set in the lanes of `subset`, and clear in the other lanes of `mask`.
+    Block bits_of(const Mask& subset, const Mask& mask) const;
+
     /// Returns the mask of one lane.
     Mask only(Lane lane) const {
         Mask mask{new_bits(), lane / 64, lane / 64 + 1};
@@ -72,6 +79,8 @@ class Lanes {
     }
     /// Returns the lanes of `mask` whose bit is set.
     Mask where(const Mask& mask, BitRow bits) const;
+    /// Returns the lanes of `mask` whose bit is clear, and then those whose bit is set.
+    std::array<Mask, 2> partition(const Mask& mask, BitRow bits) const;
     /// Returns the union of two masks.
     Mask joined(const Mask& a, const Mask& b) const;
     /// Returns the lanes of `mask` that are not in `subset`, which must lie within it.
@@ -82,8 +91,10 @@ class Lanes {
     std::span<const Lane> listed(const Mask& mask) const;
 
     /// Returns the cell's value if all active lanes have the same one.
-    std::optional<Word> agreed(const Cell& cell) const {
-        return cell.is_uniform() ? cell.word : agreed(cell, active);
+    std::optional<Word> agreed(const Cell& cell) const { return agreed(cell, active); }
+    /// Returns the cell's value if all lanes of the mask, which is not empty, have the same one.
+    std::optional<Word> agreed(const Cell& cell, const Mask& mask) const {
+        return cell.is_uniform() ? cell.word : agreed_in_column(cell, mask);
     }
     /// Sorts the active lanes into one class for each value that the cell has in them.
     std::vector<Class> classes(const Cell& cell) const;
@@ -116,9 +127,12 @@ class Lanes {
     }
     /// Applies the operation in each active lane.
     Cell apply(Operation operation, const Cell& a, const Cell& b) const;
+    /// Returns the entry at each active lane's index, which must be in bounds.
+    Cell look_up(const Cell& indices, std::span<const Word> entries) const;
     /// Returns `yes` in the lanes where the condition is not zero, and `no` in the others.
     Cell select(const Cell& condition, const Cell& yes, const Cell& no) const;
-    /// Copies `value` to `target` in the lanes `written`, and preserves `target` in the other lanes of `all`.
+    /// Copies `value` to `target` in the lanes `written`, and preserves `target` in the other lanes of `all`,
+    /// which must include them.
     void blend(Cell& target, const Cell& value, const Mask& written, const Mask& all) const;
 
     /// Runs `work` with only the lanes of `mask` active.
@@ -132,8 +146,7 @@ class Lanes {
     }
 
   private:
-    /// Returns the value that all lanes of the mask have in a cell that is not uniform, if they agree.
-    std::optional<Word> agreed(const Cell& cell, const Mask& mask) const;
+    std::optional<Word> agreed_in_column(const Cell& cell, const Mask& mask) const;
     /// Returns whether visiting the mask's lanes one by one is less work than computing all lanes of its
     /// words.
     bool is_sparse(const Mask& mask) const;

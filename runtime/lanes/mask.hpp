@@ -27,10 +27,7 @@ struct Mask {
     std::uint32_t count() const;
 
     /// Drops the zero words from both ends. Call it after filling a new mask's block.
-    void trim() {
-        while (begin < end && data()[begin] == 0) ++begin;
-        while (begin < end && data()[end - 1] == 0) --end;
-    }
+    void trim();
 
     template <class Visit>
     void for_each_lane(const Visit& visit) const {

@@ -26,7 +26,7 @@ std::optional<std::vector<lanes::BitRow>> rows_of(const vm::Results& results) {
         if (results.site(record).kind != Column::Kind::Bool || record.lanes.count() < results.size)
             return std::nullopt;
         for (const lanes::Cell& cell : results.values(record)) {
-            if (cell.is_full()) return std::nullopt;
+            if (cell.is_full() || cell.is_table()) return std::nullopt;
             const auto [low, high] =
                 cell.is_binary() ? cell.column->values : std::array{cell.word, cell.word};
             rows.push_back({cell.is_binary() ? cell.column.data() : record.lanes.data(),

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "hugrun/runtime/batch.hpp"
+#include "runtime/lanes/kernels.hpp"
 #include "runtime/lanes/transpose.hpp"
 #include "runtime/program/packed_shots.hpp"
 #include "runtime/vm/results.hpp"
@@ -25,9 +26,14 @@ class Keys {
         words.resize(stride * size_);
         lanes::transpose(rows, size_, reinterpret_cast<std::byte*>(words.data()), stride * sizeof(Word));
         for (std::size_t at = stride - full_.size(); const auto& [cell, mask] : full_) {
-            for (lanes::Lane lane = 0; lane < size_; ++lane) {
-                if (mask == nullptr || mask->contains(lane))
-                    words[lane * stride + at] = cell->column.data()[lane];
+            for (std::uint32_t i = 0; i < words_; ++i) {
+                const Word present = mask != nullptr ? mask->word(i) : ~Word{0};
+                if (present == 0) continue;
+                Word buffer[64];
+                const Word* const values = lanes::kernels::expand(*cell, i, buffer);
+                for (std::uint32_t bit = 0; bit < std::min(64U, size_ - 64 * i); ++bit)
+                    words[(64 * i + bit) * stride + at] =
+                        values[bit] & lanes::spread((present >> bit & 1) != 0);
             }
             ++at;
         }
@@ -43,7 +49,7 @@ class Keys {
     }
 
     void add(const lanes::Cell& cell, const lanes::Mask* mask) {
-        if (cell.is_full()) full_.emplace_back(&cell, mask);
+        if (cell.is_full() || cell.is_table()) full_.emplace_back(&cell, mask);
         if (!cell.is_binary()) return;
         add_row([&](std::uint32_t i) {
             const Word present = mask != nullptr ? mask->word(i) : ~Word{0};

@@ -45,10 +45,14 @@ void Frames::conjugate(const Clifford& gate, Qubit qubit) {
 }
 
 void Frames::conjugate(Pauli pauli, Qubit control, Qubit target) {
-    if (has_x(pauli)) kernels::add(lanes_.active, z(target), z(control));
-    if (has_z(pauli)) kernels::add(lanes_.active, x(target), z(control));
-    if (has_x(pauli)) kernels::add(lanes_.active, x(control), x(target));
-    if (has_z(pauli)) kernels::add(lanes_.active, x(control), z(target));
+    if (pauli == Pauli::X)
+        return kernels::add_both(lanes_.active, z(target), z(control), x(control), x(target));
+    if (pauli == Pauli::Z)
+        return kernels::add_both(lanes_.active, x(target), z(control), x(control), z(target));
+    if (pauli == Pauli::I) return;
+    kernels::add(lanes_.active, z(target), z(control));
+    kernels::add_both(lanes_.active, x(target), z(control), x(control), z(target));
+    kernels::add(lanes_.active, x(control), x(target));
 }
 
 void Frames::spread_leakage(Qubit a, Qubit b) {

@@ -33,18 +33,8 @@ void Interpreter::compute(const Instruction& instruction) {
         return side().write(a, group_.lanes.select(first, side().read(c), side().read(d)));
     if (opcode == Opcode::Apply)
         return side().write(a, group_.lanes.apply({executable().scalar_functions[d]}, first, side().read(c)));
-    if (opcode == Opcode::LoadStatic) {
-        const Word* const table = executable().static_data.data() + d;
-        if (first.is_full())
-            return side().write(
-                a, group_.lanes.for_each_lane([&](lanes::Lane lane) { return table[first.at(lane)]; }));
-        // A value that no active lane has may be out of bounds.
-        if (const std::optional<Word> index = group_.lanes.agreed(first))
-            return side().write(a, {table[*index]});
-        const auto [low, high] = first.column->values;
-        return side().write(a, group_.lanes.select(group_.lanes.apply(operation(Opcode::Eq), first, {high}),
-                                                   {table[high]}, {table[low]}));
-    }
+    if (opcode == Opcode::LoadStatic)
+        return side().write(a, group_.lanes.look_up(first, std::span(executable().static_data).subspan(d)));
     const Cell second = info(opcode).format == Format::Immediate ? Cell{extended(c)} : side().read(c);
     side().write(a, group_.lanes.apply(operation(plain(opcode)), first, second));
 }

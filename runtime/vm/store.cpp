@@ -59,7 +59,8 @@ void Store::mark(const lanes::Cells& cells) {
     mark(cells.words);
     for (const lanes::Block& column : cells.columns) {
         if (!column) continue;
-        column->is_binary ? mark(column->values) : mark({column.data(), lanes_.size()});
+        const lanes::Cell cell{0, column};
+        mark(cell.is_full() ? std::span<const Word>(column.data(), lanes_.size()) : cell.values());
     }
 }
 
