@@ -14,6 +14,11 @@ target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RA
 target_link_libraries(hugrun_runtime PUBLIC hugrun::graph
     PRIVATE Boost::context PkgConfig::yaml OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
+# Eigen is only headers, and only these sources see them.
+get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+set_source_files_properties(states/algebra/routines.cpp states/algebra/routines_avx2.cpp
+    PROPERTIES COMPILE_OPTIONS "-isystem${eigen_include}")
+
 # This source belongs to the shared library alone.
 set_source_files_properties(gpu/exported/abi.cpp PROPERTIES HEADER_FILE_ONLY ON)
 add_subdirectory(gpu/exported)

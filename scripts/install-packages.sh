@@ -6,7 +6,7 @@ case "$1" in
 build)
     packages=(g++ cmake ninja-build pkg-config capnproto libcapnp-dev libzstd-dev nlohmann-json3-dev
         libboost-dev libboost-context-dev libfmt-dev libcli11-dev libhwy-dev librandom123-dev libxxhash-dev
-        tao-pegtl-dev libyaml-cpp-dev catch2 librapidcheck-dev libbenchmark-dev)
+        libeigen3-dev tao-pegtl-dev libyaml-cpp-dev catch2 librapidcheck-dev libbenchmark-dev)
     ;;
 test) packages=(python3 python3-dev python3-venv graphviz) ;;
 lint) packages=(git clang-format-14 clang-tidy-22) ;;

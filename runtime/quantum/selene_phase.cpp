@@ -8,8 +8,8 @@ namespace {
 
 /// Returns the state that the operations make of |000>.
 std::array<std::complex<double>, 8> first_column(std::span<const Operation> operations) {
-    const Engine engine;
-    StateVector state(engine);
+    const VectorSettings settings;
+    StateVector state(settings);
     state.grow(3);
     Factors factors;
     for (const Operation& operation : operations) {

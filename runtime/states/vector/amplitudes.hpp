@@ -14,19 +14,19 @@ namespace hugrun::quantum {
 struct Kernels;
 class Placement;
 
-/// What works on state vectors. One thread uses it at a time.
-struct Engine {
+/// The settings that some state vectors have in common. One thread uses them at a time.
+struct VectorSettings {
     Precision precision = Precision::Double;
     Device device = Device::Cpu;
-    /// Null for the fastest that the processor has.
+    /// If this is null, the fastest kernels that the CPU can run are used.
     const Kernels* kernels = nullptr;
-    /// The processor's results never depend on this.
+    /// How many threads work on one vector. No result depends on this.
     unsigned threads = 1;
     /// Once this is set, long work throws `Stopped`.
     const std::atomic<bool>* stop = nullptr;
-    /// A tile has so many bytes, which should fill half of a core's own cache.
+    /// The bytes in a tile, which should fill half of a core's own cache.
     std::size_t tile_bytes = std::size_t{1} << 18;
-    /// Made by `Placement::of`.
+    /// `Placement::of` makes this when it is first needed.
     mutable std::shared_ptr<Placement> placement = nullptr;
 
     std::size_t bytes_per_amplitude() const { return precision == Precision::Single ? 8 : 16; }
@@ -39,8 +39,8 @@ struct Subspace {
     std::uint64_t base = 0;
 };
 
-/// A power of two of complex numbers, on the host or on a GPU. Their engine must outlive them. Where memory
-/// is short, methods throw `std::bad_alloc`.
+/// An array of complex numbers on the host or on a GPU, whose size is a power of two. The settings must
+/// outlive it. Methods throw `std::bad_alloc` if memory is short.
 class Amplitudes {
   public:
     Amplitudes(const Amplitudes&) = delete;
@@ -50,21 +50,21 @@ class Amplitudes {
     std::size_t size() const { return size_; }
     bool is_on_gpu() const { return is_on_gpu_; }
 
-    /// Adds a highest bit, which is 0.
+    /// Doubles the size, and fills the new half with zeros.
     virtual void add_bit() = 0;
-    /// The steps may read higher bits than the indices have, which count as 0.
+    /// Applies the steps. They may read higher bits than the indices have, which count as 0.
     virtual void run(std::vector<Step> steps) = 0;
-    /// The sums of the squared magnitudes in a subspace, for each value of one more bit.
+    /// Returns the sums of the squared magnitudes in a subspace, for each value of one more bit.
     virtual std::array<double, 2> weights(Subspace subspace, std::uint64_t bit) const = 0;
-    /// Keeps only a subspace, times a factor.
+    /// Keeps only the amplitudes of a subspace, multiplied by a factor.
     virtual void pack(Subspace subspace, double factor) = 0;
-    /// The same, as a copy in the same place.
+    /// Returns what `pack` would leave, as a copy on the same device.
     virtual std::shared_ptr<Amplitudes> packed(Subspace subspace, double factor) const = 0;
 
   protected:
-    Amplitudes(const Engine& engine, bool is_on_gpu) : engine_(engine), is_on_gpu_(is_on_gpu) {}
+    Amplitudes(const VectorSettings& settings, bool is_on_gpu) : settings_(settings), is_on_gpu_(is_on_gpu) {}
 
-    const Engine& engine_;
+    const VectorSettings& settings_;
     std::size_t size_ = 0;
 
   private:

@@ -10,9 +10,10 @@
 namespace hugrun::quantum {
 namespace {
 
+/// Smaller buffers are left out of the total, to spare them an atomic operation.
 constexpr std::size_t kCounted = std::size_t{1} << 14;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
-/// The heap would keep what a larger buffer leaves behind as it grows.
+/// Buffers from this size on are mapped, because the heap would keep what they leave behind as they grow.
 constexpr std::size_t kLeastMapped = 2 * kHugePage;
 constexpr std::size_t kLine = 64;
 
@@ -24,7 +25,7 @@ char* aligned(char* address, std::size_t boundary) {
     return address + -reinterpret_cast<std::uintptr_t>(address) % boundary;
 }
 
-/// It starts on a huge page's boundary, so that such pages can move to another whole.
+/// Maps memory that starts on a huge page's boundary, so that remapping can move huge pages whole.
 char* map(std::size_t size) {
     void* const region = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

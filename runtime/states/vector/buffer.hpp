@@ -6,8 +6,8 @@
 
 namespace hugrun::quantum {
 
-/// Bytes on a cache-line boundary. Large buffers grow by remapping their pages, not by copying, so a state
-/// never needs room for its old size and its new one at once.
+/// A block of memory that starts on a cache line. Large buffers grow by remapping their pages, not by
+/// copying, so a state never needs room for its old size and its new one at once.
 class Buffer {
   public:
     Buffer() = default;
@@ -20,23 +20,24 @@ class Buffer {
         return reinterpret_cast<Item*>(data_);
     }
 
-    /// Keeps the contents that fit; the rest is not initialised. Much spare room goes back to the system.
-    /// Throws `std::bad_alloc` if the large buffers together would pass `memory_limit`.
+    /// Keeps the contents that fit, and leaves new bytes uninitialised. A buffer that shrinks a lot frees
+    /// memory. Throws `std::bad_alloc` if the large buffers together would pass `memory_limit`.
     void resize(std::size_t size) {
         if (size > capacity_ || (capacity_ > kKept && size <= capacity_ / 8)) reallocate(size);
         size_ = size;
     }
 
-    /// The bytes of all large buffers in the process.
+    /// Returns the bytes of all large buffers in the process.
     static std::size_t total();
 
   private:
+    /// A buffer of up to this many bytes never gives memory back.
     static constexpr std::size_t kKept = std::size_t{1} << 25;
 
     void reallocate(std::size_t size);
     void release();
 
-    char* block_ = nullptr;  // Null unless the bytes are on the heap.
+    char* block_ = nullptr;  // This is null unless the bytes are on the heap.
     char* data_ = nullptr;
     std::size_t size_ = 0;
     std::size_t capacity_ = 0;

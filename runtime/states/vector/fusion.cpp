@@ -10,7 +10,7 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// What is left of phases that cancel.
+/// Phases that cancel come this close to 1.
 constexpr double kRounding = 5e-16;
 constexpr double kRootHalf = std::numbers::sqrt2 / 2;
 
@@ -114,7 +114,7 @@ bool Fusion::carry_phases(std::uint64_t target, std::uint64_t control) {
     return true;
 }
 
-/// A flip of `target` under `control` that commutes with every later step.
+/// Finds a flip of `target` under `control` that commutes with every later step.
 auto Fusion::find_flip(std::uint64_t target, std::uint64_t control) const
     -> std::vector<Step>::const_iterator {
     for (auto step = steps_.rbegin(); step != steps_.rend() && step->target != control; ++step) {
@@ -126,6 +126,7 @@ auto Fusion::find_flip(std::uint64_t target, std::uint64_t control) const
     return steps_.end();
 }
 
+/// Removes a flip from the steps, and returns its matrix.
 Matrix Fusion::take_back(std::vector<Step>::const_iterator flip) {
     const std::uint64_t target = flip->target;
     const Matrix matrix = flip->matrix;
@@ -142,14 +143,14 @@ Matrix Fusion::take_back(std::vector<Step>::const_iterator flip) {
     return matrix;
 }
 
-/// As a phase it needs a butterfly on either side. That pays if one is there anyway, unless the flip is one
-/// of a pair that cancels.
+/// A controlled flip is a phase in another basis, which needs a butterfly on either side. That pays if one is
+/// there anyway, unless the flip is one of a pair that cancels.
 bool Fusion::is_better_as_phase(const Gate& flip, std::span<const Gate> later) const {
-    const auto is_turned = [&](std::uint64_t bit) {
+    const auto has_rotation = [&](std::uint64_t bit) {
         return std::ranges::any_of(
             held_, [&](const Gate& held) { return held.target == bit && !held.matrix.is_diagonal(); });
     };
-    if (!is_turned(flip.target) && !is_turned(flip.controls) &&
+    if (!has_rotation(flip.target) && !has_rotation(flip.controls) &&
         find_flip(flip.target, flip.controls) != steps_.end())
         return false;
     bool may_cancel = true;
@@ -161,7 +162,7 @@ bool Fusion::is_better_as_phase(const Gate& flip, std::span<const Gate> later) c
         if (next.controls == 0) return true;
         break;
     }
-    return is_turned(flip.target);
+    return has_rotation(flip.target);
 }
 
 void Fusion::fuse(const Gate& gate, std::span<const Gate> later) {

@@ -16,17 +16,17 @@ struct Phase {
     std::complex<double> factor;
 };
 
-/// What the phases together multiply the amplitude at an index by.
+/// Returns the factor by which the phases together multiply the amplitude at an index.
 std::complex<double> product_at(std::span<const Phase> phases, std::uint64_t index);
 
-/// What is done to each pair of amplitudes (a, b) whose indices differ in `target`.
+/// An operation on each pair of amplitudes (a, b) whose indices differ in `target`.
 ///
 /// With no controls, it is a *butterfly*, which takes a quarter of the arithmetic of a matrix: b is
 /// multiplied by the twiddles, and then the pair becomes (a - slope b, b + slope a), or that the other way
 /// round. The state is then too large by the factor 1 / `scale`.
 struct Step {
     std::uint64_t target;
-    /// Each depends on at most one bit.
+    /// The twiddles are phases, each of which depends on at most one bit.
     std::vector<Phase> twiddles = {};
     double slope = 0;
     bool exchanges = false;
@@ -36,35 +36,36 @@ struct Step {
     std::uint64_t controls = 0;
     Matrix matrix = {};
 
-    /// The other bits that it depends on.
+    /// Returns the bits that the step depends on, other than its target.
     std::uint64_t reads() const;
-    /// The product of the twiddles that depend on one of these bits.
+    /// Returns the product of the twiddles that depend on one of these bits.
     std::complex<double> twiddle_of(std::uint64_t bits) const;
-    /// That for each subset of `bits`, in rising order.
+    /// Returns `twiddle_of` for each subset of `bits`, in rising order.
     std::vector<std::complex<double>> twiddle_table(std::uint64_t bits) const;
 };
 
 /// Turns gates into few steps. Gates on one qubit are multiplied together. Diagonal gates on one or two
 /// qubits cost no step: each waits for the next butterfly on one of its qubits, and becomes a twiddle of
-/// that. Two controlled flips with only such gates between them, as in CX, Rz, CX, are diagonal too. So is
-/// one beside a rotation of its target, which takes in the change of basis.
+/// that. Two controlled flips with only such gates between them, as in CX, Rz, CX, are diagonal too. So is a
+/// controlled flip beside a rotation of its target, since that rotation absorbs the change of basis.
 class Fusion {
   public:
     void add(const Matrix& matrix, std::uint64_t target, std::uint64_t controls) {
         gates_.push_back({matrix, target, controls});
     }
-    /// The steps so far. Phases change no probability, so they may stay behind.
+    /// Turns the waiting gates into steps. Phases change no probability, so they may be left waiting.
     std::vector<Step> take(bool with_phases);
-    /// The factor that the steps lack, since this was last called.
+    /// Returns the global phase that steps have left out since the last call.
     std::complex<double> take_global_phase() { return std::exchange(global_phase_, 1); }
 
     std::size_t gate_count() const { return gates_.size(); }
     bool has_phases() const { return !phases_.empty(); }
 
-    // These two are for when there are only phases.
-    /// The bit has been measured.
+    // These two may be called only while nothing but phases is waiting.
+
+    /// Gives a bit that has been measured its value in the waiting phases.
     void fix(std::uint64_t bit, bool value);
-    /// The indices lose these bits, which have been fixed.
+    /// Renumbers the other bits after these, which have been fixed, have left the indices.
     void remove(std::uint64_t bits);
 
   private:
@@ -77,7 +78,9 @@ class Fusion {
     };
 
     void fuse(const Gate& gate, std::span<const Gate> later);
+    /// Multiplies a gate into the one that is held for its qubit.
     void hold(const Matrix& matrix, std::uint64_t target);
+    /// Turns the gates that are held for these qubits into steps and phases.
     void release(std::uint64_t bits);
     void add_phase(std::uint64_t mask, std::complex<double> factor);
     bool is_better_as_phase(const Gate& flip, std::span<const Gate> later) const;
@@ -86,7 +89,7 @@ class Fusion {
     Matrix take_back(std::vector<Step>::const_iterator flip);
     Step& add_butterfly(std::uint64_t target);
 
-    // In the order in which they act. Steps and held gates are there only during `take`.
+    // These four are in the order in which they act. There are steps and held gates only during `take`.
     std::vector<Step> steps_;
     std::vector<Phase> phases_;
     std::vector<Gate> held_;

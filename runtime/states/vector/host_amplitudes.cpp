@@ -10,27 +10,29 @@
 namespace hugrun::quantum {
 namespace {
 
-/// The indices in one thread's share. It is fixed, so sums round alike with any number of threads.
-constexpr std::uint64_t kShare = std::uint64_t{1} << 14;
+/// A thread takes this many indices at a time. The number is fixed, so sums round alike with any number of
+/// threads.
+constexpr std::uint64_t kChunk = std::uint64_t{1} << 14;
+/// A tile is made of runs of at least this many consecutive bytes.
 constexpr std::size_t kRunBytes = 512;
 
 }  // namespace
 
 template <class Work>
 auto HostAmplitudes::with_array(const Work& work) const {
-    return engine_.precision == Precision::Single ? work(buffer_.data<std::complex<float>>())
-                                                  : work(buffer_.data<std::complex<double>>());
+    return settings_.precision == Precision::Single ? work(buffer_.data<std::complex<float>>())
+                                                    : work(buffer_.data<std::complex<double>>());
 }
 
 template <class Work>
-void HostAmplitudes::share(std::uint64_t begin, std::uint64_t end, const Work& work) const {
-    if (end - begin <= kShare) return work(begin, end);
-#pragma omp parallel for num_threads(engine_.threads) schedule(static) if (engine_.threads > 1)
-    for (std::uint64_t first = begin; first < end; first += kShare) work(first, first + kShare);
+void HostAmplitudes::for_each_chunk(std::uint64_t begin, std::uint64_t end, const Work& work) const {
+    if (end - begin <= kChunk) return work(begin, end);
+#pragma omp parallel for num_threads(settings_.threads) schedule(static) if (settings_.threads > 1)
+    for (std::uint64_t first = begin; first < end; first += kChunk) work(first, first + kChunk);
 }
 
 void HostAmplitudes::resize(std::size_t size) {
-    buffer_.resize(size * engine_.bytes_per_amplitude());
+    buffer_.resize(size * settings_.bytes_per_amplitude());
     size_ = size;
 }
 
@@ -45,8 +47,8 @@ void HostAmplitudes::store(std::uint64_t index, std::complex<double> amplitude) 
 void HostAmplitudes::add_bit() {
     const std::size_t half = size_;
     resize(2 * half);
-    const std::size_t each = engine_.bytes_per_amplitude();
-    share(half, size_, [&](std::uint64_t begin, std::uint64_t end) {
+    const std::size_t each = settings_.bytes_per_amplitude();
+    for_each_chunk(half, size_, [&](std::uint64_t begin, std::uint64_t end) {
         std::fill(bytes() + begin * each, bytes() + end * each, 0);
     });
 }
@@ -69,18 +71,18 @@ void HostAmplitudes::apply(const Matrix& matrix, std::uint64_t target, std::uint
 
 template <class Real>
 void HostAmplitudes::run(std::vector<Step> steps, const TileKernels<Real>& kernels) {
-    const TileShape shape{static_cast<unsigned>(std::countr_zero(engine_.tile_bytes / (2 * sizeof(Real)))),
+    const TileShape shape{static_cast<unsigned>(std::countr_zero(settings_.tile_bytes / (2 * sizeof(Real)))),
                           std::countr_zero(kRunBytes / (2 * sizeof(Real)))};
-    Buffer rooms;
+    Buffer scratch;
     for (const Pass& pass : plan_passes(std::move(steps), std::countr_zero(size_), shape)) {
         const TileProgram<Real> program(pass, kernels);
         const std::uint64_t tiles = size_ >> std::popcount(pass.local);
-        const auto threads = static_cast<unsigned>(std::min<std::uint64_t>(engine_.threads, tiles));
-        rooms.resize(threads * program.tile_size() * sizeof(Real));
+        const auto threads = static_cast<unsigned>(std::min<std::uint64_t>(settings_.threads, tiles));
+        scratch.resize(threads * program.tile_size() * sizeof(Real));
         const auto run_tile = [&](std::uint64_t tile, int thread) {
-            if (engine_.is_stopped()) return;
+            if (settings_.is_stopped()) return;
             program.run(buffer_.data<Real>(), deposit(tile, ~pass.local),
-                        rooms.data<Real>() + thread * program.tile_size());
+                        scratch.data<Real>() + thread * program.tile_size());
         };
         if (threads == 1) {
             for (std::uint64_t tile = 0; tile < tiles; ++tile) run_tile(tile, 0);
@@ -88,14 +90,14 @@ void HostAmplitudes::run(std::vector<Step> steps, const TileKernels<Real>& kerne
 #pragma omp parallel for num_threads(threads) schedule(guided)
             for (std::uint64_t tile = 0; tile < tiles; ++tile) run_tile(tile, omp_get_thread_num());
         }
-        if (engine_.is_stopped()) throw Stopped();
+        if (settings_.is_stopped()) throw Stopped();
     }
 }
 
 void HostAmplitudes::run(std::vector<Step> steps) {
-    const Kernels& kernels = engine_.kernels != nullptr ? *engine_.kernels : available_kernels().front();
-    engine_.precision == Precision::Single ? run(std::move(steps), kernels.for_float)
-                                           : run(std::move(steps), kernels.for_double);
+    const Kernels& kernels = settings_.kernels != nullptr ? *settings_.kernels : available_kernels().front();
+    settings_.precision == Precision::Single ? run(std::move(steps), kernels.for_float)
+                                             : run(std::move(steps), kernels.for_double);
 }
 
 std::array<double, 2> HostAmplitudes::weights(Subspace subspace, std::uint64_t bit) const {
@@ -113,17 +115,18 @@ std::array<double, 2> HostAmplitudes::weights(Subspace subspace, std::uint64_t b
             return sums;
         });
     };
-    if (pairs <= kShare) return sum(0, pairs);
-    std::vector<std::array<double, 2>> shares(pairs / kShare);
-    share(0, pairs,
-          [&](std::uint64_t begin, std::uint64_t end) { shares[begin / kShare] = sum(begin, end); });
+    if (pairs <= kChunk) return sum(0, pairs);
+    std::vector<std::array<double, 2>> chunk_sums(pairs / kChunk);
+    for_each_chunk(0, pairs, [&](std::uint64_t begin, std::uint64_t end) {
+        chunk_sums[begin / kChunk] = sum(begin, end);
+    });
     std::array<double, 2> total = {};
-    for (const auto [zero, one] : shares) total = {total[0] + zero, total[1] + one};
+    for (const auto [zero, one] : chunk_sums) total = {total[0] + zero, total[1] + one};
     return total;
 }
 
 std::shared_ptr<Amplitudes> HostAmplitudes::packed(Subspace subspace, double factor) const {
-    auto copy = std::make_shared<HostAmplitudes>(engine_, 0);
+    auto copy = std::make_shared<HostAmplitudes>(settings_, 0);
     copy->gather(*this, subspace, factor);
     return copy;
 }
@@ -140,12 +143,12 @@ void HostAmplitudes::gather(const HostAmplitudes& source, Subspace subspace, dou
                 all[to] = Complex(factor * std::complex<double>(from[rest]));
         });
     };
-    // Above the lowest fixed bit, the amplitudes for [n, 2n) come from 2n on, so each wave overwrites only
-    // what is done with.
+    // Above the lowest fixed bit, the amplitudes for [n, 2n) come from 2n on, so each round overwrites only
+    // amplitudes that have been read.
     const std::uint64_t lowest = &source == this ? subspace.fixed & -subspace.fixed : size;
-    for (std::uint64_t begin = 0, end = std::min(size, std::max(lowest, kShare)); begin < size;
+    for (std::uint64_t begin = 0, end = std::min(size, std::max(lowest, kChunk)); begin < size;
          begin = end, end *= 2)
-        share(begin, end, move);
+        for_each_chunk(begin, end, move);
     resize(size);
 }
 

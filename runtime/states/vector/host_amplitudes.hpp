@@ -8,19 +8,22 @@ namespace hugrun::quantum {
 template <class Real>
 struct TileKernels;
 
-/// In the host's memory.
+/// Amplitudes in the host's memory.
 class HostAmplitudes final : public Amplitudes {
   public:
-    /// `run` needs at least so many.
+    /// `run` needs at least this many amplitudes.
     static constexpr std::size_t kLeastForSteps = 256;
 
-    /// They are not initialised.
-    HostAmplitudes(const Engine& engine, std::size_t size) : Amplitudes(engine, false) { resize(size); }
+    /// The amplitudes are not initialised.
+    HostAmplitudes(const VectorSettings& settings, std::size_t size) : Amplitudes(settings, false) {
+        resize(size);
+    }
 
-    /// An array of complex numbers of the engine's precision.
+    /// Returns the array, which holds complex numbers of the chosen precision.
     char* bytes() const { return buffer_.data<char>(); }
     std::complex<double> at(std::uint64_t index) const;
     void store(std::uint64_t index, std::complex<double> amplitude);
+    /// Applies one gate at once, with a plain loop that suits small arrays.
     void apply(const Matrix& matrix, std::uint64_t target, std::uint64_t controls);
 
     void add_bit() override;
@@ -31,15 +34,15 @@ class HostAmplitudes final : public Amplitudes {
 
   private:
     void resize(std::size_t size);
-    /// Calls `work(amplitudes)` with a pointer of the engine's precision.
+    /// Calls `work(amplitudes)` with a pointer of the chosen precision.
     template <class Work>
     auto with_array(const Work& work) const;
-    /// Calls `work(begin, end)` on shares of a range, on several threads if it is long.
+    /// Calls `work(begin, end)` on each chunk of a range, on several threads if there are several chunks.
     template <class Work>
-    void share(std::uint64_t begin, std::uint64_t end, const Work& work) const;
+    void for_each_chunk(std::uint64_t begin, std::uint64_t end, const Work& work) const;
     template <class Real>
     void run(std::vector<Step> steps, const TileKernels<Real>& kernels);
-    /// `source` may be itself.
+    /// Becomes a subspace of `source`, times a factor. The source may be this array.
     void gather(const HostAmplitudes& source, Subspace subspace, double factor);
 
     Buffer buffer_;

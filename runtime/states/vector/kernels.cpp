@@ -14,7 +14,7 @@
 
 #include "runtime/lanes/instruction_sets.hpp"
 
-// Only then do arrays of vectors stay in registers.
+// Arrays of vectors stay in registers only if their loops are unrolled.
 #define HUGRUN_UNROLLED _Pragma("GCC unroll 8")
 
 HWY_BEFORE_NAMESPACE();
@@ -52,18 +52,19 @@ struct Loops {
         return {hn::NegMulAdd(a.imaginary, b.imaginary, hn::Mul(a.real, b.real)),
                 hn::MulAdd(a.imaginary, b.real, hn::Mul(a.real, b.imaginary))};
     }
-    /// a b + c.
+    /// Returns a b + c.
     static HWY_INLINE Complex product(const Complex& a, const Complex& b, const Complex& c) {
         return {hn::NegMulAdd(a.imaginary, b.imaginary, hn::MulAdd(a.real, b.real, c.real)),
                 hn::MulAdd(a.imaginary, b.real, hn::MulAdd(a.real, b.imaginary, c.imaginary))};
     }
 
-    /// What takes each lane to the one that differs by `target`.
+    /// Returns the shuffle that takes each lane to the one that differs by `target`.
     static HWY_INLINE auto partners(unsigned target) {
         const hn::RebindToSigned<Tag> integers;
         return hn::IndicesFromVec(Tag(), hn::Xor(hn::Iota(integers, 0), hn::Set(integers, target)));
     }
-    /// The same for a target that is a constant. AVX2's general shuffle is four times slower than these.
+    /// Does that shuffle for a target that is a constant. AVX2's general shuffle is four times slower than
+    /// these.
     static HWY_INLINE Vector swapped(Vector vector, unsigned target) {
 #if HWY_TARGET == HWY_AVX2
         if (target == 1) return hn::Reverse2(Tag(), vector);
@@ -78,7 +79,7 @@ struct Loops {
         return hn::RebindMask(Tag(), hn::TestBit(hn::Iota(integers, 0), hn::Set(integers, target)));
     }
 
-    /// The runs are too short for the processor to see the next one coming.
+    /// The runs are too short for the CPU's own prefetcher.
     static HWY_INLINE void prefetch(const typename Table::Place& place, std::size_t run) {
         constexpr std::size_t kLine = 64 / sizeof(Real);
         const std::size_t ahead = run + std::max<std::size_t>(1, 32 * kLine / place.run_length);
@@ -114,7 +115,7 @@ struct Loops {
         }
     }
 
-    /// The loop of a layer with so many targets that pick vectors.
+    /// The loop of a layer with `kAcross` targets that pick vectors.
     template <std::size_t kAcross, bool kHasWithin>
     class Sweep {
       public:

@@ -10,8 +10,9 @@ namespace hugrun::quantum {
 
 /// The loops over a tile, for one instruction set and one precision.
 ///
-/// The lowest bits of an index pick the lane of a vector. A tile is a vector of real parts, then one of
-/// imaginary parts, and so on. Masks and offsets count its numbers.
+/// Here a vector is a SIMD register, and a lane is one of its elements. The lowest bits of an index pick the
+/// lane. A tile is a vector of real parts, then one of imaginary parts, and so on. Masks and offsets count
+/// its numbers.
 template <class Real>
 struct TileKernels {
     static constexpr std::size_t kMostLanes = 16;
@@ -33,7 +34,7 @@ struct TileKernels {
 
     struct Butterfly {
         Real slope;
-        /// These two are for a target that picks lanes.
+        /// These two matter only for a target that picks lanes.
         unsigned target;
         bool exchanges;
         /// A factor of its twiddle for each value of the layer's outer bits, in order.
@@ -43,12 +44,12 @@ struct TileKernels {
     /// Butterflies whose twiddles can all come first, as one product. The rotations that are left are real,
     /// and so need only half of the numbers in registers at a time.
     struct Layer {
-        /// By *corner*, a value of the targets that pick vectors: what those bits and the lanes give the
-        /// product, where the vector is, and where it goes.
+        /// A *corner* is a value of the targets that pick vectors. For each, these hold the twiddles that
+        /// depend on it and on the lane, where its vector is, and where that goes.
         Coefficient twiddles[1 << kMostAcross];
         std::size_t from[1 << kMostAcross];
         std::size_t to[1 << kMostAcross];
-        /// The first `across` have targets that pick vectors.
+        /// The first `across` of these have targets that pick vectors.
         std::vector<Butterfly> butterflies;
         std::size_t across;
         /// The other bits that pick vectors: those that twiddles depend on, and the rest.
@@ -85,7 +86,7 @@ struct TileKernels {
     unsigned lanes;
     void (*fetch)(const Place& place, Real* tile);
     void (*put_back)(const Place& place, const Real* tile, Real scale);
-    /// `factors` has a further factor of each twiddle.
+    /// `factors` has, for each butterfly, the twiddle that is the same throughout the tile.
     void (*layer)(const Layer& work, const std::complex<Real>* factors, Real* tile);
     void (*within_vectors)(const WithinVectors& work, Real* tile);
     void (*across_vectors)(const AcrossVectors& work, Real* tile);
@@ -98,7 +99,7 @@ struct Kernels {
     TileKernels<float> for_float;
 };
 
-/// Those that this processor can run, the fastest first.
+/// Returns the kernels that this CPU can run, the fastest first.
 std::span<const Kernels> available_kernels();
 
 }  // namespace hugrun::quantum

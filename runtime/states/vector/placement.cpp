@@ -17,41 +17,44 @@ constexpr std::size_t kLeastToMove = std::size_t{1} << 20;
 constexpr std::size_t kLeastToStay = std::size_t{1} << 14;
 
 constexpr double kStartSeconds = 0.25;
-/// For a byte of amplitudes: a step on one of the host's threads, a step on the GPU, and the way there.
+/// The seconds, for each byte of amplitudes, of a step on one of the host's threads, a step on the GPU, and
+/// an upload.
 constexpr double kHostStepSeconds = 15e-12;
 constexpr double kGpuStepSeconds = 0.05e-12;
 constexpr double kUploadSeconds = 200e-12;
-/// A trip through memory, and the sum that follows it, take about as long as so many steps.
+/// A trip through memory, and the sum that follows it, take about as long as this many steps.
 constexpr double kStepsInPass = 16;
 constexpr double kLaunchSeconds = 30e-6;
 
 }  // namespace
 
-Placement& Placement::of(const Engine& engine) {
-    if (!engine.placement) engine.placement = std::make_shared<Placement>(engine);
-    return *engine.placement;
+Placement& Placement::of(const VectorSettings& settings) {
+    if (!settings.placement) settings.placement = std::make_shared<Placement>(settings);
+    return *settings.placement;
 }
 
-Placement::Placement(const Engine& engine) : engine_(engine), may_start_(engine.device == Device::Auto) {
-    if (engine.device == Device::Cuda) gpu_ = std::make_shared<Gpu>(engine.precision, engine.device.card);
+Placement::Placement(const VectorSettings& settings)
+    : settings_(settings), may_start_(settings.device == Device::Auto) {
+    if (settings.device == Device::Cuda)
+        gpu_ = std::make_shared<Gpu>(settings.precision, settings.device.card);
 }
 
 double Placement::gpu_bytes() {
     try {
         if (std::exchange(may_start_, false))
-            gpu_ = std::make_shared<Gpu>(engine_.precision, engine_.device.card);
+            gpu_ = std::make_shared<Gpu>(settings_.precision, settings_.device.card);
     } catch (const Error& error) {
         if (dynamic_cast<const cuda::NoGpu*>(&error) == nullptr) failure_ = error.what();
-        cuda::note_fallback(engine_.device, "state vectors stay on the host", error);
+        cuda::note_fallback(settings_.device, "state vectors stay on the host", error);
     }
     return gpu_ ? static_cast<double>(gpu_->capacity()) : 0;
 }
 
 void Placement::require_room(std::size_t qubits) {
     const double bytes =
-        std::ldexp(engine_.bytes_per_amplitude(), static_cast<int>(std::min<std::size_t>(qubits, 1000)));
+        std::ldexp(settings_.bytes_per_amplitude(), static_cast<int>(std::min<std::size_t>(qubits, 1000)));
     const auto on_host = static_cast<double>(memory_limit());
-    const bool may_use_host = engine_.device != Device::Cuda;
+    const bool may_use_host = settings_.device != Device::Cuda;
     if ((may_use_host && bytes <= on_host) || bytes <= gpu_bytes()) return;
     const double most = std::max(may_use_host ? on_host : 0, gpu_bytes());
     fail(Code::OutOfMemory,
@@ -60,42 +63,42 @@ void Placement::require_room(std::size_t qubits) {
          "sooner, or use only Clifford gates, which the stabilizer simulator runs{}",
          qubits, std::ldexp(bytes, -30), std::ldexp(most, -30), most == gpu_bytes() ? " on the GPU" : "",
          bytes <= on_host ? "use the device cpu, " : "",
-         engine_.precision == Precision::Double && bytes / 2 <= most ? "use single precision, " : "",
+         settings_.precision == Precision::Double && bytes / 2 <= most ? "use single precision, " : "",
          failure_.empty() ? "" : "; the GPU cannot be used, since " + failure_);
 }
 
 bool Placement::is_too_small(std::size_t size) const {
-    return size < (engine_.device == Device::Cuda ? GpuAmplitudes::kLeastForSteps : kLeastToStay);
+    return size < (settings_.device == Device::Cuda ? GpuAmplitudes::kLeastForSteps : kLeastToStay);
 }
 
 bool Placement::prefers_gpu(const Amplitudes& amplitudes, std::size_t size, std::size_t steps) {
     if ((!gpu_ && !may_start_) || is_too_small(size)) return false;
-    const auto bytes = static_cast<double>(size * engine_.bytes_per_amplitude());
-    if (engine_.device == Device::Auto && !amplitudes.is_on_gpu() &&
-        size * engine_.bytes_per_amplitude() <= memory_limit()) {
+    const auto bytes = static_cast<double>(size * settings_.bytes_per_amplitude());
+    if (settings_.device == Device::Auto && !amplitudes.is_on_gpu() &&
+        size * settings_.bytes_per_amplitude() <= memory_limit()) {
         if (size < kLeastToMove) return false;
         // What is to come is unknown, so a state moves once staying has cost as much as moving would.
         const double work = bytes * (static_cast<double>(steps) + kStepsInPass);
         lost_seconds_ +=
-            std::max(0.0, work * (kHostStepSeconds / engine_.threads - kGpuStepSeconds) - kLaunchSeconds);
-        const auto uploaded = static_cast<double>(amplitudes.size() * engine_.bytes_per_amplitude());
+            std::max(0.0, work * (kHostStepSeconds / settings_.threads - kGpuStepSeconds) - kLaunchSeconds);
+        const auto uploaded = static_cast<double>(amplitudes.size() * settings_.bytes_per_amplitude());
         if (lost_seconds_ < (gpu_ ? 0 : kStartSeconds) + uploaded * kUploadSeconds + kLaunchSeconds)
             return false;
         lost_seconds_ = 0;
     }
-    if (engine_.device == Device::Cuda) return bytes <= gpu_bytes();
+    if (settings_.device == Device::Cuda) return bytes <= gpu_bytes();
     return has_room_on_gpu(amplitudes, size);
 }
 
 bool Placement::has_room_on_gpu(const Amplitudes& amplitudes, std::size_t size) {
-    const std::size_t each = engine_.bytes_per_amplitude();
+    const std::size_t each = settings_.bytes_per_amplitude();
     const std::size_t more = (size - (amplitudes.is_on_gpu() ? amplitudes.size() : 0)) * each;
     if (static_cast<double>(size * each) <= gpu_bytes() && (more == 0 || more <= gpu_->available()))
         return true;
     // A state that the host cannot hold either is tried on the GPU, in case a narrower group makes room.
     if (size * each > memory_limit()) return static_cast<double>(size * each) <= gpu_bytes();
     if (gpu_) {
-        cuda::note_fallback(engine_.device, "some state vectors stay on the host",
+        cuda::note_fallback(settings_.device, "some state vectors stay on the host",
                             "the GPU has too little free memory for them");
     }
     return false;
@@ -103,12 +106,12 @@ bool Placement::has_room_on_gpu(const Amplitudes& amplitudes, std::size_t size) 
 
 std::shared_ptr<Amplitudes> Placement::on_gpu(std::shared_ptr<Amplitudes> amplitudes) const {
     if (amplitudes->is_on_gpu()) return amplitudes;
-    return std::make_shared<GpuAmplitudes>(engine_, gpu_, static_cast<const HostAmplitudes&>(*amplitudes));
+    return std::make_shared<GpuAmplitudes>(settings_, gpu_, static_cast<const HostAmplitudes&>(*amplitudes));
 }
 
 std::shared_ptr<Amplitudes> Placement::on_host(std::shared_ptr<Amplitudes> amplitudes) const {
     if (!amplitudes->is_on_gpu()) return amplitudes;
-    if (const std::size_t bytes = amplitudes->size() * engine_.bytes_per_amplitude();
+    if (const std::size_t bytes = amplitudes->size() * settings_.bytes_per_amplitude();
         bytes > memory_limit()) {
         fail(Code::OutOfMemory,
              "the state must leave the GPU, and needs {:.3g} GiB, but the host has only {:.3g} GiB",

@@ -11,7 +11,7 @@ namespace {
 /// The search for better local bits pays only if a pass takes longer than it does.
 constexpr unsigned kLeastBitsToSearch = 20;
 
-/// What decides a step's place in the order.
+/// The bits that a step writes and reads, which decide what it may be moved past.
 struct Use {
     explicit Use(const Step& step)
         : target(step.target), reads(step.reads()), is_butterfly(step.controls == 0) {}
@@ -21,7 +21,7 @@ struct Use {
     bool is_butterfly;
 };
 
-/// Goes along steps, and tells those that can come before all that have been held back.
+/// Is shown steps in order, and says which can move before all those that have been held back.
 class Precedence {
   public:
     bool allows(const Use& use) const {
@@ -31,7 +31,8 @@ class Precedence {
     bool allows_none(std::uint64_t targets) const { return (targets & ~(written_ | read_)) == 0; }
 
     void admit(const Use& use) { offered_ &= ~use.target; }
-    /// Returns whether the step offers its twiddles, which it does if they wait for nothing on its target.
+    /// Returns whether later butterflies may take over the step's twiddles. They may if no step that was held
+    /// back has the same target.
     bool hold_back(const Use& use) {
         const bool offers = use.is_butterfly && (written_ & use.target) == 0;
         (offers ? offered_ : read_) |= use.reads;
@@ -45,8 +46,8 @@ class Precedence {
     std::uint64_t offered_ = 0;
 };
 
-/// How many steps a pass can do. `local` takes in the targets that come, while it has room.
-std::size_t reach(std::span<const Use> uses, std::uint64_t& local, int room) {
+/// Returns how many steps a pass can do. Up to `room` new targets are added to `local` as they come.
+std::size_t count_steps(std::span<const Use> uses, std::uint64_t& local, int room) {
     Precedence precedence;
     std::size_t count = 0;
     for (const Use& use : uses) {
@@ -68,7 +69,7 @@ std::size_t reach(std::span<const Use> uses, std::uint64_t& local, int room) {
 
 /// Trades a local bit for another while that lets the pass do more.
 std::uint64_t improved(std::span<const Use> uses, std::uint64_t local, std::uint64_t movable) {
-    const auto score = [&](std::uint64_t bits) { return reach(uses, bits, 0); };
+    const auto score = [&](std::uint64_t bits) { return count_steps(uses, bits, 0); };
     std::size_t best = score(local);
     for (std::uint64_t start = 0; start != local;) {
         start = local;
@@ -98,7 +99,8 @@ std::vector<Step> take_first(std::vector<Step>& steps,
                              const std::function<bool(const Step&, std::uint64_t)>& wants) {
     std::vector<Step> taken;
     Precedence precedence;
-    // By bit: the step on it that offers twiddles, and the targets of those that offer one on it.
+    // For each bit, these hold the step on it whose twiddles may be taken over, and the targets of all such
+    // steps that read it.
     std::array<Step*, 64> offering = {};
     std::array<std::uint64_t, 64> offers_to = {};
     auto kept = steps.begin();
@@ -136,7 +138,7 @@ std::vector<Pass> plan_passes(std::vector<Step> steps, unsigned bits, TileShape 
     while (!steps.empty()) {
         const std::vector<Use> uses(steps.begin(), steps.end());
         std::uint64_t local = run;
-        reach(uses, local, size - std::popcount(run));
+        count_steps(uses, local, size - std::popcount(run));
         while (std::popcount(local) < size) local |= local + 1;
         if (bits >= kLeastBitsToSearch) local = improved(uses, local, all & ~run);
         std::size_t count = 0;

@@ -14,9 +14,9 @@ struct Pass {
 };
 
 struct TileShape {
-    /// How many bits are local.
+    /// The number of local bits.
     unsigned bits;
-    /// The lowest so many always are, which makes a tile of long runs.
+    /// This many of the lowest bits are always local, so that a tile is made of long runs of amplitudes.
     unsigned run_bits;
 };
 
@@ -32,7 +32,7 @@ std::vector<Step> take_first(std::vector<Step>& steps,
 /// Takes out the steps that can be done before a state of this size grows.
 std::vector<Step> take_before_growth(std::vector<Step>& steps, std::uint64_t size);
 
-/// Few passes that do the steps, for indices of so many bits.
+/// Groups the steps into few passes, for indices of this many bits.
 std::vector<Pass> plan_passes(std::vector<Step> steps, unsigned bits, TileShape shape);
 
 }  // namespace hugrun::quantum

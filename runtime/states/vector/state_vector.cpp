@@ -12,15 +12,15 @@ namespace hugrun::quantum {
 namespace {
 
 constexpr std::size_t kMostWaiting = 8192;
-/// After so many measurements the part in use is small enough to copy, and too scattered to read well.
+/// After this many measurements the part in use is small enough to copy, and too scattered to read well.
 constexpr int kMostFixed = 4;
 
 }  // namespace
 
-StateVector::StateVector(const Engine& engine)
-    : engine_(&engine), amplitudes_(std::make_shared<HostAmplitudes>(engine, 1)) {
+StateVector::StateVector(const VectorSettings& settings)
+    : settings_(&settings), amplitudes_(std::make_shared<HostAmplitudes>(settings, 1)) {
     on_host().store(0, 1);
-    if (engine.device == Device::Cuda) Placement::of(engine);
+    if (settings.device == Device::Cuda) Placement::of(settings);
 }
 
 HostAmplitudes& StateVector::on_host() const { return static_cast<HostAmplitudes&>(*amplitudes_); }
@@ -28,7 +28,7 @@ HostAmplitudes& StateVector::on_host() const { return static_cast<HostAmplitudes
 std::complex<double> StateVector::stored(std::uint64_t index) const { return on_host().at(index); }
 
 void StateVector::require_room(std::size_t qubits) const {
-    if (qubits > Placement::kSmallQubits) Placement::of(*engine_).require_room(qubits);
+    if (qubits > Placement::kSmallQubits) Placement::of(*settings_).require_room(qubits);
 }
 
 /// Afterwards no copy shares the amplitudes, and all of them are in use.
@@ -36,7 +36,7 @@ void StateVector::own() {
     const bool is_shared = amplitudes_.use_count() > 1;
     if (!is_shared && in_use_.fixed == 0) return;
     if (is_shared) {
-        const std::size_t total = Buffer::total() + amplitude_count() * engine_->bytes_per_amplitude();
+        const std::size_t total = Buffer::total() + amplitude_count() * settings_->bytes_per_amplitude();
         if (!amplitudes_->is_on_gpu() && total > lanes::Pool::kMostBytes && total > memory_limit() / 8 * 7)
             throw lanes::TooWide();
         amplitudes_ = amplitudes_->packed(in_use_, 1 / std::sqrt(weight_));
@@ -49,13 +49,13 @@ void StateVector::own() {
     in_use_ = {};
     weight_ = 1;
     weighed_ = kNoQubit;
-    if (amplitudes_->is_on_gpu() && Placement::of(*engine_).is_too_small(amplitudes_->size()))
-        amplitudes_ = Placement::of(*engine_).on_host(amplitudes_);
+    if (amplitudes_->is_on_gpu() && Placement::of(*settings_).is_too_small(amplitudes_->size()))
+        amplitudes_ = Placement::of(*settings_).on_host(amplitudes_);
 }
 
 void StateVector::run(std::vector<Step> steps) {
     if (steps.empty() && amplitudes_->size() == size_) return;
-    Placement& placement = Placement::of(*engine_);
+    Placement& placement = Placement::of(*settings_);
     const bool uses_gpu = placement.prefers_gpu(*amplitudes_, size_, steps.size());
     if (!uses_gpu) amplitudes_ = placement.on_host(amplitudes_);
     for (;; amplitudes_->add_bit()) {
@@ -73,13 +73,13 @@ void StateVector::flush() {
     run(waiting_.take(false));
 }
 
-void StateVector::settle() {
+void StateVector::make_readable() {
     own();
     std::vector<Step> steps = waiting_.take(true);
     global_phase *= waiting_.take_global_phase();
     if (size_ >= HostAmplitudes::kLeastForSteps) {
         run(std::move(steps));
-        amplitudes_ = Placement::of(*engine_).on_host(amplitudes_);
+        amplitudes_ = Placement::of(*settings_).on_host(amplitudes_);
         return;
     }
     // Only phases outlast the measurements that made the state so small.
@@ -105,7 +105,7 @@ void StateVector::submit(const Matrix& matrix, std::uint64_t target, std::uint64
         if (waiting_.gate_count() >= kMostWaiting) flush();
         return;
     }
-    if (waiting_.has_phases()) settle();
+    if (waiting_.has_phases()) make_readable();
     on_host().apply(matrix, target, controls);
 }
 

@@ -12,7 +12,7 @@ namespace hugrun::quantum {
 
 class HostAmplitudes;
 
-/// The state of some qubits.
+/// The state of some qubits, as a dense vector of amplitudes.
 ///
 /// A qubit that is known to be 0 or 1 takes no amplitudes, so the vector doubles when a gate may put one in
 /// superposition. Gates wait, and are fused, until a probability or an amplitude is needed. Growth waits with
@@ -20,11 +20,11 @@ class HostAmplitudes;
 /// of the amplitudes that is in use, and copies share them, so sampling many shots copies little.
 class StateVector {
   public:
-    /// The engine must outlive it. Throws `Error` if that insists on a GPU and there is none.
-    explicit StateVector(const Engine& engine);
+    /// The settings must outlive it. Throws `Error` if they insist on a GPU and there is none.
+    explicit StateVector(const VectorSettings& settings);
 
-    /// What the amplitudes lack of the state's global phase, which no pass is spent on. It is whole after
-    /// `settle`.
+    /// The state is the amplitudes times this phase, so that no pass is spent on it. It is up to date after
+    /// `make_readable`.
     std::complex<double> global_phase = 1;
 
     /// Adds qubits in |0> until there are this many.
@@ -41,44 +41,49 @@ class StateVector {
     /// Does the work that is waiting, which copies would otherwise each do.
     void flush();
 
-    /// For a qubit whose value is not known: weights in the ratio of the probabilities of 0 and 1. Both are
-    /// summed, so that an outcome with no amplitude has none.
+    /// Returns weights in the ratio of the probabilities of 0 and 1, for a qubit whose value is not known.
+    /// Both are summed, so that an outcome with no amplitude has a weight of exactly 0.
     std::array<double, 2> weights(Qubit qubit);
     void collapse(Qubit qubit, bool value);
 
     /// Throws `Error` unless so many qubits can be in superposition.
     void require_room(std::size_t qubits) const;
 
-    /// Must come between a change and the methods below. It brings the amplitudes to the host.
-    void settle();
-    /// Bit q of `basis_state` is the value of qubit q.
+    /// Does all waiting work, and brings the amplitudes to the host. The methods below need this after any
+    /// change.
+    void make_readable();
+    /// Returns one amplitude. Bit q of `basis_state` is the value of qubit q.
     std::complex<double> amplitude(std::uint64_t basis_state) const;
-    /// A qubit's bit in the indices of `stored`; 0 while its value is known.
+    /// Returns a qubit's bit in the indices of `stored`, or 0 while its value is known.
     std::uint64_t bit_of(Qubit qubit) const { return wires_[qubit].bit; }
     std::complex<double> stored(std::uint64_t index) const;
 
   private:
     struct Wire {
-        std::uint64_t bit = 0;  // In the amplitudes' indices; 0 while the value is known.
+        /// The qubit's bit in the amplitudes' indices, or 0 while its value is known.
+        std::uint64_t bit = 0;
         bool value = false;
     };
 
-    /// For amplitudes that are few, or settled.
+    /// Returns the amplitudes, which must be few or have been made readable.
     HostAmplitudes& on_host() const;
     void own();
     void run(std::vector<Step> steps);
     void add_to_vector(Qubit qubit);
     void submit(const Matrix& matrix, std::uint64_t target, std::uint64_t controls);
 
-    const Engine* engine_;
+    const VectorSettings* settings_;
     std::vector<Wire> wires_;
     std::vector<Qubit> in_vector_;
     std::shared_ptr<Amplitudes> amplitudes_;
-    std::size_t size_ = 1;  // Of the amplitudes, once the waiting gates are done.
+    /// The number of amplitudes that there will be once the waiting gates are done.
+    std::size_t size_ = 1;
+    /// The amplitudes that measurements have left, and the sum of their squared magnitudes.
     Subspace in_use_;
-    double weight_ = 1;  // Of that subspace.
+    double weight_ = 1;
     Fusion waiting_;
-    Qubit weighed_ = kNoQubit;  // Whose weights these are.
+    /// The last answer of `weights`, and the qubit that it was for.
+    Qubit weighed_ = kNoQubit;
     std::array<double, 2> weights_ = {};
 };
 

@@ -14,7 +14,7 @@ void set(Coefficient& coefficient, unsigned lane, std::complex<double> value) {
     coefficient.imaginary[lane] = static_cast<Real>(value.imag());
 }
 
-/// A controlled step's matrix in one lane.
+/// Returns what a controlled step does in one SIMD lane.
 Matrix in_lane(const Step& step, unsigned lane, unsigned lanes) {
     return (step.controls & (lanes - 1) & ~std::uint64_t{lane}) == 0 ? step.matrix : Matrix{1, 0, 0, 1};
 }
@@ -37,7 +37,7 @@ TileProgram<Real>::TileProgram(const Pass& pass, const TileKernels<Real>& kernel
     }
 }
 
-/// The first step and, if it is a butterfly, later ones that can go with it.
+/// Takes out the first step and, if it is a butterfly, later ones that can share its sweep.
 template <class Real>
 std::vector<Step> TileProgram<Real>::take_sweep(std::vector<Step>& steps) const {
     const bool is_layer = steps[0].controls == 0;
@@ -134,25 +134,25 @@ auto TileProgram<Real>::controlled(const Step& step) const -> Sweep {
 }
 
 template <class Real>
-void TileProgram<Real>::run(Real* state, std::uint64_t first, Real* room) const {
+void TileProgram<Real>::run(Real* state, std::uint64_t first, Real* scratch) const {
     const typename Table::Place place{state + 2 * first, runs_, run_length_};
-    kernels_.fetch(place, room);
+    kernels_.fetch(place, scratch);
     for (const auto& [work, controls, by_tile] : sweeps_) {
         if ((controls & ~first) != 0) continue;
         if (const auto* const layer = std::get_if<typename Table::Layer>(&work)) {
             std::complex<Real> factors[Table::kMostAcross + Table::kMostWithin];
             for (std::size_t i = 0; i < by_tile.size(); ++i)
                 factors[i] = std::complex<Real>(product_at(by_tile[i], first));
-            kernels_.layer(*layer, factors, room);
+            kernels_.layer(*layer, factors, scratch);
         } else if (const auto* const within = std::get_if<typename Table::WithinVectors>(&work)) {
-            kernels_.within_vectors(*within, room);
+            kernels_.within_vectors(*within, scratch);
         } else if (const auto* const flip = std::get_if<typename Table::Flip>(&work)) {
-            kernels_.flip(*flip, room);
+            kernels_.flip(*flip, scratch);
         } else {
-            kernels_.across_vectors(std::get<typename Table::AcrossVectors>(work), room);
+            kernels_.across_vectors(std::get<typename Table::AcrossVectors>(work), scratch);
         }
     }
-    kernels_.put_back(place, room, static_cast<Real>(scale_));
+    kernels_.put_back(place, scratch, static_cast<Real>(scale_));
 }
 
 template class TileProgram<double>;

@@ -7,17 +7,17 @@
 
 namespace hugrun::quantum {
 
-/// A pass as calls of the processor's kernels.
+/// A pass, compiled to calls of the CPU's kernels. Each call is one *sweep* over the tile.
 template <class Real>
 class TileProgram {
   public:
-    /// The bits of the lanes must be local.
+    /// The bits that pick a SIMD lane must be local.
     TileProgram(const Pass& pass, const TileKernels<Real>& kernels);
 
-    /// How many numbers `run` needs room for.
+    /// Returns how many numbers of scratch memory `run` needs.
     std::size_t tile_size() const { return runs_.size() * run_length_; }
-    /// On the tile whose first amplitude has this index.
-    void run(Real* state, std::uint64_t first, Real* room) const;
+    /// Runs the pass on the tile whose first amplitude has this index.
+    void run(Real* state, std::uint64_t first, Real* scratch) const;
 
   private:
     using Table = TileKernels<Real>;

@@ -6,13 +6,13 @@
 namespace hugrun::quantum {
 namespace {
 
-/// The engine of all vectors on one thread.
-struct ThreadEngine : Engine {
-    explicit ThreadEngine(const Context& context)
-        : Engine{.precision = context.options.precision,
-                 .device = context.options.device,
-                 .threads = context.threads,
-                 .stop = context.stop} {}
+/// The settings of all vectors on one thread.
+struct ThreadSettings : VectorSettings {
+    explicit ThreadSettings(const Context& context)
+        : VectorSettings{.precision = context.options.precision,
+                         .device = context.options.device,
+                         .threads = context.threads,
+                         .stop = context.stop} {}
 };
 
 /// Returns the expectation value of a Pauli in a vector whose amplitudes can be read.
@@ -39,14 +39,14 @@ double expectation(const StateVector& vector, const PauliString& paulis) {
 }  // namespace
 
 StateVector new_vector(Context& context) {
-    StateVector vector(context.kept<ThreadEngine>());
+    StateVector vector(context.kept<ThreadSettings>());
     vector.grow(context.qubit_count);
     return vector;
 }
 
 void show(StateVector& vector, const PauliString& frame, const State::Inspector& look) {
     for (const auto& [qubit, pauli] : frame) vector.apply(matrix_of(pauli), qubit);
-    vector.settle();
+    vector.make_readable();
     look(vector);
 }
 
@@ -117,7 +117,7 @@ bool VectorState::measure(Qubit qubit, OutcomeDraw& draw, Context& context) {
 std::optional<std::vector<lanes::Cell>> VectorState::expectations(std::span<const PauliString> paulis,
                                                                   Context& context) {
     StateVector& own = own_vector(context);
-    own.settle();
+    own.make_readable();
     std::vector<lanes::Cell> values;
     for (const PauliString& pauli : paulis) values.push_back({from_real(expectation(own, pauli))});
     return values;

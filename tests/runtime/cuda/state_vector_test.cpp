@@ -180,10 +180,10 @@ TEST_CASE("auto starts the driver only once the GPU would have made up for that"
     const Driver driver;
     const auto flushes_until_moved = [](unsigned threads, unsigned qubits, std::size_t steps) {
         stand_in().calls.clear();
-        const Engine engine{.device = Device::Auto, .threads = threads};
-        const HostAmplitudes few(engine, 256);
+        const VectorSettings settings{.device = Device::Auto, .threads = threads};
+        const HostAmplitudes few(settings, 256);
         for (int flushes = 1; flushes <= 1000; ++flushes) {
-            if (Placement::of(engine).prefers_gpu(few, std::size_t{1} << qubits, steps)) return flushes;
+            if (Placement::of(settings).prefers_gpu(few, std::size_t{1} << qubits, steps)) return flushes;
             if (!stand_in().calls.empty()) FAIL("the driver was started");
         }
         return 0;
@@ -198,21 +198,21 @@ TEST_CASE("auto starts the driver only once the GPU would have made up for that"
 TEST_CASE("under auto a state moves to the GPU, and back when it is too large or too small for that",
           "[state]") {
     const Driver driver({.memory = kOverhead + 16 * kMebibyte});
-    const std::deque<Engine> engines = {{.device = Device::Auto}};
+    const std::deque<VectorSettings> setups = {{.device = Device::Auto}};
     // After this there is no start to make up for.
-    CHECK(Placement::of(engines[0]).prefers_gpu(HostAmplitudes(engines[0], 256), kMebibyte, 10'000));
-    StateVector state(engines[0]);
+    CHECK(Placement::of(setups[0]).prefers_gpu(HostAmplitudes(setups[0], 256), kMebibyte, 10'000));
+    StateVector state(setups[0]);
     spread(state, 20);
     CHECK(has_launched());
     CHECK(stand_in().most_allocated == 16 * kMebibyte + Gpu::kScratchBytes);
 
     StateVector larger = state;
     SECTION("too large") {
-        state = StateVector(engines[0]);
+        state = StateVector(setups[0]);
         stand_in().calls.clear();
         spread(larger, 21);
         CHECK_FALSE(has_launched());
-        larger.settle();
+        larger.make_readable();
         CHECK(std::abs(std::norm(larger.amplitude(kMebibyte)) - 0.5) < 1e-12);
     }
     SECTION("too small") {
@@ -228,13 +228,13 @@ TEST_CASE("under auto a state moves to the GPU, and back when it is too large or
 
 TEST_CASE("without a GPU, auto stays on the host and cuda fails", "[state]") {
     const Driver driver({.failing_call = 0});
-    const Engine automatic{.device = Device::Auto};
+    const VectorSettings automatic{.device = Device::Auto};
     for (int i = 0; i < 2; ++i)
         CHECK_FALSE(
             Placement::of(automatic).prefers_gpu(HostAmplitudes(automatic, 256), 16 * kMebibyte, 10'000));
     CHECK(stand_in().calls == std::vector<std::string>{"cuInit"});
     stand_in().calls.clear();
-    const Engine insisting{.device = Device::Cuda};
+    const VectorSettings insisting{.device = Device::Cuda};
     CHECK(error_of([&] { const StateVector state(insisting); }).code() == Code::DeviceUnavailable);
 }
 
@@ -249,8 +249,8 @@ TEST_CASE("under auto a card that cannot serve leaves states on the host, and sa
     }));
     const Driver driver(settings);
     detail::Fallbacks fallbacks;
-    const Engine engine{.device = {.fallbacks = &fallbacks}};
-    CHECK_FALSE(Placement::of(engine).prefers_gpu(HostAmplitudes(engine, 256), 16 * kMebibyte, 10'000));
+    const VectorSettings settings{.device = {.fallbacks = &fallbacks}};
+    CHECK_FALSE(Placement::of(settings).prefers_gpu(HostAmplitudes(settings, 256), 16 * kMebibyte, 10'000));
     const std::vector<std::string> notes = fallbacks.take();
     REQUIRE(notes.size() == (reason.empty() ? 0 : 1));
     for (const std::string& note : notes) CHECK(mentions(note, reason));
@@ -258,11 +258,11 @@ TEST_CASE("under auto a card that cannot serve leaves states on the host, and sa
 
 TEST_CASE("under auto a state stays on the host when something else has filled the card", "[state]") {
     const Driver driver;
-    const Engine engine{.device = Device::Auto};
-    const HostAmplitudes few(engine, 256);
-    CHECK(Placement::of(engine).prefers_gpu(few, 16 * kMebibyte, 10'000));
+    const VectorSettings settings{.device = Device::Auto};
+    const HostAmplitudes few(settings, 256);
+    CHECK(Placement::of(settings).prefers_gpu(few, 16 * kMebibyte, 10'000));
     stand_in().memory = kOverhead + 128 * kMebibyte;
-    CHECK_FALSE(Placement::of(engine).prefers_gpu(few, 16 * kMebibyte, 10'000));
+    CHECK_FALSE(Placement::of(settings).prefers_gpu(few, 16 * kMebibyte, 10'000));
 }
 
 TEST_CASE("a run says once that its state vector has stayed on the host", "[state]") {
@@ -291,8 +291,8 @@ TEST_CASE("a state vector goes to the card that is chosen, and the caller's cont
 
 TEST_CASE("a state that the GPU cannot hold is refused, with what would help", "[state]") {
     const Driver driver({.memory = kOverhead + 1024 * kMebibyte});
-    const Engine engine{.device = Device::Cuda};
-    StateVector state(engine);
+    const VectorSettings settings{.device = Device::Cuda};
+    StateVector state(settings);
     const std::string message = error_of([&] { spread(state, 40); }).what();
     CHECK(mentions(message,
                    "27 qubits in superposition need 2 GiB, but there are only 1 GiB on the GPU; use the "

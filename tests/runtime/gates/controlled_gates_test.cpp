@@ -20,8 +20,8 @@ void apply(StateVector& state, const Operation& operation, const std::vector<Qub
     }
 }
 
-StateVector generic_state(const Engine& engine) {
-    StateVector state(engine);
+StateVector generic_state(const VectorSettings& settings) {
+    StateVector state(settings);
     state.grow(kQubits);
     for (Qubit qubit = 0; qubit < kQubits; ++qubit) {
         const auto number = static_cast<double>(qubit);
@@ -31,15 +31,15 @@ StateVector generic_state(const Engine& engine) {
 }
 
 double overlap(StateVector& a, StateVector& b) {
-    a.settle();
-    b.settle();
+    a.make_readable();
+    b.make_readable();
     std::complex<double> sum = 0;
     for (std::uint64_t i = 0; i < 1U << kQubits; ++i) sum += std::conj(a.amplitude(i)) * b.amplitude(i);
     return std::abs(sum);
 }
 
 TEST_CASE("the plain gates of every controlled gate, and of a controlled phase, multiply to it") {
-    const Engine engine;
+    const VectorSettings settings;
     std::vector<Qubit> controls;
     for (Qubit control = 3; control < kQubits; ++control) {
         controls.push_back(control);
@@ -47,13 +47,13 @@ TEST_CASE("the plain gates of every controlled gate, and of a controlled phase, 
             const Operation operation{
                 index < gates().size() ? &gates()[index] : nullptr, {2, 0, 1}, {0.3, 0.7}};
             CAPTURE(index, controls.size());
-            StateVector whole = generic_state(engine);
+            StateVector whole = generic_state(settings);
             if (operation.gate != nullptr) {
                 apply(whole, operation, controls);
             } else {
                 whole.apply({1, 0, 0, phase(0.3)}, controls[0], std::span(controls).subspan(1));
             }
-            StateVector in_parts = generic_state(engine);
+            StateVector in_parts = generic_state(settings);
             for (const Operation& part : without_controls(operation, controls, control % 2 == 0))
                 apply(in_parts, part, {});
             CHECK(overlap(whole, in_parts) > 1 - 1e-12);

@@ -9,14 +9,14 @@
 
 namespace hugrun::test {
 
-/// A state vector on each of some engines, which all get what dense linear algebra gets.
+/// A state vector on each of some setups, which all get what dense linear algebra gets.
 class Comparison {
   public:
     using Qubits = std::vector<std::uint64_t>;
 
-    Comparison(const std::deque<quantum::Engine>& engines, unsigned qubits, std::uint64_t seed)
-        : reference(qubits), engines_(&engines), qubits_(qubits), random_(seed) {
-        for (const quantum::Engine& engine : engines) states.emplace_back(engine).grow(qubits);
+    Comparison(const std::deque<quantum::VectorSettings>& setups, unsigned qubits, std::uint64_t seed)
+        : reference(qubits), setups_(&setups), qubits_(qubits), random_(seed) {
+        for (const quantum::VectorSettings& settings : setups) states.emplace_back(settings).grow(qubits);
     }
 
     /// The last qubit is the target, and the others are controls.
@@ -55,7 +55,7 @@ class Comparison {
     /// Compares the whole states, by the length of their difference.
     void check() {
         each([&](quantum::StateVector& state) {
-            state.settle();
+            state.make_readable();
             std::vector<Complex> found;
             Complex overlap = 0;
             for (const Complex& expected : reference.amplitudes)
@@ -129,13 +129,14 @@ class Comparison {
 
     void each(const std::function<double(quantum::StateVector&)>& error) {
         for (std::size_t i = 0; i < states.size(); ++i) {
-            const quantum::Engine& engine = (*engines_)[i];
-            CAPTURE(engine.device, engine.precision, (engine.kernels != nullptr ? engine.kernels->name : ""));
-            REQUIRE(error(states[i]) < (engine.precision == Precision::Double ? 1e-12 : 2e-5));
+            const quantum::VectorSettings& settings = (*setups_)[i];
+            CAPTURE(settings.device, settings.precision,
+                    (settings.kernels != nullptr ? settings.kernels->name : ""));
+            REQUIRE(error(states[i]) < (settings.precision == Precision::Double ? 1e-12 : 2e-5));
         }
     }
 
-    const std::deque<quantum::Engine>* engines_;
+    const std::deque<quantum::VectorSettings>* setups_;
     unsigned qubits_;
     std::mt19937_64 random_;
     bool has_exact_phase_ = true;

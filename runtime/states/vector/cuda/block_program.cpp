@@ -16,7 +16,8 @@ device::Complex<Real> rounded(std::complex<double> z) {
 template <class Real>
 constexpr unsigned kBankBits = std::countr_zero(128 / sizeof(device::Complex<Real>));
 
-/// What a tile's nth bit flips in the number of the bank: x^n modulo the primitive polynomial x^kBankBits + x
+/// Returns what a tile's nth bit flips in the number of the bank: x^n modulo the primitive polynomial
+/// x^kBankBits + x
 /// + 1. Whichever four bits pick registers, the others then still reach every bank.
 template <class Real>
 unsigned bank_flips(unsigned nth) {
@@ -35,23 +36,23 @@ BlockProgram<Real>::BlockProgram(const Pass& pass) {
     std::vector<Step> steps = pass.steps;
     for (bool may_end = false; !steps.empty() || !may_end;) {
         const std::uint64_t barred = stages.empty() ? kRun : 0;
-        Pass part{};
-        part.steps = take_first(steps, [&](const Step& step, std::uint64_t) {
-            const std::uint64_t local = part.local | step.target;
+        Pass stage_steps{};
+        stage_steps.steps = take_first(steps, [&](const Step& step, std::uint64_t) {
+            const std::uint64_t local = stage_steps.local | step.target;
             const bool fits =
                 (local & barred) == 0 && std::cmp_less_equal(std::popcount(local), device::kRegisterBits);
-            if (fits) part.local = local;
+            if (fits) stage_steps.local = local;
             return fits;
         });
-        while (std::popcount(part.local) < static_cast<int>(device::kRegisterBits))
-            part.local |= std::bit_floor(pass.local & ~part.local);
-        add_stage(part, pass.local);
-        may_end = (part.local & kRun) == 0;
+        while (std::popcount(stage_steps.local) < static_cast<int>(device::kRegisterBits))
+            stage_steps.local |= std::bit_floor(pass.local & ~stage_steps.local);
+        add_stage(stage_steps, pass.local);
+        may_end = (stage_steps.local & kRun) == 0;
     }
 }
 
 template <class Real>
-void BlockProgram<Real>::add_stage(const Pass& part, std::uint64_t local) {
+void BlockProgram<Real>::add_stage(const Pass& stage_steps, std::uint64_t local) {
     device::Stage& stage = stages.emplace_back();
     unsigned count = 0;
     std::uint64_t dealt = 0;
@@ -67,13 +68,13 @@ void BlockProgram<Real>::add_stage(const Pass& part, std::uint64_t local) {
     std::vector<unsigned> banks = {0};
     for (unsigned nth = 0; nth < device::kTileBits; ++nth) {
         const unsigned flips = bank_flips<Real>(nth);
-        if (std::ranges::count(banks, flips) > 0 || !deal(nth, ~part.local)) continue;
+        if (std::ranges::count(banks, flips) > 0 || !deal(nth, ~stage_steps.local)) continue;
         for (const unsigned bank : std::vector(banks)) banks.push_back(bank ^ flips);
     }
-    for (const std::uint64_t among : {~part.local, part.local}) {
+    for (const std::uint64_t among : {~stage_steps.local, stage_steps.local}) {
         for (unsigned nth = 0; nth < device::kTileBits; ++nth) deal(nth, among);
     }
-    for (const Step& step : part.steps) add_op(step, part.local);
+    for (const Step& step : stage_steps.steps) add_op(step, stage_steps.local);
     stage.ops_end = ops.size();
 }
 

@@ -5,10 +5,10 @@
 
 namespace hugrun::quantum {
 
-/// A pass as the arrays that the GPU's kernel reads.
+/// A pass, compiled to the arrays that the GPU's kernel reads.
 template <class Real>
 struct BlockProgram {
-    /// Runs of 256 bytes, which the device's memory reads and writes whole.
+    /// A tile has runs of 256 bytes, which the device's memory reads and writes whole.
     static constexpr TileShape kShape = {device::kTileBits, sizeof(Real) == 8 ? 4 : 5};
 
     /// The pass must have been planned for `kShape`.
@@ -20,7 +20,7 @@ struct BlockProgram {
     double scale = 1;
 
   private:
-    void add_stage(const Pass& part, std::uint64_t local);
+    void add_stage(const Pass& stage_steps, std::uint64_t local);
     void add_op(const Step& step, std::uint64_t registers);
 };
 

@@ -19,12 +19,12 @@ std::size_t segments_for(std::size_t size) {
 std::size_t segment_end(std::size_t segment) { return GpuAmplitudes::kLeastForSteps << segment; }
 std::size_t segment_start(std::size_t segment) { return segment == 0 ? 0 : segment_end(segment - 1); }
 
-/// For a kernel whose threads take turns at so many items.
+/// Returns the number of blocks for a kernel whose threads loop over this many items.
 unsigned blocks_for(std::size_t items) {
     return std::clamp<std::size_t>(items / (4 * device::kThreads), 1, kMostBlocks);
 }
 
-/// Returns the offset of the items.
+/// Appends the items to the bytes, and returns their offset.
 template <class Item>
 std::size_t append(std::vector<char>& bytes, const std::vector<Item>& items) {
     const std::size_t offset = (bytes.size() + alignof(Item) - 1) / alignof(Item) * alignof(Item);
@@ -41,7 +41,7 @@ static_assert(kMostBlocks * 2 * sizeof(double) <= Gpu::kScratchBytes);
 }  // namespace
 
 std::size_t GpuAmplitudes::segment_bytes(std::size_t segment) const {
-    return (segment_end(segment) - segment_start(segment)) * engine_.bytes_per_amplitude();
+    return (segment_end(segment) - segment_start(segment)) * settings_.bytes_per_amplitude();
 }
 
 void GpuAmplitudes::resize(std::size_t size) {
@@ -60,17 +60,18 @@ device::Segments GpuAmplitudes::addresses() const {
 }
 
 template <class Copy>
-void GpuAmplitudes::each_segment(const HostAmplitudes& twin, const Copy& copy) const {
-    const std::size_t each = engine_.bytes_per_amplitude();
+void GpuAmplitudes::each_segment(const HostAmplitudes& on_host, const Copy& copy) const {
+    const std::size_t each = settings_.bytes_per_amplitude();
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
         const std::size_t start = segment_start(segment);
-        copy(twin.bytes() + start * each, segments_[segment]->address(),
+        copy(on_host.bytes() + start * each, segments_[segment]->address(),
              (std::min(size_, segment_end(segment)) - start) * each);
     }
 }
 
-GpuAmplitudes::GpuAmplitudes(const Engine& engine, std::shared_ptr<Gpu> gpu, const HostAmplitudes& source)
-    : GpuAmplitudes(engine, std::move(gpu)) {
+GpuAmplitudes::GpuAmplitudes(const VectorSettings& settings, std::shared_ptr<Gpu> gpu,
+                             const HostAmplitudes& source)
+    : GpuAmplitudes(settings, std::move(gpu)) {
     resize(source.size());
     each_segment(source, [&](const char* from, cuda::Address to, std::size_t bytes) {
         gpu_->stream().upload(to, from, bytes);
@@ -78,7 +79,7 @@ GpuAmplitudes::GpuAmplitudes(const Engine& engine, std::shared_ptr<Gpu> gpu, con
 }
 
 std::shared_ptr<HostAmplitudes> GpuAmplitudes::download() const {
-    auto copy = std::make_shared<HostAmplitudes>(engine_, size_);
+    auto copy = std::make_shared<HostAmplitudes>(settings_, size_);
     each_segment(*copy, [&](char* to, cuda::Address from, std::size_t bytes) {
         gpu_->stream().download(to, from, bytes);
     });
@@ -104,25 +105,25 @@ void GpuAmplitudes::run_passes(std::vector<Step> steps) {
                                    .stage_count = static_cast<unsigned>(program.stages.size()),
                                    .scale = program.scale};
         if (size_ >= kLeastToWait) gpu_->stream().finish();
-        if (engine_.is_stopped()) throw Stopped();
+        if (settings_.is_stopped()) throw Stopped();
         gpu_->stream().enqueue_upload(gpu_->scratch(), std::move(bytes));
         gpu_->launch(work, size_ >> device::kTileBits);
     }
 }
 
 void GpuAmplitudes::run(std::vector<Step> steps) {
-    engine_.precision == Precision::Single ? run_passes<float>(std::move(steps))
-                                           : run_passes<double>(std::move(steps));
+    settings_.precision == Precision::Single ? run_passes<float>(std::move(steps))
+                                             : run_passes<double>(std::move(steps));
 }
 
 std::array<double, 2> GpuAmplitudes::weights(Subspace subspace, std::uint64_t bit) const {
     const std::uint64_t pairs = size_ >> std::popcount(subspace.fixed | bit);
-    std::vector<std::array<double, 2>> shares(blocks_for(pairs));
+    std::vector<std::array<double, 2>> block_sums(blocks_for(pairs));
     gpu_->launch(device::Weigh{addresses(), subspace.fixed, subspace.base, bit, pairs, gpu_->scratch()},
-                 shares.size());
-    gpu_->stream().download(shares.data(), gpu_->scratch(), shares.size() * sizeof shares[0]);
+                 block_sums.size());
+    gpu_->stream().download(block_sums.data(), gpu_->scratch(), block_sums.size() * sizeof block_sums[0]);
     std::array<double, 2> total = {};
-    for (const auto [zero, one] : shares) total = {total[0] + zero, total[1] + one};
+    for (const auto [zero, one] : block_sums) total = {total[0] + zero, total[1] + one};
     return total;
 }
 
@@ -141,7 +142,7 @@ void GpuAmplitudes::gather(const device::Segments& source, Subspace subspace, do
 /// first needs new memory.
 void GpuAmplitudes::pack(Subspace subspace, double factor) {
     const device::Segments source = addresses();
-    GpuAmplitudes old_start(engine_, gpu_);
+    GpuAmplitudes old_start(settings_, gpu_);
     old_start.resize(1);
     std::swap(segments_[0], old_start.segments_[0]);
     const std::size_t size = size_ >> std::popcount(subspace.fixed);
@@ -150,7 +151,7 @@ void GpuAmplitudes::pack(Subspace subspace, double factor) {
 }
 
 std::shared_ptr<Amplitudes> GpuAmplitudes::packed(Subspace subspace, double factor) const {
-    auto copy = std::make_shared<GpuAmplitudes>(engine_, gpu_);
+    auto copy = std::make_shared<GpuAmplitudes>(settings_, gpu_);
     copy->resize(size_ >> std::popcount(subspace.fixed));
     copy->gather(addresses(), subspace, factor, copy->size_);
     return copy;

@@ -5,16 +5,16 @@
 
 namespace hugrun::quantum {
 
-/// In a GPU's memory. Work is queued, and only sums and downloads wait for it.
+/// Amplitudes in a GPU's memory. Work is queued, and only sums and downloads wait for it.
 class GpuAmplitudes final : public Amplitudes {
   public:
-    /// `run` and `add_bit` need at least so many.
+    /// `run` and `add_bit` need at least this many amplitudes.
     static constexpr std::size_t kLeastForSteps = std::size_t{1} << device::kTileBits;
 
-    /// There are none yet.
-    GpuAmplitudes(const Engine& engine, std::shared_ptr<Gpu> gpu)
-        : Amplitudes(engine, true), gpu_(std::move(gpu)) {}
-    GpuAmplitudes(const Engine& engine, std::shared_ptr<Gpu> gpu, const HostAmplitudes& source);
+    /// Makes an empty array.
+    GpuAmplitudes(const VectorSettings& settings, std::shared_ptr<Gpu> gpu)
+        : Amplitudes(settings, true), gpu_(std::move(gpu)) {}
+    GpuAmplitudes(const VectorSettings& settings, std::shared_ptr<Gpu> gpu, const HostAmplitudes& source);
     ~GpuAmplitudes() override { resize(0); }
 
     std::shared_ptr<HostAmplitudes> download() const;
@@ -31,7 +31,7 @@ class GpuAmplitudes final : public Amplitudes {
     device::Segments addresses() const;
     /// Calls `copy(on_host, on_device, bytes)` for each segment.
     template <class Copy>
-    void each_segment(const HostAmplitudes& twin, const Copy& copy) const;
+    void each_segment(const HostAmplitudes& on_host, const Copy& copy) const;
     template <class Real>
     void run_passes(std::vector<Step> steps);
     /// Fills the segments that `size` amplitudes take, in order.

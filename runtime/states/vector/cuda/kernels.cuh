@@ -9,7 +9,7 @@ __device__ __forceinline__ Complex<Real> times(Complex<Real> a, Complex<Real> b)
     return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
 }
 
-/// a b + c.
+/// Returns a b + c.
 template <class Real>
 __device__ __forceinline__ Complex<Real> times(Complex<Real> a, Complex<Real> b, Complex<Real> c) {
     return {c.real + a.real * b.real - a.imaginary * b.imaginary,
@@ -29,7 +29,7 @@ __device__ __forceinline__ Word around(Word number, Word holes) {
     return number;
 }
 
-/// The exclusive or of `start` and those of the first `kCount` items that a number's bits pick.
+/// Returns the exclusive or of `start` and those of the first `kCount` items that a number's bits pick.
 template <unsigned kCount, class Item>
 __device__ __forceinline__ Item picked(Item start, const Item* items, unsigned number) {
 #pragma unroll
@@ -37,8 +37,8 @@ __device__ __forceinline__ Item picked(Item start, const Item* items, unsigned n
     return start;
 }
 
-/// `index` is that of the first register. Every subscript of `z` is a constant, or it would not be in
-/// registers.
+/// Applies an op to a thread's amplitudes. `index` is that of the first register. Every subscript of `z` is a
+/// constant, or it would not be in registers.
 template <unsigned kPosition, class Real>
 __device__ __forceinline__ void apply(const Op<Real>& op, const Twiddle<Real>* twiddles, Word index,
                                       Complex<Real> (&z)[kRegisters]) {
@@ -108,7 +108,7 @@ __device__ __forceinline__ void run_pass(const RunPass& pass) {
         const Stage& stage = reinterpret_cast<const Stage*>(pass.stages)[number];
         const Word index = picked<kThreadBits>(first, stage.bits, threadIdx.x);
         const unsigned place = picked<kThreadBits>(0U, stage.places, threadIdx.x);
-        // Each visits the registers with their indices, or with their places. Stores might alias the stage.
+        // This visits the registers with their indices, or with their places. Stores might alias the stage.
         const auto each = [&](auto start, const auto* all, auto visit) {
             const decltype(start) items[] = {all[kThreadBits], all[kThreadBits + 1], all[kThreadBits + 2],
                                              all[kThreadBits + 3]};

@@ -1,4 +1,4 @@
-// What the host and the state vector's kernels agree on. Both sides compile this text.
+// The structures that the host passes to the state vector's kernels. Both compile this file.
 #pragma once
 
 namespace hugrun::quantum::device {
@@ -31,19 +31,19 @@ struct Op {
     enum Kind : unsigned { kButterfly, kVariedButterfly, kControlled, kFlip };
 
     Kind kind;
-    /// The target, among the bits of a register's number.
+    /// The target's position among the bits of a register's number.
     unsigned position;
 
-    /// For a butterfly: the part of its twiddle that depends on no bit. If it is varied, there follows what
-    /// each further pair of registers adds. For a controlled step: the matrix.
+    /// For a butterfly: the part of its twiddle that depends on no bit. A varied butterfly then has a factor
+    /// for each further pair of registers. For a controlled step: the matrix.
     Complex<Real> numbers[kRegisters / 2];
-    /// Those that depend on other bits, as a range of the pass's.
+    /// The twiddles that depend on other bits are this range of the pass's twiddles.
     unsigned first_twiddle;
     unsigned twiddles_end;
     Real slope;
     bool exchanges;
 
-    /// Among the bits of a register's number, and among the others of an index.
+    /// The controls among the bits of a register's number, and those among the other bits of an index.
     unsigned register_controls;
     Word controls;
 };
@@ -54,14 +54,14 @@ struct Twiddle {
     Complex<Real> factor;
 };
 
-/// One way to deal a tile's amplitudes to the threads, and the ops that it allows. Between two stages the
+/// One assignment of a tile's amplitudes to the threads, and the ops that it allows. Between two stages the
 /// tile goes through shared memory.
 struct Stage {
     /// For each bit of a thread's number and then of a register's: its bit in the indices, and what it flips
     /// in the place in shared memory.
     Word bits[kTileBits];
     unsigned places[kTileBits];
-    /// They start where the last stage's end.
+    /// The stage's ops start where those of the stage before end.
     unsigned ops_end;
 };
 

@@ -6,24 +6,24 @@
 namespace hugrun::test {
 namespace {
 
-using quantum::Engine;
+using quantum::VectorSettings;
 
 /// The host has one for each instruction set. Its tiles are small, so that a few qubits take several passes.
-std::deque<Engine> all_engines() {
+std::deque<VectorSettings> all_setups() {
     process_cache();
     expect_modules({}, false);
-    std::deque<Engine> engines;
+    std::deque<VectorSettings> setups;
     for (const Precision precision : {Precision::Double, Precision::Single}) {
         for (const Device device : devices()) {
             if (device == Device::Cuda) {
-                engines.push_back({precision, device});
+                setups.push_back({precision, device});
                 continue;
             }
             for (const quantum::Kernels& kernels : quantum::available_kernels())
-                engines.push_back({.precision = precision, .kernels = &kernels, .tile_bytes = 4096});
+                setups.push_back({.precision = precision, .kernels = &kernels, .tile_bytes = 4096});
         }
     }
-    return engines;
+    return setups;
 }
 
 /// Layers of rotations and entangling gates. After each, a qubit is measured, a module turns the outcome into
@@ -79,12 +79,12 @@ void flatten(const Datum& datum, std::vector<double>& numbers) {
 }  // namespace
 
 TEST_CASE("every back end agrees with dense linear algebra on random circuits", "[state]") {
-    const std::deque<Engine> engines = all_engines();
+    const std::deque<VectorSettings> setups = all_setups();
     for (unsigned seed = 0; seed < 48; ++seed) {
         // A GPU takes a state from 12 qubits on, and needs more than one pass from 13.
         const unsigned qubits = seed < 36 ? 4 + seed % 9 : 13 + seed % 3;
         CAPTURE(seed, qubits);
-        Comparison comparison(engines, qubits, seed);
+        Comparison comparison(setups, qubits, seed);
         if (seed % 4 != 0) comparison.spread();
         for (int step = 0; step < 120; ++step)
             seed % 8 < 4 ? comparison.apply_any_gate() : comparison.apply_any_pattern();
@@ -95,8 +95,8 @@ TEST_CASE("every back end agrees with dense linear algebra on random circuits", 
 
 TEST_CASE("every back end does a Fourier transform, and goes on after its state was read", "[state]") {
     constexpr unsigned kQubits = 14;
-    const std::deque<Engine> engines = all_engines();
-    Comparison comparison(engines, kQubits, 1);
+    const std::deque<VectorSettings> setups = all_setups();
+    Comparison comparison(setups, kQubits, 1);
     comparison.spread();
     comparison.check();
     for (unsigned target = 0; target < kQubits; ++target) {
@@ -110,8 +110,8 @@ TEST_CASE("every back end does a Fourier transform, and goes on after its state 
 
 TEST_CASE("on every back end, copies of a state go their own ways after measurements", "[state]") {
     constexpr unsigned kQubits = 15;
-    const std::deque<Engine> engines = all_engines();
-    Comparison comparison(engines, kQubits, 2);
+    const std::deque<VectorSettings> setups = all_setups();
+    Comparison comparison(setups, kQubits, 2);
     comparison.spread();
     for (int step = 0; step < 40; ++step) comparison.apply_any_pattern();
     // The lowest bit and the highest leave a vector in different ways.

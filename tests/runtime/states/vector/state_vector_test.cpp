@@ -71,8 +71,8 @@ TEST_CASE("a pass does many layers where gates join only neighbours") {
 
 TEST_CASE("a state that threads share is right, and the same to the bit for any number of them") {
     constexpr unsigned kQubits = 17;
-    const std::deque<Engine> engines = {{}, {.threads = 3}};
-    Comparison comparison(engines, kQubits, 5);
+    const std::deque<VectorSettings> setups = {{}, {.threads = 3}};
+    Comparison comparison(setups, kQubits, 5);
     comparison.spread();
     for (const std::uint64_t qubit : {0, 16, 5}) {
         comparison.measure(qubit, 0.1);
@@ -87,15 +87,15 @@ TEST_CASE("a state that threads share is right, and the same to the bit for any 
 }
 
 TEST_CASE("a long circuit is done in parts, and stays accurate") {
-    const std::deque<Engine> engines(1);
-    Comparison comparison(engines, 8, 6);
+    const std::deque<VectorSettings> setups(1);
+    Comparison comparison(setups, 8, 6);
     for (int step = 0; step < 6000; ++step) comparison.apply_any_pattern();
     comparison.check();
 }
 
 TEST_CASE("the vector grows and shrinks with the qubits in superposition") {
-    const std::deque<Engine> engines(1);
-    Comparison comparison(engines, 5, 0);
+    const std::deque<VectorSettings> setups(1);
+    Comparison comparison(setups, 5, 0);
     comparison.spread();
     StateVector& state = comparison.states[0];
     state.grow(1000);
@@ -108,8 +108,8 @@ TEST_CASE("the vector grows and shrinks with the qubits in superposition") {
 }
 
 TEST_CASE("a state that is too large is refused before any of it is allocated") {
-    const Engine engine;
-    StateVector state(engine);
+    const VectorSettings settings;
+    StateVector state(settings);
     state.grow(64);
     const std::size_t before = Buffer::total();
     Qubit count = 0;
