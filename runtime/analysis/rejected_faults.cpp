@@ -46,7 +46,7 @@ class Sweep {
         Condition condition;
         bool accepted_value;
         std::uint32_t first_input;
-        /// Those of its inputs, in a shot that passes.
+        /// The values of its inputs, in a shot that passes.
         std::vector<Bit> values;
     };
 

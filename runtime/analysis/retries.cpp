@@ -239,7 +239,7 @@ class FailedAttempts {
     const Timeline& timeline_;
     History history_;
     std::set<std::uint64_t> decode_hashes_;
-    /// By step: the first measurement since corrections were last read.
+    /// Gives for each step the first measurement since corrections were last read.
     std::vector<std::uint32_t> first_usable_;
     std::vector<Places::Id> measurement_places_;
 

@@ -9,7 +9,7 @@ namespace {
 using vm::Opcode;
 
 constexpr std::size_t kMostSides = 4096;
-/// Each level of a recursion makes every side dearer, so this limit is lower.
+/// Each level of a recursion makes every side more costly, so this limit is lower.
 constexpr std::size_t kMostLevels = 256;
 /// Guards are kept small, so that what is done under them, and their union, can be followed exactly.
 constexpr int kShareOfEffortToSplit = 4;

@@ -15,7 +15,7 @@ bool is_cheap(const Instruction& instruction) {
     return opcode == Opcode::Select || (bytecode::is_scalar(opcode) && !divides);
 }
 
-/// One side of a branch: an edge to the join, after a block of cheap work that only this branch enters.
+/// One arm of a branch: an edge to the join, after a block of cheap work that only this branch enters.
 struct Side {
     Block* work;
     const Edge* edge;

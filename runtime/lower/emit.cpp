@@ -44,7 +44,7 @@ class FunctionEmitter {
             emit_block(layout_[i]);
         }
         link(entry);
-        find_meetings(entry);
+        find_merge_points(entry);
         std::ranges::sort(allocation_.live_ranges, {}, [](const bytecode::LiveRange& range) {
             return std::pair(range.where, range.begin);
         });
@@ -72,7 +72,7 @@ class FunctionEmitter {
         return true;
     }
 
-    /// The comparison that becomes part of the block's branch, if any.
+    /// Returns the comparison that becomes part of the block's branch, if any.
     const Instruction* fused_comparison(const Block& block) const {
         if (block.end.edges.size() != 2 || block.instructions.empty()) return nullptr;
         const Instruction& last = block.instructions.back();
@@ -88,7 +88,7 @@ class FunctionEmitter {
             if (&instruction != fused_comparison(block)) emit_instruction(instruction);
             point += 2;
             if (may_part(instruction))
-                meetings_.push_back({static_cast<Address>(code_.size()), number(), point});
+                merge_points_.push_back({static_cast<Address>(code_.size()), number(), point});
             executable_.origins.resize(code_.size(),
                                        instruction.effect > Effect::Reads ? instruction.origin : 0);
         }
@@ -108,7 +108,7 @@ class FunctionEmitter {
         }
     }
 
-    /// Whether shots may take several ways through the instruction, and so meet after it.
+    /// Returns whether the instruction may split a side, so that sides may merge after it.
     static bool may_part(const Instruction& instruction) {
         const Opcode opcode = instruction.opcode;
         return opcode == Opcode::Call || opcode == Opcode::CallIndirect || opcode == Opcode::Native ||
@@ -246,7 +246,7 @@ class FunctionEmitter {
                format == bytecode::Format::JumpImmediate;
     }
 
-    /// The innermost loop that holds both ends of a jump.
+    /// Returns the innermost loop that holds both ends of a jump.
     std::uint32_t repeated_loop(Address from, BlockId to) const {
         for (BlockId loop = loops_.loop_of(to); loop != kNone; loop = loops_.outer(loop)) {
             if (from <= executable_.loops[loop_numbers_.at(loop)].last) return loop_numbers_.at(loop);
@@ -254,8 +254,8 @@ class FunctionEmitter {
         return 0;
     }
 
-    /// Adds the blocks that the code enters in several ways.
-    void find_meetings(Address entry) {
+    /// Adds the blocks that the code enters by several paths.
+    void find_merge_points(Address entry) {
         std::vector<std::uint32_t> entries(code_.size() - entry + 1);
         for (Address address = entry; address < code_.size(); ++address) {
             const auto [opcode, a, b, c, d] = code_[address];
@@ -277,15 +277,15 @@ class FunctionEmitter {
         }
         for (const BlockId id : layout_) {
             if (entries[addresses_[id] - entry] > 1)
-                meetings_.push_back({addresses_[id], number(), allocation_.starts[id]});
+                merge_points_.push_back({addresses_[id], number(), allocation_.starts[id]});
         }
         // Where several share an address, the last one is the point of the instruction there.
-        std::ranges::stable_sort(meetings_, {}, &bytecode::MergePoint::address);
+        std::ranges::stable_sort(merge_points_, {}, &bytecode::MergePoint::address);
         executable_.is_merge_point.resize(code_.size());
-        for (const bytecode::MergePoint& meeting : meetings_) {
-            if (std::exchange(executable_.is_merge_point[meeting.address], 1) != 0)
+        for (const bytecode::MergePoint& each : merge_points_) {
+            if (std::exchange(executable_.is_merge_point[each.address], 1) != 0)
                 executable_.merge_points.pop_back();
-            executable_.merge_points.push_back(meeting);
+            executable_.merge_points.push_back(each);
         }
     }
 
@@ -299,7 +299,7 @@ class FunctionEmitter {
     std::vector<std::uint32_t> uses_;
     std::vector<BlockId> forwards_;  // By block: the first one from it on that has code.
     std::vector<Address> addresses_;
-    std::vector<bytecode::MergePoint> meetings_;
+    std::vector<bytecode::MergePoint> merge_points_;
     std::unordered_map<BlockId, std::uint32_t> loop_numbers_;
     BlockId next_ = kNone;
 };

@@ -15,7 +15,7 @@ namespace {
 struct Piece {
     std::string op;
     OpLowering lowering;
-    /// Whether each of its own ops is implemented or has a lowering.
+    /// Returns whether each of a lowering's own ops is implemented or has a lowering.
     bool is_complete = true;
 };
 

@@ -13,7 +13,8 @@ using ir::joined;
 
 constexpr std::size_t kMostWords = 65'536;
 
-/// Any other value is flat as it is. The type has a layout, which bounds its parts.
+/// Returns whether a type holds an array. Any other value is flat as it is. The type has a layout, which
+/// bounds its parts.
 bool has_array(const Type& type) {
     const auto in_row = [](const Term& row) { return std::ranges::any_of(row.items(), has_array); };
     return modules::is_array(type) || (type.is(Form::Sum) && std::ranges::any_of(type.items(), in_row));
@@ -36,7 +37,7 @@ void add_slots(Emitter& emit, const Type& type, Slots& slots) {
         fail(Code::LimitExceeded, "a call of native code passes at most {} scalars each way", kMostWords);
 }
 
-/// Where each variant's flat words start, and then the end.
+/// Returns where each variant's flat words start, and then the end.
 std::vector<std::size_t> flat_starts(Emitter& emit, const Type& sum) {
     std::vector<std::size_t> starts = {1};
     for (const Term& variant : sum.items())

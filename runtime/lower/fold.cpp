@@ -133,7 +133,7 @@ class Folder {
         return facts_[only].block != kNone && dominators_->dominates(facts_[only].block, id) ? only : kNone;
     }
 
-    /// The instruction that computes the argument, if it is the same one on every edge.
+    /// Returns the instruction that computes the argument, if it is the same one on every edge.
     const Instruction* common_instruction(std::size_t index) const {
         const Instruction* common = nullptr;
         for (const Edge* edge : incoming_) {

@@ -6,8 +6,8 @@
 namespace hugrun::ir {
 namespace {
 
-/// By function, whether it may draw. The last entry is for calls through values: all loaded functions must
-/// take the same arguments, so if one of them draws, all count as drawing.
+/// Says for each function whether it may draw. The last entry is for calls through values: all loaded
+/// functions must take the same arguments, so if one of them draws, all count as drawing.
 std::vector<bool> random_functions(const Module& module) {
     const auto indirect = static_cast<std::uint32_t>(module.functions.size());
     const std::uint32_t draw = indirect + 1;
@@ -78,7 +78,7 @@ class Positions {
             } else if (edge.target <= id) {
                 edge.arguments.push_back(compute(Opcode::Add, counters_[edge.target], 1));
             } else {
-                // Every way into a loop gives the same start, so shots that enter differently can merge.
+                // Every edge into a loop gives the same start, so shots that enter differently can merge.
                 const Word salt = kLoopSalts + edge.target;
                 edge.arguments.push_back(
                     compute(Opcode::Mix, counter_of_loop(loops_.outer(edge.target)), salt));

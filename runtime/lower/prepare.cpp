@@ -83,7 +83,7 @@ void load_constants(Function& function, const Loops& loops) {
     entry.insert(entry.begin(), at_entry.begin(), at_entry.end());
 }
 
-/// By block, whether every path from it ends in a panic or an exit, or never ends.
+/// Returns for each block whether every path from it ends in a panic or an exit, or never ends.
 std::vector<bool> find_dead_ends(const Function& function, const Digraph& flow) {
     std::vector<Digraph::Arc> reversed;
     const auto exit = static_cast<BlockId>(flow.size());

@@ -95,7 +95,7 @@ class Spiller {
 
     Function& function_;
     std::uint32_t size_index_;
-    /// By value: its word of the array, or `kNone`.
+    /// Gives each value's word of the array, or `kNone`.
     std::vector<std::uint32_t> words_;
     Value array_ = 0;
     Value zero_ = 0;

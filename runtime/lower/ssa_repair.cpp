@@ -52,12 +52,12 @@ class Repair {
         const Values* versions = nullptr;
         bool is_merge_point = false;
     };
-    struct Meeting {
+    struct Join {
         BlockId block;
         std::uint32_t index;
     };
 
-    /// An arc from each block to those where its dominance ends.
+    /// Returns an arc from each block to those where its dominance ends.
     Digraph frontiers() const {
         std::vector<Digraph::Arc> arcs;
         std::vector<BlockId> latest(flow_.size(), kNone);
@@ -95,18 +95,18 @@ class Repair {
             }
         }
         parameters_ = {};
-        meetings_.clear();
+        joins_.clear();
         for (const Use& use : uses) *use.value = version_in(use.block, use.index);
         // The list grows meanwhile.
-        for (std::size_t i = 0; i < meetings_.size(); ++i) {
-            const Meeting meeting = meetings_[i];
-            for (const Digraph::Arc& arc : flow_.in(meeting.block)) {
-                arguments_.emplace_back(arc, version_in(arc.from, meeting.index));
+        for (std::size_t i = 0; i < joins_.size(); ++i) {
+            const Join join = joins_[i];
+            for (const Digraph::Arc& arc : flow_.in(join.block)) {
+                arguments_.emplace_back(arc, version_in(arc.from, join.index));
             }
         }
     }
 
-    /// Returns the nearest block that dominates this one and has a version or is a meeting, or `kNone`.
+    /// Returns the nearest block that dominates this one and has a version or is a join, or `kNone`.
     BlockId nearest_marked(BlockId block) {
         // A use may be far below, so the climb stops once trying every marked block would be quicker.
         for (std::size_t steps = marked_.size(); steps > 0; --steps, block = dominators_.parent(block)) {
@@ -128,7 +128,7 @@ class Repair {
         if (is_new) {
             entry->second = function_.fresh(function_.slot(group_->versions[0].values[index]));
             function_.blocks[block].parameters.push_back(entry->second);
-            meetings_.push_back({block, index});
+            joins_.push_back({block, index});
         }
         return entry->second;
     }
@@ -142,7 +142,7 @@ class Repair {
     std::vector<BlockId> marked_;
     const BlockVersions* group_ = nullptr;
     std::unordered_map<std::uint64_t, Value> parameters_;
-    std::vector<Meeting> meetings_;
+    std::vector<Join> joins_;
     std::vector<std::pair<Digraph::Arc, Value>> arguments_;
 };
 

@@ -41,8 +41,8 @@ class Threader {
             for (const Digraph::Arc& arc : arcs) {
                 if (arcs.size() == 1 && function_.blocks[id].end.is(Opcode::Jump)) break;
                 if (budget_ == 0) break;
-                const std::optional<std::uint32_t> way = way_on(arc);
-                if (way || (arcs.size() > 1 && brings_comparison(arc))) copy_for(arc, way);
+                const std::optional<std::uint32_t> taken = decided_edge(arc);
+                if (taken || (arcs.size() > 1 && brings_comparison(arc))) copy_for(arc, taken);
             }
         }
         if (!copied_.empty()) repair_ssa(function_, copied_);
@@ -57,8 +57,9 @@ class Threader {
         return value != Function::kUndefined ? function_.known(value) : std::nullopt;
     }
 
-    /// The edge by which the arc's target is left, if the arc decides that block's branch or a later one.
-    std::optional<std::uint32_t> way_on(const Digraph::Arc& arc) {
+    /// Returns the edge by which the arc's target is left, if the arc decides that block's branch or a later
+    /// one.
+    std::optional<std::uint32_t> decided_edge(const Digraph::Arc& arc) {
         facts_.clear();
         std::optional<Digraph::Arc> before = arc;
         for (int step = 0; before && step < kReach; ++step, before = ways_in_[before->from]) {
@@ -80,8 +81,8 @@ class Threader {
         return std::nullopt;
     }
 
-    /// Whether the arc's target only branches on a comparison that was made just before. A copy of the branch
-    /// can fuse with it.
+    /// Returns whether the arc's target only branches on a comparison that was made just before. A copy of
+    /// the branch can fuse with it.
     bool brings_comparison(const Digraph::Arc& arc) const {
         const Block& from = function_.blocks[arc.from];
         const Block& to = function_.blocks[arc.to];
@@ -109,7 +110,7 @@ class Threader {
         }
     }
 
-    void copy_for(const Digraph::Arc& arc, std::optional<std::uint32_t> way) {
+    void copy_for(const Digraph::Arc& arc, std::optional<std::uint32_t> taken) {
         --budget_;
         const auto copy_id = static_cast<BlockId>(function_.blocks.size());
         const Block& original = function_.blocks[arc.to];
@@ -122,7 +123,7 @@ class Threader {
         std::erase_if(edge.arguments, [&](Value argument) { return !function_.is_computed(argument); });
         edge.target = copy_id;
         Block copy = copier.copy(original);
-        if (way) copy.end.jump(std::move(copy.end.edges[*way]));
+        if (taken) copy.end.jump(std::move(copy.end.edges[*taken]));
 
         if (copied_.empty() || copied_.back().versions[0].block != arc.to) {
             Values& originals =

@@ -64,8 +64,8 @@ class Translator {
         Node container;
         BlockId block;
         Values inputs;
-        /// Where the outputs go: nowhere for a function, one block for a DFG or a case, and for a loop or a
-        /// basic block one per variant of the first output.
+        /// Says where the outputs go: nowhere for a function, one block for a DFG or a case, and for a loop
+        /// or a basic block one per variant of the first output.
         std::vector<BlockId> exits;
     };
     struct Wire {
@@ -303,7 +303,7 @@ class Translator {
                          applied.signature, use.slots, false);
     }
 
-    /// Null unless the op is built in.
+    /// Returns the op's handler, or null unless the op is built in.
     const OpHandler* find_handler(const ExtensionOp& op) const {
         const auto handler = lowering_.library.ops.find(op.qualified_name);
         if (handler == lowering_.library.ops.end()) return nullptr;

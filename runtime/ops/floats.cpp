@@ -18,7 +18,7 @@ constexpr std::pair<std::string_view, Opcode> kOpcodes[] = {
 
 Word rounded_towards_zero(Word a, Word /*unused*/) { return from_real(std::trunc(as_real(a))); }
 
-/// The low bits of the whole part of any float within 2^64 of zero.
+/// Returns the low bits of the whole part of any float within 2^64 of zero.
 Word whole_part(Word a, Word /*unused*/) {
     const double magnitude = std::fabs(as_real(a));
     const Word bits = magnitude < 0x1p64 ? static_cast<Word>(magnitude) : 0;

@@ -125,7 +125,7 @@ Dialect dialect_of(const ExtensionOp& op) {
 }
 ModuleCalls& calls(const OpUse& use) { return calls(use.emit, dialect_of(use.op)); }
 
-/// By handle, the number that each open context of `tket.wasm` was asked for by.
+/// Gives for each handle the number that each open context of `tket.wasm` was asked for by.
 using WasmNumbers = std::vector<std::optional<Word>>;
 
 template <Dialect kDialect>
@@ -228,7 +228,7 @@ bool is_lookup(const Op& op) {
            Registry::find_built_in(op.extension_op()) != nullptr;
 }
 
-/// The module that a lookup is given, if that comes straight from a constant.
+/// Returns the module that a lookup is given, if that comes straight from a constant.
 std::optional<std::size_t> module_at(modules::Linker& linker, const Graph& graph, Node lookup) {
     const auto source = [&](Node node) {
         const bool is_fed = graph.input_count(node) > 0 && !graph.sources({node, 0}).empty();

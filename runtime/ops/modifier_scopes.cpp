@@ -55,7 +55,7 @@ class Variants : public lower::Service {
 
     bool are_needed = false;
 
-    /// Those that absorb the most come first.
+    /// Returns a function's variants. Those that stand for the most modifiers come first.
     const std::vector<Variant>& of(Node function) {
         const auto [entry, is_new] = variants_.try_emplace(function.index);
         for (const std::string_view key : {"tket.ctrl_daggered", "tket.controlled", "tket.daggered"}) {

@@ -82,7 +82,7 @@ Values global_phase(const OpUse& use) {
         use.slots);
 }
 
-/// exp(-i pi h P / 2): each qubit is turned so that its Pauli is Z, and their parity is rotated.
+/// Emits exp(-i pi h P / 2). Each qubit is turned so that its Pauli is Z, and their parity is rotated.
 Values pauli_exponential(const OpUse& use) {
     Emitter& emit = use.emit;
     Values support;

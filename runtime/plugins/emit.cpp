@@ -43,7 +43,8 @@ const char* count_words(const HugrunUse* query, const HugrunTerm* term, std::siz
     });
 }
 
-/// The outputs that a callee writes: all but the inputs that it is lent. Nothing if they do not fit.
+/// Returns the outputs that a callee writes: all but the inputs that it is lent. Returns nothing if they do
+/// not fit.
 std::optional<Row> written_by(const Callee& callee, const Signature& signature) {
     Row borrowed;
     Row changed;
@@ -124,7 +125,7 @@ class Callees : public lower::Service {
         return uses[key] = {callee, *written};
     }
 
-    /// The index of the `Caller` among a group's resources.
+    /// Returns the index of the `Caller` among a group's resources.
     std::size_t caller() {
         if (!caller_) {
             caller_ = executable_.resources.size();

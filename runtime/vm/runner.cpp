@@ -123,7 +123,7 @@ class Dispatcher {
         }
         if (failure_) std::rethrow_exception(failure_);
         for (auto& [address, divergence] : divergences_) {
-            // A meeting point may be an instruction that no node gave rise to.
+            // A merge point may be an instruction that no node gave rise to.
             Address at = address;
             while (environment_.executable.origins[at] == 0 && at + 1 < environment_.executable.code.size())
                 ++at;
