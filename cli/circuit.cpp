@@ -1,6 +1,5 @@
-#include "cli/compile_flags.hpp"
 #include "cli/console.hpp"
-#include "cli/simulation_flags.hpp"
+#include "cli/program_flags.hpp"
 #include "extension/files.hpp"
 #include "hugrun/runtime/analysis.hpp"
 
@@ -8,26 +7,24 @@ namespace hugrun::cli {
 namespace {
 
 struct Flags {
-    std::string file;
+    ProgramFlags program;
     std::string output = "-";
-    InputFlags input;
-    CompileOptions compile = {.modules = {.are_loaded = false}};
-    SimulationFlags simulation;
     CircuitOptions circuit;
-    std::vector<std::string> arguments;
 };
 
 ExitStatus write_circuit(const Flags& flags) {
+    const RunOptions run = flags.program.run.options();
     CircuitOptions options = flags.circuit;
-    const SimulationOptions simulation = flags.simulation.options();
-    options.noise = simulation.noise;
-    options.platform = simulation.platform;
-    options.arguments = bindings("--arg", "NAME=JSON", flags.arguments);
+    options.noise = run.simulation.noise;
+    options.platform = run.simulation.platform;
+    options.arguments = run.arguments;
+    const std::optional<Program> program = flags.program.load(run);
+    if (!program) return ExitStatus::Failure;
     Circuit circuit;
     try {
-        circuit = trace_circuit(load_program(flags.file, flags.input, flags.compile), options);
+        circuit = trace_circuit(*program, options);
     } catch (const Error& error) {
-        report(error, flags.file);
+        report(error, flags.program.file());
         return ExitStatus::Failure;
     }
     for (const std::string& note : circuit.notes) tell("note: " + note);
@@ -41,17 +38,12 @@ Command circuit_command() {
         "circuit",
         "Write the Stim circuit that a Clifford program performs",
         {
-            {"FILE", "", "A HUGR envelope, or - for standard input", &flags->file},
             {"-o,--output", "OUT", "The file to write (default: standard output)", &flags->output},
             {"--detectors", "TAG", "Outputs whose bits become detectors", &flags->circuit.detectors},
             {"--observables", "TAG", "Outputs whose bits become observables", &flags->circuit.observables},
-            {"--arg", "NAME=JSON", "An argument of the program", &flags->arguments},
-            {"--entry", "NAME", "The function to trace, if not the file's entry point",
-             &flags->compile.entry},
         },
         [flags] { return write_circuit(*flags); }};
-    flags->simulation.add_noise_to(command);
-    flags->input.add_to(command);
+    flags->program.add_to(command, {Topic::Arguments, Topic::Noise});
     return command;
 }
 

@@ -1,3 +1,10 @@
+// cli: the `hugrun` command, as a library that the native program and the Python package both link. Start at
+// command_line.cpp, which finds the subcommand and reports failures, and then read run.cpp.
+//
+// To add a subcommand, add a source that builds a `Command` and defines a `Registration` for it. A command
+// that runs a program takes its flags from `ProgramFlags` and `RunFlags`, as faults.cpp does. To add a flag
+// that Python should have too, add a row to runtime/program/options.cpp.
+
 #pragma once
 
 #include <cstdint>
@@ -15,16 +22,17 @@ enum class ExitStatus : std::uint8_t { Success, Failure, WrongUsage };
 
 /// One flag of a command or, if its name has no dashes, a positional argument. Only `parser.cpp` sees the
 /// argument parser, whose header is slow to compile.
-struct Option {
+struct Flag {
+    /// Says where the value goes. A flag for a vector may be repeated, and one for a bool takes no value.
+    using Target = std::variant<bool*, std::uint64_t*, std::optional<std::uint64_t>*, std::string*,
+                                std::optional<std::string>*, std::vector<std::string>*>;
+
     std::string name;
     /// What stands for the value in the help.
     std::string placeholder;
     std::string help;
-    /// Where the value goes. A vector may be repeated, and a bool takes no value.
-    std::variant<bool*, std::uint64_t*, std::optional<std::uint64_t>*, std::string*,
-                 std::vector<std::string>*>
-        target;
-    /// The values that a string may have, if not all.
+    Target target;
+    /// If this is not empty, the value must be one of these.
     std::vector<std::string> choices = {};
     /// Whether a flag must be given.
     bool required = false;
@@ -32,14 +40,15 @@ struct Option {
     bool may_be_absent = false;
 };
 
-/// A subcommand. `run` owns the values that `options` point to, and may throw `Error` or `WrongUsage`.
+/// A subcommand. `run` owns the values that `flags` point to, and may throw `Error` or `WrongUsage`.
 struct Command {
     std::string name;
     std::string help;
-    std::vector<Option> options;
+    std::vector<Flag> flags;
     std::function<ExitStatus()> run;
 };
 
+/// A mistake in the command line. It ends the command with status 2.
 struct WrongUsage : std::runtime_error {
     using std::runtime_error::runtime_error;
 };

@@ -4,6 +4,7 @@
 
 #include "cli/hand_over.hpp"
 #include "cli/python.hpp"
+#include "cli/run_flags.hpp"
 #include "extension/fail.hpp"
 #include "extension/spelling.hpp"
 #include "hugrun/graph/link.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 std::map<std::string, double> wasm_limits_of(const std::vector<std::string>& given) {
     std::map<std::string, double> limits;
-    for (const auto& [name, text] : bindings("--wasm-limit", "NAME=NUMBER", given)) {
+    for (const auto& [name, text] : named_texts("wasm_limits", given)) {
         const double limit = read_real_number(text).value_or(0);
         if (!(limit > 0) || (name == "bytes" ? !read_whole_number(text) : name != "seconds")) {
             throw WrongUsage(
@@ -27,21 +28,6 @@ std::map<std::string, double> wasm_limits_of(const std::vector<std::string>& giv
 
 }  // namespace
 
-std::map<std::string, std::string> bindings(std::string_view flag, std::string_view form,
-                                            const std::vector<std::string>& given) {
-    std::map<std::string, std::string> values;
-    for (const std::string& binding : given) {
-        const std::size_t equals = binding.find('=');
-        if (equals == std::string::npos || equals == 0 || equals + 1 == binding.size()) {
-            throw WrongUsage(fmt::format("{} takes {}, found '{}'", flag, form, printable(binding)));
-        }
-        if (!values.emplace(binding.substr(0, equals), binding.substr(equals + 1)).second) {
-            throw WrongUsage(fmt::format("{} names {} twice", flag, printable(binding.substr(0, equals))));
-        }
-    }
-    return values;
-}
-
 Graph load_linked(const std::string& file, const InputFlags& input, const CompileOptions& options) {
     ReadOptions read = input.read_options();
     read.skip_built_in_definitions = true;
@@ -50,40 +36,29 @@ Graph load_linked(const std::string& file, const InputFlags& input, const Compil
     return link(package, {.keep_entry_point = options.entry.empty()});
 }
 
-Program load_program(const std::string& file, const InputFlags& input, const CompileOptions& options) {
-    return Program(load_linked(file, input, options), options);
-}
-
-Device device_named(const std::string& name) {
-    if (const std::optional<Device> device = parse_device(name)) return *device;
-    throw WrongUsage(fmt::format("--device takes {}, not {}", kDeviceNames, printable(name)));
-}
+void CompileFlags::add_entry_to(Command& command) { add_flag(command, "entry", &entry_); }
 
 void CompileFlags::add_to(Command& command) {
-    command.options.insert(
-        command.options.end(),
-        {
-            {"--entry", "NAME", "The function to run, if not the file's entry point", &entry_},
-            {"--module", "NAME=PATH", "The file, or FILE.py:CLASS, for a module that the program names",
-             &modules_},
-            {"--module-path", "DIR", "A folder of GPU modules, beside the program's own", &module_paths_},
-            {"--config", "NAME=PATH", "The configuration file for a GPU module", &configs_},
-            {"--decoder", "TYPE=FILE.py:OBJECT", "A sinter decoder, for the configurations of this type",
-             &decoders_},
-            {"--wasm-limit", "NAME=NUMBER",
-             "For WebAssembly: the seconds of a call, or the bytes of a memory", &wasm_limits_},
-            {"--resident", "", "Keep GPU kernels running between calls, for the least latency", &resident_},
-        });
+    add_entry_to(command);
+    add_flag(command, "modules", &modules_);
+    add_flag(command, "module_paths", &module_paths_);
+    add_flag(command, "configs", &configs_);
+    add_flag(command, "decoders", &decoders_);
+    add_flag(command, "wasm_limits", &wasm_limits_);
+    add_flag(command, "resident", &resident_);
+    loads_modules_ = true;
 }
 
 CompileOptions CompileFlags::options_for(const std::string& file) const {
     CompileOptions options{.entry = entry_};
     ModuleOptions& modules = options.modules;
+    modules.are_loaded = loads_modules_;
+    if (!loads_modules_) return options;
     PythonFlags python{.decoders = decoders_, .wasm_limits = wasm_limits_of(wasm_limits_)};
-    for (const auto& [name, path] : bindings("--module", "NAME=PATH", modules_))
+    for (const auto& [name, path] : named_texts("modules", modules_))
         (is_python_reference(path) ? python.modules : modules.files)[name] = path;
-    modules.configs = bindings("--config", "NAME=PATH", configs_);
-    for (auto& [name, path] : modules.configs) path = rereadable(path, Limits().bytes);
+    for (const auto& [name, path] : named_texts("configs", configs_))
+        modules.configs[name] = rereadable(path, Limits().bytes);
     add_python_hooks(modules, python);
     modules.folders = module_paths_;
     modules.resident = resident_;

@@ -9,7 +9,10 @@ namespace hugrun::cli {
 class CompileFlags {
   public:
     void add_to(Command& command);
-    /// Modules are also looked for beside `file`. Throws `WrongUsage`, `Error` or `NeedsPython`.
+    /// Adds only `--entry`, for a command that calls no module.
+    void add_entry_to(Command& command);
+    /// Returns what the flags say, with the folder of `file` as the first in which modules are looked for.
+    /// Throws `WrongUsage`, `Error` or `NeedsPython`.
     CompileOptions options_for(const std::string& file) const;
 
   private:
@@ -20,18 +23,10 @@ class CompileFlags {
     std::vector<std::string> decoders_;
     std::vector<std::string> wasm_limits_;
     bool resident_ = false;
+    bool loads_modules_ = false;
 };
 
 /// Reads the file, and links its modules if it has several. Throws `Error`.
 Graph load_linked(const std::string& file, const InputFlags& input, const CompileOptions& options);
-/// Reads, links and compiles the file. Throws `Error`.
-Program load_program(const std::string& file, const InputFlags& input, const CompileOptions& options);
-
-/// Reads the value of `--device`. Throws `WrongUsage`.
-Device device_named(const std::string& name);
-
-/// The values of a flag that is repeated as `NAME=VALUE`. Throws `WrongUsage`.
-std::map<std::string, std::string> bindings(std::string_view flag, std::string_view form,
-                                            const std::vector<std::string>& given);
 
 }  // namespace hugrun::cli

@@ -21,7 +21,7 @@ bool is_standard_output(std::string_view path);
 
 /// Writes a line to standard error.
 void tell(std::string_view line);
-/// The same for each diagnostic, after the name of the file that it concerns, if any.
+/// Writes each diagnostic to standard error, after the name of the file that it concerns, if any.
 void report(std::span<const Diagnostic> diagnostics, std::string_view file = {});
 void report(const Error& error, std::string_view file = {});
 

@@ -25,7 +25,7 @@ struct FormatName {
     Format format;
 };
 
-/// The last four are the names that upstream's command has.
+/// The last four rows have the names that upstream's command has.
 constexpr FormatName kFormatNames[] = {
     {"binary", Format::Binary},       {"text", Format::Text},
     {"1", Format::BareBinary},        {"2", Format::Binary},

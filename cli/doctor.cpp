@@ -2,6 +2,7 @@
 
 #include "cli/compile_flags.hpp"
 #include "cli/console.hpp"
+#include "cli/run_flags.hpp"
 #include "extension/fail.hpp"
 #include "runtime/program/health.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 struct Flags {
     std::string file;
     std::vector<std::string> architectures;
-    std::string device = "cuda";
+    RunFlags run;
     InputFlags input;
     CompileFlags compile;
 };
@@ -45,7 +46,7 @@ ExitStatus examine_file(const Flags& flags, unsigned card) {
 }
 
 ExitStatus examine(const Flags& flags) {
-    const unsigned card = device_named(flags.device).card;
+    const unsigned card = flags.run.options().simulation.device.card;
     if (!flags.file.empty()) return examine_file(flags, card);
     if (!flags.architectures.empty()) throw WrongUsage("--arch needs a FILE, whose device code it compiles");
     print_all(examine_back_ends(card));
@@ -65,9 +66,11 @@ Command doctor_command() {
              .may_be_absent = true},
             {"--arch", "sm_NN", "An architecture to compile FILE for (default: the card's, or sm_90)",
              &flags->architectures},
-            {"--device", "cuda:N", "The card to try (default: the first)", &flags->device},
         },
         [flags] { return examine(*flags); }};
+    Flag& device = flags->run.add_to(command, "device");
+    device.placeholder = "cuda:N";
+    device.help = "The card to try (default: the first)";
     flags->compile.add_to(command);
     flags->input.add_to(command);
     return command;

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Is followed by the path of an input that was read, and the path of its copy.
+/// This argument is followed by the path of an input that was read, and the path of its copy.
 constexpr std::string_view kCopyFlag = "--copy-of-input";
 
 std::map<std::string, std::string>& copies() {

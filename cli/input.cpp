@@ -3,18 +3,17 @@
 #include "cli/console.hpp"
 #include "cli/hand_over.hpp"
 #include "cli/python.hpp"
+#include "cli/run_flags.hpp"
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
 
 namespace hugrun::cli {
 
 void InputFlags::add_to(Command& command) {
-    command.options.push_back(
-        {"--extension", "JSON", "An extension definition that the file does not carry", &extension_paths_});
-    command.options.push_back({"--plugin", "LIBRARY|FILE.py",
-                               "A shared library or Python code that implements extensions", &plugin_paths_});
+    add_flag(command, "extensions", &extension_paths_);
+    add_flag(command, "plugins", &plugin_paths_);
     const auto add_limit = [&](std::string name, std::string_view what, std::uint64_t& limit) {
-        command.options.push_back(
+        command.flags.push_back(
             {std::move(name), "N", fmt::format("Refuse more {} (default {})", what, limit), &limit});
     };
     add_limit("--max-bytes", "bytes, in the file or once it is unpacked", limits_.bytes);
@@ -30,7 +29,7 @@ ReadOptions InputFlags::read_options() const {
     for (const std::string& path : extension_paths_)
         options.registry.define(read_file(rereadable(path, options.limits.bytes), options.limits.bytes),
                                 path);
-    // Python's come first, so that no library is set up twice across a hand-over.
+    // Python's plugins come first, so that no library is set up twice across a hand-over.
     std::vector<std::string> references;
     std::vector<std::string> libraries;
     for (const std::string& plugin : plugin_paths_)

@@ -17,21 +17,23 @@ std::uint64_t whole_number(const std::string& name, const std::string& text) {
 
 struct Binder {
     CLI::App& app;
-    const Option& option;
+    const Flag& flag;
 
-    CLI::Option* operator()(bool* flag) const { return app.add_flag(option.name, *flag, option.help); }
-    CLI::Option* operator()(std::string* text) const {
-        return app.add_option(option.name, *text, option.help);
+    CLI::Option* operator()(bool* is_on) const { return app.add_flag(flag.name, *is_on, flag.help); }
+    CLI::Option* operator()(std::string* text) const { return app.add_option(flag.name, *text, flag.help); }
+    CLI::Option* operator()(std::optional<std::string>* text) const {
+        const auto store = [text](const std::string& given) { *text = given; };
+        return app.add_option_function<std::string>(flag.name, store, flag.help);
     }
     CLI::Option* operator()(std::vector<std::string>* texts) const {
-        return app.add_option(option.name, *texts, option.help)->allow_extra_args(option.name[0] != '-');
+        return app.add_option(flag.name, *texts, flag.help)->allow_extra_args(flag.name[0] != '-');
     }
     template <class Number>
     CLI::Option* operator()(Number* number) const {
-        const auto store = [number, name = option.name](const std::string& text) {
+        const auto store = [number, name = flag.name](const std::string& text) {
             *number = whole_number(name, text);
         };
-        return app.add_option_function<std::string>(option.name, store, option.help);
+        return app.add_option_function<std::string>(flag.name, store, flag.help);
     }
 };
 
@@ -43,17 +45,17 @@ ExitStatus dispatch(const std::vector<Command>& commands, const std::vector<std:
     app.require_subcommand(0, 1);
     for (const Command& command : commands) {
         CLI::App& parser = *app.add_subcommand(command.name, command.help);
-        // Only the command that is asked for needs its options, and they take a while to set up.
+        // Only the command that is asked for needs its flags, and they take a while to set up.
         if (arguments.size() < 2 || arguments[1] != command.name) continue;
-        for (const Option& option : command.options) {
-            CLI::Option* bound = std::visit(Binder{parser, option}, option.target);
-            bound->type_name(option.placeholder);
-            bound->required(option.required || (option.name[0] != '-' && !option.may_be_absent));
-            if (!option.choices.empty()) bound->transform(CLI::IsMember(option.choices, CLI::ignore_case));
+        for (const Flag& flag : command.flags) {
+            CLI::Option* bound = std::visit(Binder{parser, flag}, flag.target);
+            bound->type_name(flag.placeholder);
+            bound->required(flag.required || (flag.name[0] != '-' && !flag.may_be_absent));
+            if (!flag.choices.empty()) bound->transform(CLI::IsMember(flag.choices, CLI::ignore_case));
         }
     }
     try {
-        // The parser takes them in reverse, and without the program's name.
+        // The parser takes the arguments in reverse, and without the program's name.
         app.parse(std::vector(arguments.rbegin(), arguments.rend() - (arguments.empty() ? 0 : 1)));
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? ExitStatus::Success : ExitStatus::WrongUsage;

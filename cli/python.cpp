@@ -57,7 +57,7 @@ void add_python_hooks(ModuleOptions& options, const PythonFlags& flags) {
     }
     if (!flags.modules.empty()) require_python(flags.modules.begin()->second);
     if (!flags.decoders.empty()) require_python(flags.decoders.front());
-    // With no python_hooks, the runtime's own messages say how to get the package.
+    // With no Python to hand over to, the runtime's own messages say how to get the package.
     if (!can_hand_over()) return;
     const auto decoders = std::make_shared<decoders::PythonHooks>();
     decoders->make = [](const auto&...) -> std::unique_ptr<decoders::Decoder> { throw NeedsPython(); };

@@ -13,7 +13,7 @@ class LineWriter : public ShotWriter {
     }
 };
 
-/// A line per distinct outcome, the commonest first: its count, then the shot as `jsonl` prints it.
+/// Prints a line per distinct outcome, the commonest first: its count, then the shot as `jsonl` prints it.
 class CountWriter : public ShotWriter {
   public:
     void write(const Batch& batch) override { counts_.add(batch); }

@@ -15,7 +15,7 @@ class ShotWriter {
     virtual void finish() {}
 };
 
-/// `format` is `counts`, `jsonl` or `b8`.
+/// Makes the writer for a format, which is `counts`, `jsonl` or `b8`.
 std::unique_ptr<ShotWriter> make_shot_writer(std::string_view format);
 
 }  // namespace hugrun::cli

@@ -6,9 +6,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "cli/command.hpp"
 #include "extension/fail.hpp"
-#include "extension/spelling.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -17,16 +15,6 @@ std::atomic<bool> stopped = false;
 std::atomic<int> caught = 0;
 
 }  // namespace
-
-StopCondition::StopCondition(const std::string& timeout) {
-    if (timeout.empty()) return;
-    const double seconds = read_real_number(timeout).value_or(0);
-    if (!(seconds > 0)) {
-        throw WrongUsage(
-            fmt::format("--timeout takes a positive number of seconds, found '{}'", printable(timeout)));
-    }
-    seconds_ = seconds;
-}
 
 std::atomic<bool>& StopCondition::arm() const {
     struct sigaction action = {};

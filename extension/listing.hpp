@@ -7,8 +7,7 @@
 
 namespace hugrun {
 
-/// Returns the items with a separator between them. `fmt::join` would make the command load shared libraries;
-/// see cli/own_fmt.cpp.
+/// Returns the items with a separator between them.
 template <class Range, class Show = std::identity>
 std::string separated_by(std::string_view separator, const Range& items, Show show = {}) {
     std::string text;

@@ -81,7 +81,7 @@ nb::tuple check(const Program& program, const RunOptions& run, std::vector<std::
                           to_str(report.not_covered), summarise(report));
 }
 
-/// Each module's name, with the file and the configuration that the folders have for it, or None.
+/// Lists each module's name, with the file and the configuration that the folders have for it, or None.
 nb::list module_files(const Program& program, std::vector<std::string> folders) {
     const ModuleOptions options{.folders = std::move(folders)};
     const auto if_found = [](const auto& resolve) -> std::optional<std::string> {

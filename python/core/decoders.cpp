@@ -54,7 +54,7 @@ class ProblemConverter {
     Held converted_;
 };
 
-/// Scalars stay text.
+/// Converts a decoder's arguments, in which scalars stay text.
 nb::object to_python(const Yaml& node) {
     if (node.is_list()) {
         nb::list items;
@@ -84,7 +84,8 @@ class PythonDecoder : public Decoder {
     PythonDecoder(std::string type, const Problem& problem, nb::object decode)
         : type_(std::move(type)), shape_{{}, {problem.observables()}}, decode_(hold(std::move(decode))) {}
 
-    /// It takes a batch in parts that grow while they are quick, so that a slow decoder can be stopped.
+    /// The worker takes a batch in parts that grow while they are quick, so that a slow decoder can be
+    /// stopped.
     Worker start(const StopFlag& stop) const override {
         return [this, &stop, part = std::size_t{16}](const BitMatrix& syndromes) mutable {
             Verdicts verdicts(syndromes.rows(), shape_);
@@ -119,7 +120,7 @@ class PythonDecoder : public Decoder {
     }
 
     std::string type_;
-    /// It has only the number of observables.
+    /// Only the number of observables is filled in.
     Problem shape_;
     Held decode_;
 };

@@ -8,6 +8,7 @@
 #include "hugrun/runtime/program.hpp"
 #include "python/core/bindings.hpp"
 #include "python/core/shots.hpp"
+#include "runtime/program/options.hpp"
 
 namespace hugrun::python {
 namespace {
@@ -39,7 +40,7 @@ class Job {
         return true;
     }
 
-    // These are for after `wait` has said yes.
+    // These may be called only once `wait` has returned true.
 
     Shots take_shots() { return std::move(state_->shots); }
     const RunSummary& summary() const { return state_->summary; }
@@ -78,7 +79,11 @@ class Job {
 
 void bind_job(nb::module_& module) {
     nb::class_<RunSummary>(module, "Summary")
-        .def_prop_ro("simulator", [](const RunSummary& summary) { return summary.simulator; })
+        .def_prop_ro("simulator",
+                     [](const RunSummary& summary) {
+                         return summary.simulator ? std::optional(std::string(name_of(*summary.simulator)))
+                                                  : std::nullopt;
+                     })
         .def_prop_ro("notes",
                      [](const RunSummary& summary) {
                          nb::list notes;

@@ -1,51 +1,87 @@
+// The table of options, and the structures that it fills in.
+
+#include "runtime/program/options.hpp"
+
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "hugrun/runtime/program.hpp"
 #include "python/core/bindings.hpp"
 
 namespace hugrun::python {
-
 namespace {
 
-void bind_simulation(nb::module_& module) {
-    nb::enum_<Simulator>(module, "Simulator")
-        .value("auto", Simulator::Auto)
-        .value("statevector", Simulator::StateVector)
-        .value("stabilizer", Simulator::Stabilizer)
-        .value("coinflip", Simulator::Coinflip);
-    nb::enum_<Precision>(module, "Precision")
-        .value("double", Precision::Double)
-        .value("single", Precision::Single);
-    nb::enum_<Platform>(module, "Platform").value("helios", Platform::Helios).value("sol", Platform::Sol);
-    nb::class_<Noise>(module, "Noise")
-        .def_rw("p_1q", &Noise::p_1q)
-        .def_rw("p_rz", &Noise::p_rz)
-        .def_rw("p_2q", &Noise::p_2q)
-        .def_rw("p_meas", &Noise::p_meas)
-        .def_rw("p_init", &Noise::p_init)
-        .def_rw("p_leak", &Noise::p_leak)
-        .def_rw("leak_measurement_bias", &Noise::leak_measurement_bias);
-    nb::class_<SimulationOptions>(module, "Simulation")
-        .def_rw("simulator", &SimulationOptions::simulator)
-        .def_rw("precision", &SimulationOptions::precision)
-        .def_rw("device", &SimulationOptions::device)
-        .def_rw("platform", &SimulationOptions::platform)
-        .def_rw("noise", &SimulationOptions::noise)
-        .def_rw("coin_bias", &SimulationOptions::coin_bias)
-        .def_rw("angle_tolerance", &SimulationOptions::angle_tolerance)
-        .def_rw("qubit_limit", &SimulationOptions::qubit_limit)
-        .def("set_replay", [](SimulationOptions& simulation, std::vector<bool> outcomes, bool then_measure) {
-            simulation.replay = Replay{std::move(outcomes), then_measure};
-        });
+/// These are in the order of `Topic`, and of the alternatives of `option::Type`.
+constexpr const char* kTopics[] = {"shots", "arguments", "noise",   "simulation", "outputs",   "work",
+                                   "time",  "entry",     "modules", "device",     "extensions"};
+constexpr const char* kTypes[] = {"whole", "real",   "choice",      "switch",       "text",
+                                  "texts", "wholes", "named texts", "probabilities"};
+static_assert(std::size(kTopics) == static_cast<std::size_t>(Topic::Extensions) + 1);
+static_assert(std::size(kTypes) == std::variant_size_v<option::Type>);
+
+/// Returns the names that a choice or a set of probabilities allows.
+std::vector<std::string_view> names_of(const Option& row) {
+    const auto names = [](const auto& type) {
+        if constexpr (requires { type.names; }) return type.names;
+        return std::vector<std::string_view>();
+    };
+    return std::visit(names, row.type);
+}
+
+/// Describes the numbers that an option accepts. It is empty for other options.
+std::string range_of(const Option& row) {
+    const auto range = [](const auto& type) {
+        if constexpr (requires { type.range(); }) return type.range();
+        return std::string();
+    };
+    return std::visit(range, row.type);
+}
+
+bool accepts(const Option& row, nb::handle number) {
+    if (const auto* real = std::get_if<option::Real>(&row.type))
+        return real->accepts(nb::cast<double>(number));
+    std::uint64_t whole = 0;
+    return nb::try_cast(number, whole) && std::get<option::Whole>(row.type).accepts(whole);
+}
+
+template <class Value>
+void call_setter(option::Setter<Value> set, RunOptions& options, nb::handle value) {
+    set(options, nb::cast<Value>(value));
+}
+
+bool is_stored(const Option& row) {
+    return std::visit([](const auto& type) { return type.set != nullptr; }, row.type);
+}
+
+void store(const Option& row, RunOptions& options, nb::handle value) {
+    if (!is_stored(row)) throw nb::key_error("RunOptions does not hold this option");
+    std::visit([&](const auto& type) { call_setter(type.set, options, value); }, row.type);
+}
+
+void bind_table(nb::module_& module) {
+    nb::class_<Option>(module, "Option")
+        .def_ro("keyword", &Option::keyword)
+        .def_ro("usage", &Option::usage)
+        .def_ro("help", &Option::help)
+        .def_ro("python_type", &Option::python_type)
+        .def_prop_ro("topic",
+                     [](const Option& row) { return row.topic ? kTopics[static_cast<int>(*row.topic)] : ""; })
+        .def_prop_ro("type", [](const Option& row) { return kTypes[row.type.index()]; })
+        .def_prop_ro("default_text", &Option::default_text)
+        .def_prop_ro("names", names_of)
+        .def_prop_ro("range", range_of)
+        .def_prop_ro("is_stored", is_stored)
+        .def("accepts", accepts)
+        .def("store", store);
+    module.def("all_options", [] { return std::vector(all_options().begin(), all_options().end()); });
 }
 
 }  // namespace
 
 void bind_options(nb::module_& module) {
-    bind_simulation(module);
     nb::class_<Device>(module, "Device").def_ro("card", &Device::card);
     module.def("parse_device", [](const std::string& name) { return parse_device(name); });
     module.attr("device_names") = std::string(kDeviceNames);
@@ -60,17 +96,20 @@ void bind_options(nb::module_& module) {
         .def(nb::init<>())
         .def_rw("entry", &CompileOptions::entry)
         .def_rw("modules", &CompileOptions::modules);
+    nb::class_<SimulationOptions>(module, "Simulation")
+        .def("set_replay", [](SimulationOptions& simulation, std::vector<bool> outcomes, bool then_measure) {
+            simulation.replay = Replay{std::move(outcomes), then_measure};
+        });
+    // `Option.store` sets every option. These are the fields that the package reads back, or changes as a run
+    // goes on.
     nb::class_<RunOptions>(module, "RunOptions")
         .def(nb::init<>())
         .def_rw("shots", &RunOptions::shots)
-        .def_rw("seed", &RunOptions::seed)
         .def_rw("shot_offset", &RunOptions::shot_offset)
         .def_rw("threads", &RunOptions::threads)
         .def_rw("arguments", &RunOptions::arguments)
-        .def_rw("group_size", &RunOptions::group_size)
-        .def_rw("logged_shots", &RunOptions::logged_shots)
-        .def_rw("tags", &RunOptions::tags)
         .def_rw("simulation", &RunOptions::simulation);
+    bind_table(module);
 }
 
 }  // namespace hugrun::python

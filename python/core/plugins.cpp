@@ -18,7 +18,7 @@ using plugins::check;
 using plugins::import_term;
 using plugins::to_text;
 
-/// Lasts from a group's first call of Python to its end.
+/// This lasts from a group's first call of Python to its end.
 struct GroupVisit {
     static inline thread_local GroupVisit* current = nullptr;
     static inline std::atomic<std::uint64_t> count = 0;
@@ -49,7 +49,7 @@ nb::object argument_of(const Term& term) {
     return nb::tuple(items);
 }
 
-/// `hugrun.Context`.
+/// This is `hugrun.Context`, through which a Python op acts on its shot.
 class ShotContext {
   public:
     ShotContext(const Cursor& cursor, const void* plugin, nb::object arguments)
@@ -113,7 +113,7 @@ class ShotContext {
     unsigned long thread_ = PyThread_get_thread_ident();
 };
 
-/// A `hugrun._plugin.Implementation`.
+/// The fields of a `hugrun._plugin.Implementation`.
 struct Registered {
     Held implementation;
     /// Its address stands for the plugin.
@@ -163,8 +163,8 @@ struct Bound {
     }
 };
 
-/// The longest end of the outputs that repeats linear inputs in their order is what those are borrowed for.
-/// It is the declared types that count, so that all uses of a generic function agree.
+/// Finds the inputs that a function borrows: the linear ones that its last outputs repeat, in their order.
+/// It goes by the declared types, so that all uses of a generic function agree.
 std::vector<bool> find_borrowed(const Signature& declared, const std::vector<bool>& is_owned) {
     const std::span inputs = declared.inputs();
     const std::size_t fixed = std::ranges::find(inputs, Form::Splice, &Term::form) - inputs.begin();

@@ -13,7 +13,7 @@
 namespace hugrun::python {
 namespace {
 
-/// Each one's JSON and its text for people.
+/// Lists each diagnostic's JSON and its text for people.
 nb::list to_python(std::span<const Diagnostic> diagnostics) {
     nb::list list;
     for (const Diagnostic& diagnostic : diagnostics)

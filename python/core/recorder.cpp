@@ -68,7 +68,7 @@ class Trace {
         };
     }
 
-    /// Each as its name, qubits, angles and outcome.
+    /// Returns each operation as its name, qubits, angles and outcome.
     nb::list take(std::uint64_t shot) {
         std::unique_lock lock(log_->mutex);
         const auto taken = log_->shots.extract(shot);
@@ -94,7 +94,7 @@ class Trace {
         std::size_t angles;
     };
 
-    /// In the order of `NativeOp::Kind`.
+    /// These are in the order of `NativeOp::Kind`.
     static constexpr Shape kShapes[] = {{"QAlloc", 1, 0},  {"QFree", 1, 0},         {"Reset", 1, 0},
                                         {"Measure", 1, 0}, {"MeasureLeaked", 1, 0}, {"Rxy", 1, 2},
                                         {"Rz", 1, 1},      {"Rzz", 2, 1},           {"Rpp", 2, 2}};

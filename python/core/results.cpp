@@ -32,8 +32,8 @@ struct Converter {
     }
 };
 
-/// Just past the shots that finished is the one that panicked, if any. With `for_selene`, bools are ints and
-/// what the entry point returned is left out.
+/// Returns a shot's tags and values. The index after the last shot that finished gives the one that
+/// panicked, if any. With `for_selene`, bools are ints and what the entry point returned is left out.
 nb::list entries(const Shots& shots, std::size_t index, bool for_selene) {
     const Shot shot = index == shots.size() && shots.panicked() ? *shots.panicked() : shots.at(index);
     const Converter convert{for_selene};
@@ -58,7 +58,7 @@ nb::object panic(const Shots& shots) {
     return nb::make_tuple(shot.code, to_str(shot.message), to_str(describe_panic(shot)), stack);
 }
 
-/// Each tag, with the NumPy dtype of its outputs, or None for states, and their length if they are arrays.
+/// Lists each tag with the NumPy dtype of its outputs (None for states) and, for arrays, their length.
 nb::list sites(const Shots& shots) {
     constexpr const char* kTypes[] = {"bool", "int64", "uint64", "float64"};
     nb::list list;
@@ -92,7 +92,7 @@ std::size_t count_outputs(const Shots& shots, std::uint32_t site) {
     return count;
 }
 
-/// How many outputs the site has, and their values.
+/// Returns how many outputs the site has, and their values.
 nb::tuple values(const Shots& shots, std::uint32_t site) {
     const std::size_t each = shots.sites()[site].bytes();
     const std::size_t count = count_outputs(shots, site);

@@ -13,7 +13,7 @@ bool is_among(const Shots::Tags& tags, std::string_view tag) {
     return !tags || std::ranges::count(*tags, tag) != 0;
 }
 
-/// The values of every shot, whether or not it has the column.
+/// Returns the values of every shot, whether or not it has the column.
 template <class Item>
 std::string read_all(const Batch& batch, std::size_t column, std::size_t bytes_each) {
     std::vector<Item> items(batch.size() * bytes_each / sizeof(Item));

@@ -19,7 +19,7 @@ class Shots {
         Column::Kind kind;
         std::optional<std::uint32_t> length;
 
-        /// Of one output.
+        /// Returns the size of one output.
         std::size_t bytes() const {
             return std::size_t{length.value_or(1)} * (kind == Column::Kind::Bool ? 1 : 8);
         }
@@ -44,7 +44,7 @@ class Shots {
         }
     };
 
-    /// Consecutive shots.
+    /// The outputs and endings of some consecutive shots.
     struct Part {
         std::size_t first;
         std::size_t size;
@@ -62,7 +62,7 @@ class Shots {
     /// Moves the shots of a later run to the end of these.
     void append(Shots& later);
 
-    /// A shot that panicked is not among these.
+    /// Counts the shots that finished, which leaves out one that panicked.
     std::size_t size() const { return parts_.empty() ? 0 : parts_.back().first + parts_.back().size; }
     Shot at(std::size_t index) const;
     const std::optional<Shot>& panicked() const { return panicked_; }
@@ -70,11 +70,11 @@ class Shots {
     std::span<const Site> sites() const { return sites_; }
     std::span<const Part> parts() const { return parts_; }
 
-    /// For each distinct shot, the first that is like it and how many are. Only outputs with `tags` count.
+    /// Returns the first index and the count of each distinct shot. Only outputs with `tags` are compared.
     std::vector<std::pair<std::size_t, std::size_t>> distinct(const Tags& tags) const;
 
-    /// A byte for each shot: 1 if it has a value with one of the tags, 2 more if any is not zero, and 4 if it
-    /// exited.
+    /// Returns a byte for each shot: 1 if it has a value with one of the tags, 2 more if any is not zero, and
+    /// 4 if it exited.
     std::string flags(std::span<const std::string> tags) const;
 
     /// For each of the chosen shots, which must be in order, returns a letter for each value that it has with
@@ -82,7 +82,7 @@ class Shots {
     std::vector<std::string> masks(std::span<const std::string> tags,
                                    std::span<const std::int32_t> chosen) const;
 
-    /// No more can be added to those that are loaded.
+    /// These two serve pickling. No more shots can be added to those that were loaded.
     std::string save();
     static Shots load(std::string_view saved);
 
@@ -102,7 +102,7 @@ class Shots {
 };
 
 std::string save_summary(RunSummary summary);
-/// That of a run whose consecutive parts had these.
+/// Returns the summary of a run whose consecutive parts had these summaries.
 RunSummary join_summaries(std::span<const std::string_view> saved);
 
 }  // namespace hugrun::python

@@ -39,7 +39,7 @@ class StraightLine {
         last_output_ = node;
     }
 
-    /// Up to 64 bits.
+    /// Sends up to 64 bits to a decoder.
     void enqueue(std::uint64_t decoder, const Handles& bits, std::uint64_t tag) {
         Wire word = integer(0);
         std::uint64_t place = 0;

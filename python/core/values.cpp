@@ -147,7 +147,7 @@ void Converter::refuse(nb::handle value, std::string_view hint) const {
     fail(Code::OpFailed, "it gave {} where HUGR has {}{}", shown(value), to_string(type_), hint);
 }
 
-/// It may be signed or unsigned.
+/// Accepts an integer that fits the width either as signed or as unsigned.
 Word Converter::integer(nb::handle value) const {
     const nb::object whole = nb::steal(PyNumber_Index(value.ptr()));
     if (!whole) refuse(value);
@@ -159,7 +159,7 @@ Word Converter::integer(nb::handle value) const {
     return static_cast<Word>(negative) & mask;
 }
 
-/// A copy, since converting an item may run code that changes a list.
+/// Returns a copy of the items, since converting an item may run code that changes a list.
 nb::tuple Converter::items(nb::handle value, std::size_t count) const {
     if (PySequence_Check(value.ptr()) == 0) refuse(value);
     nb::tuple all = nb::steal<nb::tuple>(PySequence_Tuple(value.ptr()));

@@ -11,7 +11,7 @@ namespace hugrun::python {
 
 using Word = std::uint64_t;
 
-/// One run of one shot.
+/// Identifies one run of one shot, to which an `Opaque` value belongs.
 struct Owner {
     std::uint64_t group = 0;
     std::uint64_t shot = 0;
@@ -26,11 +26,11 @@ struct Opaque {
     Owner owner;
     bool is_spent = false;
 
-    /// Throws `Error` unless it is an unspent value of this type and shot.
+    /// Returns the object's value. Throws `Error` unless it is unspent, and of this type and shot.
     static Opaque& of(nb::handle object, const Type& type, Owner owner);
 };
 
-/// The next words of one row. Plain data needs no `call`.
+/// Reads and writes the words of one shot's row in turn. Plain data needs no `call`.
 struct Cursor {
     const Word* in;
     Word* out;
@@ -62,7 +62,7 @@ class Converter {
     nb::object read(Cursor& cursor) const;
     /// Throws `Error` for a value that does not fit.
     void write(Cursor& cursor, nb::handle value) const;
-    /// For a tuple of a function's results, which is None if it is empty and bare if it has one.
+    /// Writes what a function returned: None for no results, the value itself for one, and else a tuple.
     void write_results(Cursor& cursor, nb::handle value) const;
 
   private:

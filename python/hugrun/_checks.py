@@ -1,6 +1,5 @@
 """Checks of what users give, which name the option that is wrong."""
 
-import enum
 import inspect
 import json
 import math
@@ -12,12 +11,16 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
+def integer(name: str, value: Any) -> int:
     """Returns the value as an int. A float such as 1e6 will do, if it has no fraction."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not is_number or not abs(value) < math.inf or (number := int(value)) != value:
         raise TypeError(f"{name} must be an integer, not {value!r}")
-    if not least <= number <= most:
+    return number
+
+
+def whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
+    if not least <= (number := integer(name, value)) <= most:
         raise ValueError(f"{name} must be from {least} to {most}, not {value}")
     return number
 
@@ -47,9 +50,7 @@ def path(name: str, value: Any) -> str:
 
 
 def one_of(name: str, value: Any, choices: Mapping[str, T]) -> T:
-    """Returns the choice of that name. The members of an enumeration may be named in any case."""
-    if isinstance(value, str) and isinstance(choices.get(value.lower()), enum.Enum):
-        value = value.lower()
+    """Returns the choice of that name."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return choices[value]

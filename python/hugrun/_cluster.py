@@ -84,7 +84,7 @@ def _on_worker(delivery: _Delivery[T], first: int, end: int) -> tuple[T, float]:
                 prefix="hugrun-", dir=worker.local_directory, ignore_cleanup_errors=True
             )
             recipe = delivery.parcel.unpack(Path(shelf["folder"].name))
-            shelf["program"] = Program(compile_envelope(recipe.envelope, **recipe.keywords), recipe)
+            shelf["program"] = Program(compile_envelope(recipe.envelope, recipe.keywords), recipe)
     start = time.monotonic()
     answer = delivery.work(shelf["program"], range(first, end), _Cancellation(worker))
     return answer, time.monotonic() - start

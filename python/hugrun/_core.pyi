@@ -27,38 +27,7 @@ class CompileOptions:
     entry: str
     modules: ModuleOptions
 
-class Simulator(enum.Enum):
-    auto = 0
-    statevector = 1
-    stabilizer = 2
-    coinflip = 3
-
-class Precision(enum.Enum):
-    double = 0
-    single = 1
-
-class Platform(enum.Enum):
-    helios = 0
-    sol = 1
-
-class Noise:
-    p_1q: float
-    p_rz: float | None
-    p_2q: float
-    p_meas: float
-    p_init: float
-    p_leak: float
-    leak_measurement_bias: float
-
 class Simulation:
-    simulator: Simulator
-    precision: Precision
-    device: Device
-    platform: Platform
-    noise: Noise
-    coin_bias: float
-    angle_tolerance: float
-    qubit_limit: int | None
     def set_replay(self, outcomes: Sequence[bool], then_measure: bool, /) -> None: ...
 
 class Trace:
@@ -67,14 +36,28 @@ class Trace:
 
 class RunOptions:
     shots: int
-    seed: int | None
     shot_offset: int
     threads: int
     arguments: dict[str, str]
-    group_size: int
-    logged_shots: list[int]
-    tags: list[str]
     simulation: Simulation
+
+class Option:
+    """A row of runtime/program/options.cpp. `_keywords.py` has the types that are generated from the rows."""
+
+    keyword: str
+    usage: str
+    help: str
+    python_type: str
+    topic: str
+    type: str
+    default_text: str | None
+    names: list[str]
+    range: str
+    is_stored: bool
+    def accepts(self, number: float, /) -> bool: ...
+    def store(self, options: RunOptions, value: Any, /) -> None: ...
+
+def all_options() -> list[Option]: ...
 
 class Program:
     is_serial: bool
@@ -126,7 +109,7 @@ class Summary:
     @property
     def notes(self) -> list[str]: ...
     @property
-    def simulator(self) -> Simulator | None: ...
+    def simulator(self) -> str | None: ...
     def divergence(self) -> str: ...
 
 class Job:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from hugrun import _checks, _core
+from hugrun import _checks, _core, _options
 from hugrun._device import Device, device_of
 from hugrun._errors import Error
-from hugrun._load import compile_envelope, load
+from hugrun._load import compile_envelope
 from hugrun._source import Source, envelope_of
 
 
@@ -44,8 +44,7 @@ def doctor(
         options: The other keywords of `load`.
     """
     card = device_of(device).card
-    if unknown := options.keys() - (load.__kwdefaults__ or {}).keys():
-        raise TypeError(f"doctor() has no option {min(unknown)!r}")
+    options = _options.checked("doctor()", options, _options.OF_LOAD)
     names = (
         _checks.several("arch", arch) if isinstance(arch, Iterable) and not isinstance(arch, str) else [arch]
     )
@@ -59,11 +58,8 @@ def doctor(
         return [Finding(*row) for row in _core.examine_back_ends(card)]
 
     envelope = envelope_of(program)
-    # Each architecture goes through these anew.
-    for name in options.keys() & {"module_paths", "extensions", "plugins"}:
-        options[name] = _checks.several(name, options[name])
 
     def load_on(dry_run: _core.Device) -> None:
-        compile_envelope(envelope, device=dry_run, **options)
+        compile_envelope(envelope, {**options, "device": dry_run})
 
     return [Finding(*row) for row in _core.examine_program(architectures, card, load_on)]

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
-from hugrun import _checks, _core, _decoders, _modules, _raised
-from hugrun._device import Device, device_of
+from hugrun import _checks, _core, _decoders, _modules, _options, _raised
+from hugrun._device import device_of
 from hugrun._errors import Diagnostic, Error, diagnostics_of, error_of
+from hugrun._keywords import Keywords, LoadKeywords
 from hugrun._plugin import Definition, Plugin, registry_of
-from hugrun._program import Platform, Precision, Program, Simulator
+from hugrun._program import Program
 from hugrun._recipe import Recipe
 from hugrun._result import Result
 from hugrun._source import Envelope, Source, StrPath, envelope_of
@@ -33,32 +34,23 @@ def validate(
 
 
 def compile_envelope(
-    envelope: Envelope,
-    *,
-    entry: str | None = None,
-    modules: Mapping[str, object] | None = None,
-    module_paths: Iterable[StrPath] = (),
-    configs: Mapping[str, _decoders.Config] | None = None,
-    decoders: Mapping[str, _decoders.SinterDecoder] | None = None,
-    device: Device | _core.Device = "auto",
-    resident: bool = False,
-    extensions: Iterable[Definition] = (),
-    plugins: Iterable[Plugin | StrPath] = (),
-    wasm_limits: Mapping[str, float] | None = None,
-    loads_modules: bool = True,
+    envelope: Envelope, keywords: Mapping[str, Any], *, loads_modules: bool = True
 ) -> _core.Program:
+    """The keywords are those of `load`, checked. Their device may also be one that `_core` made."""
     options = _core.CompileOptions()
-    options.entry = "" if entry is None else _checks.text("entry", entry)
-    is_serial = _modules.configure(options.modules, modules, wasm_limits)
-    folders = [*filter(None, [envelope.folder]), *_checks.several("module_paths", module_paths)]
+    options.entry = keywords.get("entry", "")
+    is_serial = _modules.configure(options.modules, keywords.get("modules"), keywords.get("wasm_limits"))
+    folders = [*filter(None, [envelope.folder]), *keywords.get("module_paths", ())]
     options.modules.folders = [_checks.path("a module path", folder) for folder in folders]
+    device = keywords.get("device", "auto")
     options.modules.device = device if isinstance(device, _core.Device) else device_of(device)
-    options.modules.resident = resident
+    options.modules.resident = keywords.get("resident", False)
     options.modules.are_loaded = loads_modules
-    _decoders.configure(options.modules, configs, decoders)
+    _decoders.configure(options.modules, keywords.get("configs"), keywords.get("decoders"))
     with _raised.listening() as raised:
         try:
-            compiled = _core.compile(envelope.data, registry_of(extensions, plugins), options)
+            registry = registry_of(keywords.get("extensions", ()), keywords.get("plugins", ()))
+            compiled = _core.compile(envelope.data, registry, options)
         except Error as error:
             raise error from _raised.cause_of(str(error), raised)
     compiled.is_serial = is_serial
@@ -67,89 +59,21 @@ def compile_envelope(
     return compiled
 
 
-def load(
-    program: Source,
-    /,
-    *,
-    entry: str | None = None,
-    modules: Mapping[str, object] | None = None,
-    module_paths: Iterable[StrPath] = (),
-    configs: Mapping[str, _decoders.Config] | None = None,
-    decoders: Mapping[str, _decoders.SinterDecoder] | None = None,
-    device: Device = "auto",
-    resident: bool = False,
-    extensions: Iterable[Definition] = (),
-    plugins: Iterable[Plugin | StrPath] = (),
-    wasm_limits: Mapping[str, float] | None = None,
-) -> Program:
+@_options.takes(_options.OF_LOAD)
+def load(program: Source, /, **options: Unpack[LoadKeywords]) -> Program:
     """Validates and compiles a program, to be run any number of times. Raises `Error` if it cannot run.
 
     Args:
         program: A Guppy function, a package, the bytes of an envelope, or a path.
-        entry: The function to run, if not the program's entry point.
-        modules: Each GPU or WebAssembly module, by the name that the program gives it: a file, a class of
-            which each context gets an instance, or an object that serves all shots in order.
-        module_paths: Folders of GPU modules, beside the program's own.
-        configs: For "cudaq-qec", a configuration file or `DecoderConfig`s, in place of the program's own.
-        decoders: Sinter decoders, each by the `type` that a configuration gives it.
-        device: Where GPU modules, decoders and state vectors run: "auto", "cpu", "cuda", or a card such as
-            "cuda:1".
-        resident: Whether to keep their kernels running between calls, for the least latency.
-        extensions: Definitions that the program does not carry: JSON files or `hugr.ext.Extension`s.
-        plugins: `Plugin`s or shared libraries, which implement extensions.
-        wasm_limits: For WebAssembly, the `seconds` of one call (10) and the `bytes` of one memory (256 MiB).
     """
-    keywords: dict[str, Any] = {
-        "entry": entry,
-        "modules": modules,
-        "module_paths": _checks.several("module_paths", module_paths),
-        "configs": configs,
-        "decoders": decoders,
-        "device": device,
-        "resident": resident,
-        "extensions": _checks.several("extensions", extensions),
-        "plugins": _checks.several("plugins", plugins),
-        "wasm_limits": wasm_limits,
-    }
+    keywords = _options.checked("load()", options, _options.OF_LOAD)
     recipe = Recipe(envelope_of(program), keywords)
-    return Program(compile_envelope(recipe.envelope, **keywords), recipe)
+    return Program(compile_envelope(recipe.envelope, keywords), recipe)
 
 
-class Options(TypedDict, total=False):
-    """The keywords of `load`, then those of `Program.run`."""
-
-    entry: str | None
-    modules: Mapping[str, object] | None
-    module_paths: Iterable[StrPath]
-    configs: Mapping[str, _decoders.Config] | None
-    decoders: Mapping[str, _decoders.SinterDecoder] | None
-    device: Device
-    resident: bool
-    extensions: Iterable[Definition]
-    plugins: Iterable[Plugin | StrPath]
-    wasm_limits: Mapping[str, float] | None
-
-    shots: int
-    seed: int | None
-    shot_offset: int
-    args: Mapping[str, Any] | None
-    simulator: Simulator
-    noise: Mapping[str, float] | None
-    platform: Platform
-    precision: Precision
-    tags: Iterable[str] | None
-    threads: int | None
-    group_size: int | None
-    logged_shots: Iterable[int]
-    timeout: float | None
-    progress: bool | None
-    client: Any
-
-
-def run(program: Source, /, **options: Unpack[Options]) -> Result:
+@_options.takes(_options.OF_LOAD, _options.OF_RUN)
+def run(program: Source, /, **options: Unpack[Keywords]) -> Result:
     """`load` and `Program.run` in one, with the keywords of both."""
-    given: dict[str, Any] = dict(options)
-    if unknown := given.keys() - Options.__annotations__:
-        raise TypeError(f"run() has no option {min(unknown)!r}; it has {', '.join(Options.__annotations__)}")
-    to_load = {name: given.pop(name) for name in load.__kwdefaults__ or () if name in given}
-    return load(program, **to_load).run(**given)
+    keywords = _options.checked("run()", options, _options.OF_LOAD, _options.OF_RUN)
+    loaded = load(program, **_options.only(keywords, _options.OF_LOAD))
+    return loaded.run(**_options.only(keywords, _options.OF_RUN))

@@ -59,7 +59,7 @@ class Result(Sequence[Shot]):
     """
 
     def __init__(self, shots: _core.Shots, seed: int, summary: _core.Summary) -> None:
-        self._simulator = None if summary.simulator is None else summary.simulator.name
+        self._simulator = summary.simulator
         self._divergence = summary.divergence()
         self._decoders = _decoder_report.counts_of(summary)
         self._decoder_log = _decoder_report.log_of(summary)

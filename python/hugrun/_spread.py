@@ -41,7 +41,7 @@ class _Run:
         ranged = {"shots": shots.stop - shots.start, "shot_offset": shots.start}
         options = run_options(program._recipe, **{**self.keywords, **ranged})
         options.threads = options.threads or 1
-        outcome = execute(program._compiled, options, tags=self.keywords["tags"], progress=progress)
+        outcome = execute(program._compiled, options, tags=self.keywords.get("tags"), progress=progress)
         return _Part(outcome.shots, _core.save_summary(outcome.summary), outcome.failure, outcome.cause)
 
 
@@ -50,14 +50,15 @@ def spread(
     recipe: Recipe,
     compiled: _core.Program,
     keywords: Mapping[str, Any],
+    options: _core.RunOptions,
     timeout: float,
     progress: Progress | None,
 ) -> Outcome:
-    """Does what `execute` does, on a cluster. The keywords of `run_options` are checked and have a seed."""
+    """Does what `execute` does. `options` was made from the keywords, which must have a seed."""
     began = time.monotonic()
     cluster = Cluster(client)
     require_unshared(compiled)
-    first, count = int(keywords["shot_offset"]), int(keywords["shots"])
+    first, count = options.shot_offset, options.shots
     start = cluster.deliver(pack(recipe, compiled), _Run(keywords))
     ranges: Ranges[_Part] = Ranges(first, first + count, _LARGEST)
     shots, summaries = _core.Shots(), []

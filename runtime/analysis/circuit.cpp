@@ -45,10 +45,7 @@ std::string instruction_for(const Chances& chances, bool is_pair) {
     }
     if (!is_pair && std::ranges::count(listed, 0) == 2)
         return with_probability(listed[0] > 0 ? "X_ERROR" : listed[1] > 0 ? "Y_ERROR" : "Z_ERROR", most);
-    // A join of the numbers themselves would need more of fmt than cli/own_fmt.cpp has.
-    std::vector<std::string> numbers;
-    for (const double chance : listed) numbers.push_back(fmt::format("{:.15g}", chance));
-    return fmt::format("PAULI_CHANNEL_{}({})", is_pair ? 2 : 1, fmt::join(numbers, ", "));
+    return fmt::format("PAULI_CHANNEL_{}({:.15g})", is_pair ? 2 : 1, fmt::join(listed, ", "));
 }
 
 /// Returns the chances in the shots in which none of the rejected Paulis strikes.

@@ -19,7 +19,7 @@ Layout layout_of(const vm::Results& results, lanes::Lane lane) {
     return layout;
 }
 
-/// The rows of all bits, if every shot has all outputs and they are boolean.
+/// Returns a row of lanes for each bit of a shot, if every shot has all outputs and they are boolean.
 std::optional<std::vector<lanes::BitRow>> rows_of(const vm::Results& results) {
     std::vector<lanes::BitRow> rows;
     for (const vm::Results::Record& record : results.records) {
@@ -45,7 +45,7 @@ void require_finished(const vm::Results& results, lanes::Lane lane) {
          results.first_shot + lane, printable(ending.message));
 }
 
-/// Returns the number of bits.
+/// Packs one lane's outputs into `bytes`, and returns the number of bits.
 std::size_t pack(const vm::Results& results, lanes::Lane lane, std::string& bytes) {
     require_finished(results, lane);
     bytes.clear();

@@ -10,7 +10,7 @@
 namespace hugrun {
 namespace {
 
-/// Some words for each lane, which are equal only where lanes have the same outcome.
+/// A key of `stride` words for each lane. Two keys are equal only if their lanes have the same outcome.
 class Keys {
   public:
     explicit Keys(const vm::Results& results) : size_(results.size), words_((results.size + 63) / 64) {
@@ -107,7 +107,7 @@ struct Counts::Table {
 
     ShotPacker packer;
     std::unordered_map<std::string, Outcome> outcomes;
-    /// These are kept whole, for their call stacks.
+    /// Shots that panicked are not packed, so that they keep their call stacks.
     std::unordered_map<std::string, Shot> panics;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-/// Indented rows under a heading, in columns. One very long cell does not widen its column.
+/// Lays out indented rows under a heading, in columns. One very long cell does not widen its column.
 std::string table(std::string_view heading, const Rows& rows) {
     constexpr std::size_t kWidest = 44;
     if (rows.empty()) return "";

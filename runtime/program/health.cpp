@@ -20,10 +20,10 @@
 namespace hugrun {
 namespace {
 
-/// The compilers are tried for this where there is no GPU to ask.
+/// The compilers are tried on this architecture if there is no GPU to take it from.
 constexpr int kArchitecture = 90;
 
-/// The most qubits whose amplitudes fit, in double precision.
+/// Returns the most qubits whose amplitudes fit, in double precision.
 int qubits_in(std::size_t bytes) { return std::ilogb(static_cast<double>(bytes) / 16); }
 
 std::string processor() {

@@ -10,7 +10,7 @@
 
 namespace hugrun {
 
-/// Tries each back end in earnest: it compiles code, and starts CUDA on the card of this number.
+/// Tries each back end by using it: this compiles code, and starts CUDA on the card of this number.
 std::vector<Finding> examine_back_ends(unsigned card = 0);
 
 /// Reads architectures such as `sm_90`, `90` or `9.0`. A text may list several, between commas. Throws

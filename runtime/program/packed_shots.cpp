@@ -2,9 +2,8 @@
 // form, and then:
 // - nothing, for a boolean;
 // - the length and the bits, the first in the highest place, for a list of booleans;
-// - otherwise the length and the text of its JSON. Text does not tell an integer's type, so the value goes
-// into
-//   the details too.
+// - otherwise the length and the text of its JSON. Text does not tell an integer's type, so the value
+//   goes into the details too.
 
 #include "runtime/program/packed_shots.hpp"
 

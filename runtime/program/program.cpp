@@ -8,6 +8,7 @@
 #include "runtime/gates/gates.hpp"
 #include "runtime/lower/lower.hpp"
 #include "runtime/ops/built_in.hpp"
+#include "runtime/program/options.hpp"
 #include "runtime/vm/runner.hpp"
 
 namespace hugrun {
@@ -46,6 +47,7 @@ Program::Program(const Graph& graph, const CompileOptions& options)
 
 RunSummary Program::run_batches(const RunOptions& options,
                                 const std::function<void(const Batch&)>& deliver) const {
+    check_options(options);
     const DefaultArithmetic arithmetic;
     RunOptions noting = options;
     noting.simulation.device.fallbacks = fallbacks_.get();

@@ -373,14 +373,9 @@ RunSummary run(const Executable& executable, const RunOptions& options, const De
         plain.simulation.output_stabilizers = nullptr;
         return run(executable, plain, deliver);
     }
-    constexpr unsigned kMostThreads = 1024;
     if (options.shots > 0 && options.shots - 1 > UINT64_MAX - options.shot_offset) {
         fail(Code::InvalidOption, "the last shot's index would pass 2^64 - 1");
     }
-    if (options.threads > kMostThreads) fail(Code::InvalidOption, "at most {} threads can run", kMostThreads);
-    if (options.group_size > lanes::Lanes::kMost)
-        fail(Code::InvalidOption, "a group has at most {} shots", lanes::Lanes::kMost);
-    quantum::check(options.simulation);
     return Dispatcher(executable, options, deliver,
                       options.threads != 0 ? options.threads : omp_get_max_threads())
         .run();

@@ -140,7 +140,7 @@ class Identifier:
             # Only p_rz has a default other than 0.
             "noise": {name: float(p) for name, p in subject.keywords["noise"].items() if p or name == "p_rz"},
             "arguments": options.arguments,
-            "platform": options.simulation.platform.name,
+            "platform": subject.keywords.get("platform", "helios"),
             # A decoder that is configured for a program from Stim gets that circuit's coordinates and tags.
             "circuit": "decoder" in settings and _core.stim_circuit_of(recipe.envelope.data, registry),
             "modules": modules,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from hugrun import _checks, _core
+from hugrun import _checks, _core, _options
 from hugrun._errors import Error
-from hugrun._load import compile_envelope, load
+from hugrun._load import compile_envelope
 from hugrun._plugin import registry_of
 from hugrun._recipe import Recipe
 from hugrun._run_options import raise_if_misused, run_options
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 Tags: TypeAlias = str | Iterable[str]
-
-_OF_A_RUN = "noise", "args", "platform"
-_LISTS = "module_paths", "extensions", "plugins"
 
 
 def tags_of(name: str, tags: Tags) -> list[str]:
@@ -38,18 +35,11 @@ class Subject:
 
     @staticmethod
     def of(envelope: Envelope, options: Mapping[str, Any], loads_modules: bool = False) -> "Subject":
-        """The options are those of `load`, and `noise`, `args` and `platform`."""
-        known = [*_OF_A_RUN, *(load.__kwdefaults__ or ())]
-        if unknown := options.keys() - set(known):
-            raise TypeError(f"there is no option {min(unknown)!r}; there are {', '.join(known)}")
-        to_load: dict[str, Any] = {
-            name: _checks.several(name, value) if name in _LISTS else value
-            for name, value in options.items()
-            if name not in _OF_A_RUN
-        }
-        compiled = compile_envelope(envelope, **to_load, loads_modules=loads_modules)
-        to_run = {name: options[name] for name in _OF_A_RUN if name in options}
-        return Subject(Recipe(envelope, to_load), compiled, to_run)
+        """The options are those of `load`, and those of a run that concern its arguments and its noise."""
+        keywords = _options.checked("this function", options, _options.OF_EXPERIMENT, _options.OF_LOAD)
+        to_load = _options.only(keywords, _options.OF_LOAD)
+        compiled = compile_envelope(envelope, to_load, loads_modules=loads_modules)
+        return Subject(Recipe(envelope, to_load), compiled, _options.only(keywords, _options.OF_EXPERIMENT))
 
     def ask(self, question: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
         """Calls a function of `_core` that takes the program and its run's options first."""

@@ -46,7 +46,7 @@ def _on_cluster(prepared: Prepared, count: Count, cluster: Cluster) -> Start:
 
 def _here(prepared: Prepared, count: Count) -> Start:
     recipe = prepared.subject.recipe
-    program = Program(compile_envelope(recipe.envelope, **recipe.keywords), recipe)
+    program = Program(compile_envelope(recipe.envelope, recipe.keywords), recipe)
     prepared.identity.check_files()
 
     def start(shots: range) -> Future[tuple[Tally, float]]:

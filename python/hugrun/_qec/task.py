@@ -6,8 +6,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from hugrun import _checks, _core
+from hugrun._keywords import Platform
 from hugrun._parcel import DECODER_MODULE, with_files_found
-from hugrun._program import Platform
 from hugrun._qec.configuration import configure_all
 from hugrun._qec.coordinates import Coordinates
 from hugrun._qec.decodes import OBSERVABLES, Decodes

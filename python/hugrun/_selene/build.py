@@ -1,6 +1,6 @@
 """What takes the place of `selene_sim.build`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,9 @@ from selene_argreader_plugin import ArgReaderPlugin
 from selene_helios_qis_plugin import HeliosInterface
 from selene_sol_qis_plugin import SolInterface
 
-from hugrun import _checks, _core, _guppy
-from hugrun._decoders import Config, SinterDecoder
-from hugrun._device import Device, device_of
+from hugrun import _guppy, _options
 from hugrun._errors import Error, having
 from hugrun._load import compile_envelope
-from hugrun._plugin import Definition, Plugin
 from hugrun._selene.instance import Instance
 from hugrun._selene.refusal import refuse
 from hugrun._source import Source, StrPath, envelope_of
@@ -33,14 +30,6 @@ def build(
     platform: str = "helios",
     planner: object = None,
     save_planner: bool = False,
-    modules: Mapping[str, object] | None = None,
-    module_paths: Iterable[StrPath] = (),
-    configs: Mapping[str, Config] | None = None,
-    decoders: Mapping[str, SinterDecoder] | None = None,
-    device: Device = "auto",
-    extensions: Iterable[Definition] = (),
-    plugins: Iterable[Plugin | StrPath] = (),
-    wasm_limits: Mapping[str, float] | None = None,
     # These hold with nothing to do: there are no steps to report, a program is always validated, and a
     # panic always has the source lines that the package has.
     verbose: bool = False,
@@ -49,8 +38,11 @@ def build(
     debug: bool = False,
     **others: Any,
 ) -> Instance:
+    """Takes the arguments of Selene's `build`, and the keywords of `load`."""
     for option in others:
-        refuse(f"the build argument {option}", "it configures Selene's compiler")
+        if option not in _options.OF_LOAD:
+            refuse(f"the build argument {option}", "it configures Selene's compiler")
+    to_load = _options.checked("build()", others, _options.OF_LOAD)
     if planner is not None or save_planner:
         refuse("save_planner" if save_planner else "planner", "it has no build steps to plan")
     for utility in utilities or ():
@@ -60,26 +52,16 @@ def build(
         if type(interface) not in _PLATFORMS:
             refuse(f"the interface {type(interface).__name__}", "it knows Helios and Sol")
         platform = _PLATFORMS[type(interface)]
-    native = _checks.one_of("platform", platform, _core.Platform.__members__)
+    platform = _options.checked_value(_options.ROWS["platform"], platform)
 
     envelope = envelope_of(src)
     envelope = replace(envelope, folder=envelope.folder or _guppy.folder_being_emulated())
     try:
-        program = compile_envelope(
-            envelope,
-            modules=modules,
-            module_paths=module_paths,
-            configs=configs,
-            decoders=decoders,
-            device=device,
-            extensions=extensions,
-            plugins=plugins,
-            wasm_limits=wasm_limits,
-        )
+        program = compile_envelope(envelope, to_load)
     except Error as error:
         raise _with_link_errors(error) from error.__cause__
     folder = None if build_dir is None else Path(build_dir).absolute()
-    return Instance(program, native, device_of(device), folder)
+    return Instance(program, platform, to_load.get("device", "auto"), folder)
 
 
 def _with_link_errors(error: Error) -> Error:

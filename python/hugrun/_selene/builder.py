@@ -1,33 +1,22 @@
 """`hugrun.Builder`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from guppylang.emulator import EmulatorBuilder, EmulatorInstance
 
-from hugrun import _guppy
-from hugrun._decoders import Config, SinterDecoder
-from hugrun._device import Device
-from hugrun._plugin import Definition, Plugin
+from hugrun import _guppy, _options
 from hugrun._selene.build import build
-from hugrun._source import Package, StrPath
+from hugrun._selene.fields import LoadFields
+from hugrun._source import Package
 
 
 @dataclass(frozen=True, kw_only=True)
-class Builder(EmulatorBuilder):
+class Builder(LoadFields, EmulatorBuilder):
     """Makes `main.emulator(n_qubits, builder=Builder())` run on hugrun. Its options are those of `load`."""
 
     __module__ = "hugrun"
-
-    modules: Mapping[str, object] | None = None
-    module_paths: Sequence[StrPath] = ()
-    configs: Mapping[str, Config] | None = None
-    decoders: Mapping[str, SinterDecoder] | None = None
-    device: Device = "auto"
-    extensions: Sequence[Definition] = ()
-    plugins: Sequence[Plugin | StrPath] = ()
-    wasm_limits: Mapping[str, float] | None = None
 
     def build(
         self, package: Package | bytes, n_qubits: int, arg_specs: Sequence[Any] = ()
@@ -38,14 +27,7 @@ class Builder(EmulatorBuilder):
             build_dir=self.build_dir,
             verbose=self.verbose,
             platform=self.platform,
-            modules=self.modules,
-            module_paths=self.module_paths,
-            configs=self.configs,
-            decoders=self.decoders,
-            device=self.device,
-            extensions=self.extensions,
-            plugins=self.plugins,
-            wasm_limits=self.wasm_limits,
+            **_options.only(vars(self), _options.OF_LOAD),
             **_guppy.build_options(self),
             **(self.custom_args or {}),
         )

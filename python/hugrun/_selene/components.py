@@ -8,6 +8,7 @@ from typing import Any
 import selene_sim as selene
 
 from hugrun import _checks, _core
+from hugrun._run_options import set_option
 from hugrun._selene.refusal import refuse
 
 _NOISE = {
@@ -29,22 +30,22 @@ def _unknown(kind: str, component: object) -> None:
     refuse(f"the {kind} {type(component).__name__}", "it stands in only for those that come with Selene")
 
 
-def set_simulator(simulation: _core.Simulation, simulator: Any) -> Script | None:
+def set_simulator(options: _core.RunOptions, simulator: Any) -> Script | None:
     # A subclass may name another library, so types are compared exactly.
     match type(simulator):
         case selene.Quest:
-            simulation.simulator = _core.Simulator.auto
+            set_option(options, "simulator", "auto")
         case selene.Stim:
-            simulation.simulator = _core.Simulator.stabilizer
-            simulation.angle_tolerance = simulator.angle_threshold
+            set_option(options, "simulator", "stabilizer")
+            set_option(options, "angle_tolerance", simulator.angle_threshold)
         case selene.Coinflip:
-            simulation.simulator = _core.Simulator.coinflip
-            simulation.coin_bias = simulator.bias
+            set_option(options, "simulator", "coinflip")
+            set_option(options, "coin_bias", simulator.bias)
         case selene.ClassicalReplay:
-            simulation.simulator = _core.Simulator.coinflip
+            set_option(options, "simulator", "coinflip")
             return Script(simulator.measurements, then_measure=False)
         case selene.QuantumReplay:
-            if set_simulator(simulation, simulator.simulator):
+            if set_simulator(options, simulator.simulator):
                 refuse("QuantumReplay around another replay", "a shot follows one script")
             return Script(simulator.measurements, simulator.resume_with_measurement)
         case _:
@@ -52,15 +53,15 @@ def set_simulator(simulation: _core.Simulation, simulator: Any) -> Script | None
     return None
 
 
-def set_noise(simulation: _core.Simulation, error_model: Any, runtime: Any) -> None:
+def set_noise(options: _core.RunOptions, error_model: Any, runtime: Any) -> None:
     if type(error_model) not in _NOISE:
         _unknown("error model", error_model)
     if type(runtime) not in (selene.SimpleRuntime, selene.SoftRZRuntime):
         _unknown("runtime", runtime)
-    for name in _NOISE[type(error_model)]:
-        setattr(simulation.noise, name, getattr(error_model, name))
+    noise = {name: getattr(error_model, name) for name in _NOISE[type(error_model)]}
     if type(runtime) is selene.SoftRZRuntime:
-        simulation.noise.p_rz = 0
+        noise["p_rz"] = 0
+    set_option(options, "noise", noise)
 
 
 def seed_of(simulator: Any, error_model: Any, random_seed: int | None) -> int:

@@ -14,6 +14,7 @@ from selene_sim.timeout import Timeout
 
 from hugrun import _checks, _core, _decoder_report
 from hugrun._job import execute
+from hugrun._run_options import set_option
 from hugrun._selene import components
 from hugrun._selene.arguments import Arguments
 from hugrun._selene.failures import RUNTIME_PANIC, failure_of
@@ -95,9 +96,7 @@ class _Run:
 
 
 class Instance:
-    def __init__(
-        self, program: _core.Program, platform: _core.Platform, device: _core.Device, build_dir: Path | None
-    ) -> None:
+    def __init__(self, program: _core.Program, platform: str, device: str, build_dir: Path | None) -> None:
         self._program = program
         self._platform = platform
         self._device = device
@@ -134,12 +133,12 @@ class Instance:
         runtime = selene.SimpleRuntime() if runtime is None else runtime
 
         options = _core.RunOptions()
-        options.simulation.platform = self._platform
-        options.simulation.device = self._device
-        options.simulation.qubit_limit = _checks.whole("n_qubits", n_qubits, most=2**32 - 1)
-        script = components.set_simulator(options.simulation, simulator)
-        components.set_noise(options.simulation, error_model, runtime)
-        options.seed = components.seed_of(simulator, error_model, random_seed)
+        set_option(options, "platform", self._platform)
+        set_option(options, "device", self._device)
+        set_option(options, "qubit_limit", _checks.whole("n_qubits", n_qubits, most=2**32 - 1))
+        script = components.set_simulator(options, simulator)
+        components.set_noise(options, error_model, runtime)
+        set_option(options, "seed", components.seed_of(simulator, error_model, random_seed))
         # One process is the default and not a choice, so it leaves hugrun every processor.
         options.threads = _checks.whole("n_processes", n_processes, most=1024) if n_processes > 1 else 0
 
