@@ -18,6 +18,7 @@ ExitStatus write_circuit(const Flags& flags) {
     options.noise = run.simulation.noise;
     options.platform = run.simulation.platform;
     options.arguments = run.arguments;
+    options.allows_non_clifford = true;
     const std::optional<Program> program = flags.program.load(run);
     if (!program) return ExitStatus::Failure;
     Circuit circuit;
@@ -36,7 +37,7 @@ Command circuit_command() {
     const auto flags = std::make_shared<Flags>();
     Command command{
         "circuit",
-        "Write the Stim circuit that a Clifford program performs",
+        "Write the Stim circuit that a program performs",
         {
             {"-o,--output", "OUT", "The file to write (default: standard output)", &flags->output},
             {"--detectors", "TAG", "Outputs whose bits become detectors", &flags->circuit.detectors},

@@ -5,6 +5,7 @@
 #include "extension/fail.hpp"
 #include "runtime/analysis/layers.hpp"
 #include "runtime/analysis/noiseless.hpp"
+#include "runtime/analysis/non_clifford.hpp"
 #include "runtime/analysis/rejected_faults.hpp"
 
 namespace hugrun {
@@ -84,7 +85,8 @@ class Writer {
           symbols_(timeline.symbols),
           rejected_(rejected),
           is_detector_(bytecode::sites_tagged(symbols_.executable(), options.detectors)),
-          is_observable_(bytecode::sites_tagged(symbols_.executable(), options.observables)) {}
+          is_observable_(bytecode::sites_tagged(symbols_.executable(), options.observables)),
+          is_clifford_(std::ranges::count(timeline.steps, Step::Kind::NonClifford, &Step::kind) == 0) {}
 
     Circuit write() && {
         for (std::size_t i = 0; i < timeline_.gaps.size(); ++i) {
@@ -92,6 +94,14 @@ class Writer {
             if (i < timeline_.steps.size()) write(timeline_.steps[i]);
         }
         circuit_.text = std::move(layers_).text();
+        if (!is_clifford_)
+            circuit_.notes.emplace_back(
+                "the circuit is not Clifford, so Clifft or Tsim can read it, but Stim cannot");
+        if (has_constant_one_) {
+            circuit_.text.insert(0, "MPAD 1\n");
+            circuit_.notes.emplace_back(
+                "the first record is a constant 1, which inverts the parities that include it");
+        }
         if (noiseless_) {
             circuit_.notes.emplace_back(
                 "Stim has no conditional noise, so that of each conditional Pauli is weighted by the "
@@ -108,7 +118,7 @@ class Writer {
     double share_of(const Gap::Noise& noise) {
         if (noise.guard == kTrue) return 1;
         const auto is_measured = [&](Bits::Variable each) { return symbols_.measurement(each).has_value(); };
-        if (noise.site.source == Source::Program || is_lost(noise.guard) ||
+        if (noise.site.source == Source::Program || !is_clifford_ || is_lost(noise.guard) ||
             !std::ranges::all_of(symbols_.bits.support(noise.guard), is_measured)) {
             fail(Code::NotExpressible,
                  "noise strikes qubit {} in some shots only, which Stim cannot express{}",
@@ -162,11 +172,25 @@ class Writer {
         return parities;
     }
 
+    /// Stim compares a parity with that of a noiseless shot, so it need not know of an inversion. The
+    /// samplers of other circuits report the parity itself.
+    void annotate(const std::string& instruction, Parity parity) {
+        if (parity.is_inverted && !is_clifford_) {
+            parity.measurements.push_back(Layers::kBeforeTheFirst);
+            has_constant_one_ = true;
+        }
+        layers_.annotate(instruction, parity.measurements);
+    }
+
     void write(const Step& step) {
         const std::span first = std::span(step.qubits).first(1);
         switch (step.kind) {
             case Step::Kind::Gate: return write(step.gate, step.qubits[0]);
             case Step::Kind::Controlled: return layers_.add_gate({'C', letter_of(step.pauli)}, step.qubits);
+            case Step::Kind::NonClifford: {
+                const auto [text, qubits] = instruction_of(step);
+                return layers_.add_gate(text, qubits);
+            }
             case Step::Kind::Reset: return layers_.add_gate("R", first);
             case Step::Kind::Measure: {
                 const bool is_exact = rejected_.misreadings.contains(measured_++) || step.misreading == 0;
@@ -181,11 +205,9 @@ class Writer {
             case Step::Kind::Output: break;
         }
         for (const Parity& parity : parities_of(step)) {
-            if (is_detector_[step.key[0]])
-                layers_.annotate("DETECTOR", circuit_.detectors.emplace_back(parity).measurements);
+            if (is_detector_[step.key[0]]) annotate("DETECTOR", circuit_.detectors.emplace_back(parity));
             if (!is_observable_[step.key[0]]) continue;
-            layers_.annotate(fmt::format("OBSERVABLE_INCLUDE({})", circuit_.observables.size()),
-                             parity.measurements);
+            annotate(fmt::format("OBSERVABLE_INCLUDE({})", circuit_.observables.size()), parity);
             circuit_.observables.push_back(parity);
         }
     }
@@ -195,6 +217,8 @@ class Writer {
     const RejectedFaults& rejected_;
     std::vector<bool> is_detector_;  // By output site.
     std::vector<bool> is_observable_;
+    bool is_clifford_;
+    bool has_constant_one_ = false;
     std::optional<NoiselessShots> noiseless_;
 
     Circuit circuit_;
@@ -204,6 +228,7 @@ class Writer {
 
 Circuit whole_circuit(const vm::Environment& environment, const CircuitOptions& options) {
     CircuitTracer tracer(environment, std::nullopt);
+    tracer.timeline.takes_non_clifford = options.allows_non_clifford;
     tracer.run();
     require_parities_as_conditions(tracer.timeline);
     Circuit circuit = Writer(tracer.timeline, options, {}).write();

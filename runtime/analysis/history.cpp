@@ -57,6 +57,7 @@ class Pasts {
             }
             case Step::Kind::Reset: first = 0; break;
             case Step::Kind::Measure: measurements_.push_back(first = hash_of(first, step.kind)); break;
+            case Step::Kind::NonClifford:  // A trace for a decoder has none.
             case Step::Kind::Output:
             case Step::Kind::Call: break;
         }

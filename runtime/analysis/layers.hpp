@@ -18,6 +18,9 @@ class Layers {
   public:
     using Qubit = std::uint64_t;
 
+    /// In an annotation, this stands for a record that the caller puts before the text.
+    static constexpr std::uint32_t kBeforeTheFirst = UINT32_MAX;
+
     void add_gate(const std::string& instruction, std::span<const Qubit> qubits);
     void add_measurement(const std::string& instruction, Qubit qubit);
     /// Adds a Pauli under the control of each of the measurements.

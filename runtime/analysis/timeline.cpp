@@ -1,6 +1,7 @@
 #include "runtime/analysis/timeline.hpp"
 
 #include "extension/fail.hpp"
+#include "runtime/analysis/non_clifford.hpp"
 
 namespace hugrun::analysis {
 namespace {
@@ -27,6 +28,7 @@ std::optional<Pauli> pauli_between(const quantum::Clifford& a, const quantum::Cl
 std::string Timeline::describe(const Step& step) const {
     const auto [a, b] = step.qubits;
     switch (step.kind) {
+        case Kind::NonClifford:
         case Kind::Gate: return fmt::format("a gate on qubit {}", a);
         case Kind::Controlled: return fmt::format("a gate on qubits {} and {}", a, b);
         case Kind::Reset: return fmt::format("an allocation or reset of qubit {}", a);
@@ -77,6 +79,11 @@ void Timeline::apply(const quantum::Clifford& gate, Qubit qubit) {
 
 void Timeline::apply(Pauli pauli, Qubit control, Qubit target) {
     if (pauli != Pauli::I) add({.kind = Kind::Controlled, .qubits = {control, target}, .pauli = pauli});
+}
+
+bool Timeline::apply_non_clifford(const quantum::MatrixGate& gate) {
+    if (takes_non_clifford) add_non_clifford(gate, *this);
+    return takes_non_clifford;
 }
 
 void Timeline::flip(Pauli pauli, Qubit qubit) {

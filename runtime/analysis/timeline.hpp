@@ -10,14 +10,15 @@ using quantum::Qubit;
 
 /// Something that every shot does.
 struct Step {
-    enum class Kind : std::uint8_t { Gate, Controlled, Reset, Measure, Output, Call };
+    enum class Kind : std::uint8_t { Gate, Controlled, NonClifford, Reset, Measure, Output, Call };
 
     Kind kind;
     /// A control comes first.
     std::array<Qubit, 2> qubits = {};
     quantum::Clifford gate = {};
     quantum::Pauli pauli = {};
-    /// An output's site, or a call's kind, decoder, context and size.
+    /// An output's site, or a call's kind, decoder, context and size. For `NonClifford`, see
+    /// non_clifford.cpp.
     std::array<std::uint64_t, 4> key = {};
     /// A measurement's outcome, or what is output or enqueued.
     std::vector<Bit> bits = {};
@@ -59,12 +60,15 @@ class Timeline final : public quantum::GateRecorder, public quantum::FaultScript
     Symbols& symbols;
     /// `add` throws `Error` past this many steps.
     std::size_t most_steps = 10'000'000;
+    /// Unless this is set, a gate that is not Clifford is refused.
+    bool takes_non_clifford = false;
     std::vector<Step> steps;
     /// There is one before each step, and one after the last.
     std::vector<Gap> gaps = {{}};
 
     void apply(const quantum::Clifford& gate, Qubit qubit) override;
     void apply(quantum::Pauli pauli, Qubit control, Qubit target) override;
+    bool apply_non_clifford(const quantum::MatrixGate& gate) override;
     void flip(quantum::Pauli pauli, Qubit qubit) override;
     void reset(Qubit qubit) override;
     std::span<const quantum::Strike> strikes(const quantum::Site& site) override;

@@ -141,6 +141,12 @@ void Processor::run(Request request) {
             run_noisy(gate, std::exchange(at, mix(at, 0)));
         return;
     }
+    // A recorder takes no gate with several controls but Toffoli.
+    const std::size_t qubits = controls.size() + (operation.gate != nullptr ? operation.gate->qubits : 0);
+    if (recorder != nullptr && !controls.empty() && qubits > 2) {
+        for (const Operation& gate : without_controls(operation, controls, is_inverted)) run_gate(gate, {});
+        return;
+    }
     absorb_controls(request);
     if (operation.gate == nullptr) {
         if (controls.empty()) return;
@@ -237,8 +243,10 @@ void Processor::run_non_clifford(const MatrixGate& gate, const Operation& cause)
 void Processor::record(const MatrixGate& gate, const AsClifford& clifford, const Operation& cause) const {
     if (recorder == nullptr) return;
     if (clifford.single) return recorder->apply(*clifford.single, gate.target);
-    if (!clifford.controlled)
+    if (!clifford.controlled) {
+        if (recorder->apply_non_clifford(gate)) return;
         fail(Code::NotExpressible, "{} is not Clifford", describe(cause, gate.controls.size()));
+    }
     recorder->apply(clifford.controlled->pauli, gate.controls[0], gate.target);
     recorder->apply(clifford.controlled->on_control, gate.controls[0]);
 }

@@ -41,8 +41,9 @@ class Frames {
 
   private:
     const lanes::Lanes& lanes_;
-    std::size_t words_ = 0;
-    std::size_t stride_ = 0;
+    /// These are not of the type `Word`, so the compiler knows that flipping a bit leaves them alone.
+    std::uint32_t words_ = 0;
+    std::uint32_t stride_ = 0;
     /// Wide rows then start on cache lines.
     detail::Table<Word> rows_;
 };

@@ -197,7 +197,10 @@ def test_the_noise_of_a_conditional_pauli_is_weighted_with_a_note(hugrun, tmp_pa
 REFUSED = {
     "product": ("output('d', coin() & coin())  # here", "not a parity"),
     "number": ("output('d', int(coin()) + int(coin()))  # here", "neither a bool nor always 0 or 1"),
-    "non-Clifford": ("q = qubit()\nt(q)  # here\noutput('d', measure(q).read())", "Clifford"),
+    "conditional T": (
+        "q = qubit()\nif coin():\n    t(q)  # here\noutput('d', measure(q).read())",
+        "some shots only",
+    ),
     "adaptive gate": (
         "q = qubit()\nif coin():\n    h(q)  # here\noutput('d', measure(q).read())",
         "some shots",

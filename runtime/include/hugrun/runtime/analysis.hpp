@@ -19,6 +19,9 @@ struct CircuitOptions {
     bool for_decoder = false;
     /// Set this, from any thread, and the tracing soon throws `Error`.
     const std::atomic<bool>* stop = nullptr;
+    /// Writes gates that are not Clifford with the instructions that Clifft and Tsim add to Stim's, and does
+    /// not refuse them. It has no effect with `for_decoder`.
+    bool allows_non_clifford = false;
 };
 
 /// A bit that is the sum, modulo 2, of some of a shot's measurements.
@@ -62,7 +65,7 @@ struct Circuit {
     std::string text_with_rejected_faults;
 };
 
-/// The circuit that a Clifford program performs, for all outcomes of its measurements. No module is called:
+/// Returns the circuit that a program performs, for all outcomes of its measurements. No module is called:
 /// `cudaq-qec` never asks for a correction, and what others answer is unknown. Throws `Error`, with the
 /// place, for a program that is no such circuit.
 Circuit trace_circuit(const Program& program, const CircuitOptions& options);
