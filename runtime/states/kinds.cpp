@@ -2,17 +2,22 @@
 
 #include <algorithm>
 
+#include "runtime/states/near_clifford/near_clifford_state.hpp"
 #include "runtime/states/stabilizer/stabilizer_state.hpp"
 #include "runtime/states/vector/vector_state.hpp"
 
 namespace hugrun::quantum {
 namespace {
 
+using near_clifford::NearCliffordState;
+
 constexpr StateKind kKinds[] = {
     {Simulator::Auto, "auto", StabilizerState::make},
     // The processor gives the coinflip simulator's state no gates and no measurements.
     {Simulator::Coinflip, "coinflip", StabilizerState::make},
     {Simulator::Stabilizer, "stabilizer", StabilizerState::make, nullptr, StabilizerState::merge},
+    {Simulator::NearClifford, "near-clifford", NearCliffordState::make, NearCliffordState::take_over,
+     NearCliffordState::merge},
     {Simulator::StateVector, "statevector", VectorState::make, VectorState::take_over},
 };
 

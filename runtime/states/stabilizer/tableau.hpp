@@ -36,7 +36,12 @@ class Tableau {
 
     std::size_t bytes() const { return bits_.size() * sizeof(Word); }
 
-  private:
+    // The near-Clifford simulator works on the rows.
+
+    std::size_t qubit_count() const { return qubits_; }
+    /// Returns the number of words in each half of a row.
+    std::size_t words() const { return words_; }
+    std::uint8_t& phase(std::size_t index) { return phases_[index]; }
     /// Row 2q is for X on qubit q, and row 2q + 1 for Z. A row stands for i^phase X^x Z^z, and is the words
     /// of x and then those of z.
     Word* row(std::size_t index) { return bits_.data() + 2 * words_ * index; }
@@ -44,9 +49,11 @@ class Tableau {
 
     /// Multiplies a row from the right by the row `by`, and returns what that adds to its phase.
     unsigned multiply(Word* product, std::size_t by) const;
-    /// T* P T, with P as X^x Z^z. Returns its phase, and leaves its bits in `product`.
+    /// Computes T* P T, with P as X^x Z^z. Returns its phase, and leaves its bits in `product`.
     unsigned image(const PauliString& pauli, Word* product) const;
-    /// Up to its sign, the Pauli that T makes of Z on this qubit.
+
+  private:
+    /// Returns the Pauli that T makes of Z on this qubit, up to its sign.
     PauliString stabilizer(std::size_t index) const;
     std::size_t pivot(Qubit qubit) const;
 

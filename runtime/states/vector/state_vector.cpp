@@ -98,6 +98,12 @@ void StateVector::add_to_vector(Qubit qubit) {
     if (wire.value) submit({0, 1, 1, 0}, wire.bit, 0);
 }
 
+void StateVector::assign(std::span<const Qubit> qubits, std::span<const std::complex<double>> amplitudes) {
+    for (const Qubit qubit : qubits) add_to_vector(qubit);
+    make_readable();
+    for (std::size_t index = 0; index < amplitudes.size(); ++index) on_host().store(index, amplitudes[index]);
+}
+
 void StateVector::submit(const Matrix& matrix, std::uint64_t target, std::uint64_t controls) {
     weighed_ = kNoQubit;
     if (size_ >= HostAmplitudes::kLeastForSteps) {

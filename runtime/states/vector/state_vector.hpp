@@ -38,6 +38,8 @@ class StateVector {
     /// Applies a unitary where every control is 1. Throws `Error` if the state would outgrow the memory. Any
     /// method throws `lanes::TooWide` if the states of a group's sides together would.
     void apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls = {});
+    /// Gives these qubits of a new vector a state. The first qubit is the lowest bit of an index.
+    void assign(std::span<const Qubit> qubits, std::span<const std::complex<double>> amplitudes);
     /// Does the work that is waiting, which copies would otherwise each do.
     void flush();
 

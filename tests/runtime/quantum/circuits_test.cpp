@@ -96,7 +96,8 @@ double overlap(const std::vector<Operation>& circuit, const Shot& shot) {
 }  // namespace
 
 TEST_CASE("every simulator leaves each shot of a group in the state that its outcomes lead to") {
-    const Simulator simulator = GENERATE(Simulator::Stabilizer, Simulator::Auto, Simulator::StateVector);
+    const Simulator simulator =
+        GENERATE(Simulator::Stabilizer, Simulator::Auto, Simulator::NearClifford, Simulator::StateVector);
     for (std::uint64_t seed = 0; seed < 25; ++seed) {
         CAPTURE(simulator, seed);
         const std::vector<Operation> circuit =
@@ -137,7 +138,7 @@ TEST_CASE("the stabilizer simulator names a gate that it cannot run, and auto go
     build(main.body, {{&quantum::gate_of(quantum::GateId::Ry), {0}, {angle}}});
     const Program program(main.graph);
     CHECK(program.run({}, [](const Shot&) {}).simulator ==
-          (angle == 0.5 ? Simulator::Stabilizer : Simulator::StateVector));
+          (angle == 0.5 ? Simulator::Stabilizer : Simulator::NearClifford));
     const Shot forced = program.run({.shots = 9, .simulation = {Simulator::Stabilizer}}).at(0);
     CHECK(forced.message.starts_with("the gate Ry of 0.25 half-turns is not Clifford") == (angle == 0.25));
 }

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "runtime/states/vector/kernels.hpp"
+#include "runtime/states/vector/state_vector.hpp"
 #include "tests/runtime/quantum/dense.hpp"
 
 namespace hugrun::test {

@@ -124,7 +124,9 @@ class Generator {
     void step(RegionBuilder& region, Wires& v, int depth) {
         switch (below(depth < 2 ? 20 : 16)) {
             case 0:
-            case 1: return apply(region, v, {"H", "H", "S", "V", is_clifford_ ? "Sdg" : "T"}, 1);
+            case 1:
+                return apply(region, v,
+                             {"H", "H", is_clifford_ ? "S" : "Tdg", "V", is_clifford_ ? "Sdg" : "T"}, 1);
             case 2: return apply(region, v, {"H", "Reset"}, 1);
             case 3:
             case 4: return apply(region, v, {"X", "Y", "Z"}, 1);
@@ -225,12 +227,12 @@ std::vector<std::string> lines(const Program& program, const RunOptions& options
 
 }  // namespace
 
-TEST_CASE("a shot is the same in a group of any size, at any offset, on any thread and on either simulator") {
+TEST_CASE("a shot is the same in a group of any size, at any offset, on any thread and on any simulator") {
     const char* const asked = std::getenv("HUGRUN_PROGRAMS");  // NOLINT(concurrency-mt-unsafe)
     Divergence total;
     for (std::uint64_t seed = 0; seed < (asked != nullptr ? std::stoul(asked) : 120); ++seed) {
         CAPTURE(seed);
-        const bool is_clifford = seed % 3 != 0;
+        const bool is_clifford = seed % 7 % 2 != 0;
         const Row row = Generator::row();
         Main main({row.begin() + 1, row.end()});
         Generator(seed, is_clifford).build(main);
@@ -252,8 +254,11 @@ TEST_CASE("a shot is the same in a group of any size, at any offset, on any thre
             REQUIRE((lines(program, options, &total) == expected));
         }
         options.group_size = 300;
-        options.simulation.simulator = Simulator::StateVector;
-        REQUIRE((lines(program, options) == expected));
+        for (const Simulator simulator : {Simulator::StateVector, Simulator::NearClifford}) {
+            CAPTURE(simulator);
+            options.simulation.simulator = simulator;
+            REQUIRE((lines(program, options) == expected));
+        }
 
         const auto skipped = static_cast<std::ptrdiff_t>(seed * 37 % expected.size());
         options.simulation.simulator = is_clifford ? Simulator::Stabilizer : Simulator::Auto;

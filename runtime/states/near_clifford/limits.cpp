@@ -1,0 +1,45 @@
+#include "runtime/states/near_clifford/limits.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "extension/fail.hpp"
+#include "runtime/base/memory.hpp"
+#include "runtime/states/context.hpp"
+
+namespace hugrun::quantum::near_clifford {
+namespace {
+
+/// A step needs its input, its working copy and its results at once.
+constexpr std::size_t kBytesPerAmplitude = 3 * sizeof(std::complex<double>);
+
+std::size_t most_factor_qubits() { return std::bit_width(memory_limit() / kBytesPerAmplitude) - 1; }
+
+}  // namespace
+
+void require_room(std::size_t qubits) {
+    if (qubits <= kSmallFactor || qubits <= most_factor_qubits()) return;
+    fail(Code::OutOfMemory,
+         "at least {} entangled qubits carry magic at once, which need {:.3g} GiB, but there are only {:.3g} "
+         "GiB; "
+         "measure or free qubits sooner, or use fewer gates that are not Clifford",
+         qubits, std::ldexp(kBytesPerAmplitude, static_cast<int>(qubits) - 30),
+         std::ldexp(memory_limit(), -30));
+}
+
+bool is_dense_cheaper(std::size_t magic, std::size_t superposed, const Context& context) {
+    // No machine holds more, on the host or on a GPU.
+    constexpr std::size_t kMostDense = 40;
+    constexpr std::size_t kLeastSaving = 6;
+    if (context.options.simulator != Simulator::Auto || magic <= kSmallFactor) return false;
+    if (superposed > magic + kLeastSaving || superposed > kMostDense) return false;
+    return superposed <= most_factor_qubits() + 2 || magic > most_factor_qubits();
+}
+
+bool accepts_factor(std::size_t magic, std::size_t superposed, const Context& context) {
+    if (is_dense_cheaper(magic, superposed, context)) return false;
+    if (context.options.simulator != Simulator::Auto) require_room(magic);
+    return magic <= most_factor_qubits();
+}
+
+}  // namespace hugrun::quantum::near_clifford

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+namespace hugrun::quantum {
+class Context;
+}
+
+namespace hugrun::quantum::near_clifford {
+
+/// A factor of so many qubits is always welcome.
+inline constexpr std::size_t kSmallFactor = 12;
+
+/// Throws `Error` unless the memory can hold a factor of so many qubits.
+void require_room(std::size_t qubits);
+
+/// Returns whether `auto` should go over to a state vector of `superposed` qubits, which keeps gates local
+/// and fuses them, rather than have a factor of `magic` qubits.
+bool is_dense_cheaper(std::size_t magic, std::size_t superposed, const Context& context);
+
+/// Returns whether to go on to a factor of `magic` qubits, or else to decline. Throws `Error` if it cannot be
+/// held and the user has chosen this simulator.
+bool accepts_factor(std::size_t magic, std::size_t superposed, const Context& context);
+
+}  // namespace hugrun::quantum::near_clifford
