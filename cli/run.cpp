@@ -37,6 +37,8 @@ ExitStatus run_shots(const Program& program, RunOptions options, const StopCondi
     flush_output();
     if (summary.simulator && options.simulation.simulator == Simulator::Auto)
         tell(fmt::format("note: the simulator was {}", name_of(*summary.simulator)));
+    if (summary.fidelity)
+        tell(fmt::format("note: truncation kept a fidelity of about {:.8g}", *summary.fidelity));
     for (const std::string& note : summary.notes) tell("note: " + note);
     if (flags.divergence) tell(describe_divergence(summary));
     report_decoders(summary);

@@ -84,6 +84,7 @@ void bind_job(nb::module_& module) {
                          return summary.simulator ? std::optional(std::string(name_of(*summary.simulator)))
                                                   : std::nullopt;
                      })
+        .def_ro("fidelity", &RunSummary::fidelity)
         .def_prop_ro("notes",
                      [](const RunSummary& summary) {
                          nb::list notes;

@@ -60,6 +60,7 @@ class Result(Sequence[Shot]):
 
     def __init__(self, shots: _core.Shots, seed: int, summary: _core.Summary) -> None:
         self._simulator = summary.simulator
+        self._fidelity = summary.fidelity
         self._divergence = summary.divergence()
         self._decoders = _decoder_report.counts_of(summary)
         self._decoder_log = _decoder_report.log_of(summary)
@@ -75,6 +76,11 @@ class Result(Sequence[Shot]):
     def simulator(self) -> str | None:
         """The one that ran, which is never `"auto"`. It is None if no shot had a qubit."""
         return self._simulator
+
+    @property
+    def fidelity(self) -> float | None:
+        """An estimate of the fidelity that the worst shot kept, if the run allowed truncation."""
+        return self._fidelity
 
     @property
     def divergence(self) -> str:

@@ -3,7 +3,7 @@
 namespace hugrun::modules {
 
 void CallLog::start(bool records) {
-    is_recording_ = records && lanes_.size() > 1;
+    is_recording_ = records;
     is_in_use_ = is_recording_ || has_pending();
     failed_lane.reset();
     first_word_ = words_.size();

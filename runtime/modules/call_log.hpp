@@ -33,9 +33,10 @@ class CallLog {
 
     explicit CallLog(const lanes::Lanes& lanes) : lanes_(lanes) {}
 
-    /// Starts on the group that the lanes now stand for. A single shot is never run again, so is not
-    /// recorded.
+    /// Starts on the group that the lanes now stand for.
     void start(bool records);
+    /// Records no more of the running group, which therefore cannot be run again.
+    void stop_recording() { is_recording_ = false; }
     /// Ends the group. If it did not finish and has made calls, its shots are pending.
     void end(bool has_finished);
 

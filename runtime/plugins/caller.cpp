@@ -76,7 +76,14 @@ void Caller::call_one_row() {
 
     const char* const message = invoke();
     const std::exception_ptr failure = message != nullptr ? failure_of(message) : nullptr;
-    if (is_logged) log_->record(group_->lanes().active, {out, callee_->bound.output_words}, 1, failure);
+    if (is_logged && has_context()) {
+        // A single shot's gates have been applied at once, and no script has them.
+        if (rows_[0].steps > 0) log_->stop_recording();
+        new_lanes_.assign(1, 0);
+        record_row(0, failure);
+    } else if (is_logged) {
+        log_->record(group_->lanes().active, {out, callee_->bound.output_words}, 1, failure);
+    }
     // A shot's outputs before its panic are kept.
     emit_outputs();
     if (failure) std::rethrow_exception(failure);

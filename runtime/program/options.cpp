@@ -8,6 +8,7 @@
 #include "runtime/noise/model.hpp"
 #include "runtime/noise/parameters.hpp"
 #include "runtime/states/kinds.hpp"
+#include "runtime/states/mps/fidelity.hpp"
 
 namespace hugrun {
 namespace {
@@ -116,6 +117,11 @@ std::vector<Option> make_table() {
          "What holds the qubits."},
         {"precision", "--precision", Topic::Simulation, choice<&Simulation::precision>({"double", "single"}),
          "The precision of a state vector's amplitudes."},
+        {"max_bond", "--max-bond N", Topic::Simulation, stored_in<&Simulation::max_bond>(Whole{1, 1 << 16}),
+         "Truncates a matrix product state to this bond dimension. The run then reports its fidelity."},
+        {"truncation_fidelity", "--truncation-fidelity F", Topic::Simulation,
+         stored_in<&Simulation::truncation_fidelity>(Real{.most = 1, .excludes_least = true}),
+         "The share of a matrix product state's weight that each truncation must keep."},
         {"coin_bias", "", {}, stored_in<&Simulation::coin_bias>(Real{0, 1}),
          "The probability that the coinflip simulator measures 1."},
         {"angle_tolerance", "", {}, stored_in<&Simulation::angle_tolerance>(Real{0, 0.5}),
@@ -228,6 +234,12 @@ void check_options(const RunOptions& options) {
     for (const Option& row : all_options()) {
         check_range<Whole>(row, options);
         check_range<Real>(row, options);
+    }
+    if (const Simulator simulator = options.simulation.simulator;
+        quantum::mps::truncates(options.simulation) && simulator != Simulator::Auto &&
+        simulator != Simulator::Mps) {
+        fail(Code::InvalidOption, "{} is for the simulator mps, and not for {}",
+             options.simulation.max_bond ? "max_bond" : "truncation_fidelity", name_of(simulator));
     }
     quantum::check(options.simulation);
 }

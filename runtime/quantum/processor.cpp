@@ -5,8 +5,11 @@
 #include "extension/fail.hpp"
 #include "runtime/gates/controlled_gates.hpp"
 #include "runtime/gates/native_gates.hpp"
+#include "runtime/quantum/fallback.hpp"
 #include "runtime/quantum/selene_phase.hpp"
+#include "runtime/states/counting_state.hpp"
 #include "runtime/states/kinds.hpp"
+#include "runtime/states/mps/fidelity.hpp"
 #include "runtime/states/stabilizer/tableau_state.hpp"
 #include "runtime/states/vector/vector_state.hpp"
 
@@ -58,11 +61,14 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
       tolerance_(options.simulator == Simulator::Stabilizer || options.simulator == Simulator::Coinflip
                      ? std::max(options.angle_tolerance, kRounding)
                      : kRounding),
-      matches_selene_vector_(options.output_state && (options.simulator == Simulator::Auto ||
-                                                      options.simulator == Simulator::StateVector)),
+      matches_selene_vector_(
+          options.output_state && !mps::truncates(options) &&
+          (options.simulator == Simulator::Auto || options.simulator == Simulator::StateVector)),
       keeps_freed_qubits_(matches_selene_vector_ ||
                           (options.output_stabilizers && options.simulator == Simulator::Stabilizer)),
-      first_simulator_(matches_selene_vector_ ? Simulator::StateVector : options.simulator),
+      first_simulator_(matches_selene_vector_    ? Simulator::StateVector
+                       : mps::truncates(options) ? Simulator::Mps
+                                                 : options.simulator),
       last_simulator_(first_simulator_ == Simulator::Auto ? Simulator::Stabilizer : first_simulator_),
       fixed_(gates().size()) {
     for (const Gate& gate : gates()) {
@@ -75,7 +81,11 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
 void Processor::start() {
     frames().start(faults_.has_leakage());
     context_.qubit_count = 0;
-    side_.state = kind_of(first_simulator_).make(context_);
+    auto& fallback = context_.kept<Fallback>();
+    if (fallback.starts_as_mps()) last_simulator_ = Simulator::Mps;
+    side_.state = fallback.counted_qubits
+                      ? std::make_shared<CountingState>(*fallback.counted_qubits)
+                      : kind_of(fallback.starts_as_mps() ? Simulator::Mps : first_simulator_).make(context_);
     side_.qubits.clear();
     side_.modifiers = {};
     side_.steps_done = 0;
@@ -98,8 +108,9 @@ void Processor::change_simulator() {
     fail(Code::LimitExceeded, "no simulator can hold the program's state");
 }
 
-void Processor::trace(const NativeOp& op) const {
-    if (options_.trace) options_.trace(lanes_.first_shot(), op);
+void Processor::trace(const NativeOp& op) {
+    if (options_.trace && context_.kept<Fallback>().is_new_in_trace())
+        options_.trace(lanes_.first_shot(), op);
 }
 
 template <class Work>
@@ -233,6 +244,8 @@ void Processor::run_non_clifford(const MatrixGate& gate, const Operation& cause)
         }
         try {
             change_simulator();
+        } catch (const NoRoom&) {
+            throw;
         } catch (const Error& error) {
             fail(error.code(), "{} is not Clifford, and so needs the state vector: {}",
                  describe(cause, gate.controls.size()), error.what());

@@ -94,7 +94,7 @@ class Processor {
     Frames& frames() { return context_.frames; }
     template <class Work>
     void step(const Work& work);
-    void trace(const NativeOp& op) const;
+    void trace(const NativeOp& op);
     void run(Request request);
     void run_noisy(const Operation& operation, Word position);
     void run_gate(const Operation& operation, std::span<const Qubit> controls);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/states/mps/mps_state.hpp"
 #include "runtime/states/near_clifford/near_clifford_state.hpp"
 #include "runtime/states/stabilizer/stabilizer_state.hpp"
 #include "runtime/states/vector/vector_state.hpp"
@@ -19,6 +20,8 @@ constexpr StateKind kKinds[] = {
     {Simulator::NearClifford, "near-clifford", NearCliffordState::make, NearCliffordState::take_over,
      NearCliffordState::merge},
     {Simulator::StateVector, "statevector", VectorState::make, VectorState::take_over},
+    // It takes no state over. `Fallback` starts a group again on it.
+    {Simulator::Mps, "mps", mps::MpsState::make},
 };
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "runtime/vm/group_runner.hpp"
 
+#include <algorithm>
+
 #include "extension/fail.hpp"
 #include "runtime/base/stopped.hpp"
 #include "runtime/bytecode/panic.hpp"
+#include "runtime/quantum/fallback.hpp"
 
 namespace hugrun::vm {
 namespace {
@@ -26,7 +29,20 @@ void add_stack(const Executable& executable, const Side& side, Shot& shot) {
     }
 }
 
+quantum::Fallback& fallback_of(quantum::Processor& processor) {
+    return processor.context().kept<quantum::Fallback>();
+}
+
+bool has_gates(const Executable& executable) {
+    return std::ranges::find(executable.code, Opcode::Gate, &Instruction::opcode) != executable.code.end();
+}
+
 }  // namespace
+
+GroupRunner::GroupRunner(const Environment& environment, lanes::Pool& pool)
+    : interpreter_(environment, pool),
+      may_start_again_(fallback_of(processor()).is_possible() && environment.executable.has_side_effects &&
+                       !environment.executable.lends_handles && has_gates(environment.executable)) {}
 
 Outcome GroupRunner::run(const Task& task, Results& results) {
     Group& group = interpreter_.group();
@@ -34,8 +50,7 @@ Outcome GroupRunner::run(const Task& task, Results& results) {
     Outcome outcome{};
     std::optional<Shot> panic;
     try {
-        interpreter_.start(task, results);
-        outcome.kind = run_to_end();
+        outcome.kind = run_where_it_fits(task, results);
     } catch (const Stopped&) {
         outcome.kind = Interrupted;
     } catch (const lanes::TooWide& too_wide) {
@@ -64,6 +79,64 @@ Outcome GroupRunner::run(const Task& task, Results& results) {
     return outcome;
 }
 
+Outcome::Kind GroupRunner::run_where_it_fits(Task task, Results& results) {
+    Group& group = interpreter_.group();
+    quantum::Fallback& fallback = fallback_of(processor());
+    task.records_calls = may_start_again_ || (task.records_calls && task.size > 1);
+    for (fallback.start_group();;) {
+        try {
+            interpreter_.start(task, results);
+            return run_to_end();
+        } catch (const quantum::NoRoom& refusal) {
+            const bool can_replay = !executable().has_side_effects || group.calls.is_recording();
+            // The shots of a wide group are run again, and the one that does not fit then says why.
+            if (!fallback.try_again(refusal, can_replay && !task.are_copies))
+                throw Error(refusal.code(), task.size > 1 ? refusal.what() : explain_refusal(task));
+        }
+        group.end_resources(false);
+        interpreter_.scheduler().clear();
+    }
+}
+
+std::string GroupRunner::explain_refusal(const Task& task) {
+    // The shot runs once more with no simulator. Its outcomes are made up, so it must have no effects, and it
+    // may fail or never end.
+    SimulationOptions simulation = interpreter_.group().environment.simulation;
+    simulation.simulator = Simulator::StateVector;
+    simulation.trace = nullptr;
+    simulation.output_state = nullptr;
+    simulation.replay.reset();
+    const Environment& real = interpreter_.group().environment;
+    const Environment environment{real.executable,
+                                  simulation,
+                                  real.seed,
+                                  real.arguments,
+                                  std::vector(real.is_kept.size(), false),
+                                  real.interrupt,
+                                  {},
+                                  real.shot_arguments,
+                                  real.expectations};
+    lanes::Pool pool;
+    Results results(executable());
+    Interpreter counter(environment, pool);
+    std::optional<std::size_t>& count = fallback_of(counter.processor()).counted_qubits;
+    count = fallback_of(processor()).qubits_seen();
+    Interpreter::Status status = Interpreter::Status::Paused;
+    if (!executable().has_side_effects) {
+        try {
+            counter.start({task.first_shot, 1}, results);
+            for (const double end = thread_seconds() + 1;
+                 status == Interpreter::Status::Paused && thread_seconds() < end;)
+                status = counter.run();
+        } catch (...) {
+            // What has been counted is still a lower bound.
+        }
+        counter.group().end_resources(true);
+    }
+    return fallback_of(processor()).explain(*count) +
+           (status == Interpreter::Status::Finished ? "" : " (the rest of the program may have more qubits)");
+}
+
 Outcome::Kind GroupRunner::run_to_end() {
     for (;;) {
         const Interpreter::Status status = interpreter_.run();
@@ -74,8 +147,9 @@ Outcome::Kind GroupRunner::run_to_end() {
 }
 
 bool GroupRunner::check_progress() {
-    const Group& group = interpreter_.group();
+    Group& group = interpreter_.group();
     if (group.lanes.size() == 1) {
+        if (group.calls.bytes() > lanes::Pool::kMostBytes / 4) group.calls.stop_recording();
         if (report_finished) report_finished(0);
         return true;
     }

@@ -33,7 +33,7 @@ struct Outcome {
 class GroupRunner {
   public:
     /// The pool must outlive this, and the results too.
-    GroupRunner(const Environment& environment, lanes::Pool& pool) : interpreter_(environment, pool) {}
+    GroupRunner(const Environment& environment, lanes::Pool& pool);
 
     /// Says how many groups run at once, and how many threads this one may use for a large state.
     void share_machine(unsigned groups, unsigned threads) {
@@ -59,9 +59,15 @@ class GroupRunner {
     /// Returns false if the group is too slow to go on. Another side may be running afterwards.
     bool check_progress();
     Outcome::Kind run_to_end();
+    /// Runs the group, and again on another simulator if it outgrows its first.
+    Outcome::Kind run_where_it_fits(Task task, Results& results);
+    /// Says why a single shot fits no simulator, with the size that the whole of it needs.
+    std::string explain_refusal(const Task& task);
     Outcome report_panic(const Task& task, Results& results, Shot panic);
 
     Interpreter interpreter_;
+    /// Whether a group might start again on another simulator, so that even a single shot records its calls.
+    bool may_start_again_;
 };
 
 }  // namespace hugrun::vm

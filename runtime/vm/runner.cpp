@@ -11,6 +11,7 @@
 #include "extension/fail.hpp"
 #include "runtime/bytecode/panic.hpp"
 #include "runtime/states/kinds.hpp"
+#include "runtime/states/mps/fidelity.hpp"
 #include "runtime/vm/sizer.hpp"
 
 namespace hugrun::vm {
@@ -335,6 +336,11 @@ class Dispatcher {
         summary_.largest_group = std::max(summary_.largest_group, worker.largest_group);
         if (const std::optional<Simulator> used = worker.runner.processor().simulator_used())
             summary_.simulator = quantum::later_of(*used, summary_.simulator.value_or(*used));
+        if (quantum::mps::truncates(options_.simulation)) {
+            const double lowest =
+                worker.runner.processor().context().kept<quantum::mps::LowestFidelity>().value;
+            summary_.fidelity = std::min(lowest, summary_.fidelity.value_or(1));
+        }
         for (const auto& [address, counts] : worker.runner.interpreter().scheduler().divergences) {
             Divergence& total = divergences_[address];
             total.parted += counts.parted;

@@ -13,6 +13,7 @@ namespace hugrun::quantum {
 
 struct Kernels;
 class Placement;
+struct RememberedVector;
 
 /// The settings that some state vectors have in common. One thread uses them at a time.
 struct VectorSettings {
@@ -28,6 +29,9 @@ struct VectorSettings {
     std::size_t tile_bytes = std::size_t{1} << 18;
     /// `Placement::of` makes this when it is first needed.
     mutable std::shared_ptr<Placement> placement = nullptr;
+    /// A vector of up to this many bytes is remembered, in case the same gates are applied again.
+    std::size_t most_remembered_bytes = 0;
+    mutable std::shared_ptr<RememberedVector> remembered = nullptr;
 
     std::size_t bytes_per_amplitude() const { return precision == Precision::Single ? 8 : 16; }
     bool is_stopped() const { return stop != nullptr && stop->load(std::memory_order_relaxed); }
@@ -37,6 +41,8 @@ struct VectorSettings {
 struct Subspace {
     std::uint64_t fixed = 0;
     std::uint64_t base = 0;
+
+    friend bool operator==(const Subspace&, const Subspace&) = default;
 };
 
 /// An array of complex numbers on the host or on a GPU, whose size is a power of two. The settings must
@@ -56,6 +62,10 @@ class Amplitudes {
     virtual void run(std::vector<Step> steps) = 0;
     /// Returns the sums of the squared magnitudes in a subspace, for each value of one more bit.
     virtual std::array<double, 2> weights(Subspace subspace, std::uint64_t bit) const = 0;
+    /// Returns such sums for each value of several bits, in rising order, for one subspace after another. The
+    /// subspaces have the same bits fixed.
+    virtual std::vector<double> marginals(std::uint64_t fixed, std::span<const std::uint64_t> bases,
+                                          std::uint64_t bits) const = 0;
     /// Keeps only the amplitudes of a subspace, multiplied by a factor.
     virtual void pack(Subspace subspace, double factor) = 0;
     /// Returns what `pack` would leave, as a copy on the same device.

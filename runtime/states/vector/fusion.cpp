@@ -16,11 +16,6 @@ constexpr double kRootHalf = std::numbers::sqrt2 / 2;
 
 Complex direction(Complex z) { return z == 0.0 ? 1 : z / std::abs(z); }
 
-Matrix product(const Matrix& a, const Matrix& b) {
-    return {times(a.m00, b.m00) + times(a.m01, b.m10), times(a.m00, b.m01) + times(a.m01, b.m11),
-            times(a.m10, b.m00) + times(a.m11, b.m10), times(a.m10, b.m01) + times(a.m11, b.m11)};
-}
-
 }  // namespace
 
 Complex product_at(std::span<const Phase> phases, std::uint64_t index) {
@@ -191,10 +186,11 @@ void Fusion::fuse(const Gate& gate, std::span<const Gate> later) {
     steps_.push_back({.target = target, .controls = controls, .matrix = matrix});
 }
 
-std::vector<Step> Fusion::take(bool with_phases) {
-    for (std::span<const Gate> rest = gates_; !rest.empty(); rest = rest.subspan(1))
+std::vector<Step> Fusion::take(bool with_phases, std::size_t most) {
+    const auto end = gates_.begin() + static_cast<std::ptrdiff_t>(std::min(most, gates_.size()));
+    for (std::span<const Gate> rest(gates_.begin(), end); !rest.empty(); rest = rest.subspan(1))
         fuse(rest[0], rest.subspan(1));
-    gates_.clear();
+    gates_.erase(gates_.begin(), end);
     release(~std::uint64_t{0});
     while (with_phases && has_phases()) add_butterfly(std::bit_floor(phases_.back().mask));
     return std::exchange(steps_, {});

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/gates/matrix.hpp"
+#include "runtime/gates/matrix_algebra.hpp"
 
 /// Here a qubit is its bit in the indices of the amplitudes, and a set of qubits a mask.
 namespace hugrun::quantum {
@@ -14,6 +14,8 @@ namespace hugrun::quantum {
 struct Phase {
     std::uint64_t mask;
     std::complex<double> factor;
+
+    friend bool operator==(const Phase&, const Phase&) = default;
 };
 
 /// Returns the factor by which the phases together multiply the amplitude at an index.
@@ -42,6 +44,8 @@ struct Step {
     std::complex<double> twiddle_of(std::uint64_t bits) const;
     /// Returns `twiddle_of` for each subset of `bits`, in rising order.
     std::vector<std::complex<double>> twiddle_table(std::uint64_t bits) const;
+
+    friend bool operator==(const Step&, const Step&) = default;
 };
 
 /// Turns gates into few steps. Gates on one qubit are multiplied together. Diagonal gates on one or two
@@ -53,8 +57,9 @@ class Fusion {
     void add(const Matrix& matrix, std::uint64_t target, std::uint64_t controls) {
         gates_.push_back({matrix, target, controls});
     }
-    /// Turns the waiting gates into steps. Phases change no probability, so they may be left waiting.
-    std::vector<Step> take(bool with_phases);
+    /// Turns up to `most` of the waiting gates into steps. Phases change no probability, so they may be left
+    /// waiting.
+    std::vector<Step> take(bool with_phases, std::size_t most = SIZE_MAX);
     /// Returns the global phase that steps have left out since the last call.
     std::complex<double> take_global_phase() { return std::exchange(global_phase_, 1); }
 
@@ -68,6 +73,8 @@ class Fusion {
     /// Renumbers the other bits after these, which have been fixed, have left the indices.
     void remove(std::uint64_t bits);
 
+    friend bool operator==(const Fusion&, const Fusion&) = default;
+
   private:
     struct Gate {
         Matrix matrix;
@@ -75,6 +82,8 @@ class Fusion {
         std::uint64_t controls = 0;
 
         bool is_flip() const { return matrix.is_antidiagonal() && std::has_single_bit(controls); }
+
+        friend bool operator==(const Gate&, const Gate&) = default;
     };
 
     void fuse(const Gate& gate, std::span<const Gate> later);

@@ -125,6 +125,38 @@ std::array<double, 2> HostAmplitudes::weights(Subspace subspace, std::uint64_t b
     return total;
 }
 
+std::vector<double> HostAmplitudes::marginals(std::uint64_t fixed, std::span<const std::uint64_t> bases,
+                                              std::uint64_t bits) const {
+    // The inner loop goes through the lowest free bits, with a table of where each amplitude is and goes.
+    const std::uint64_t free = (size_ - 1) & ~fixed;
+    const std::uint64_t low = deposit(1023, free);
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> inner;
+    for (std::uint64_t offset = 0; inner.empty() || offset != 0; offset = next_within(offset, low))
+        inner.emplace_back(offset, compress(offset, bits));
+    const int high_count = std::popcount(bits & ~low);
+    const std::uint64_t summed = free & ~low & ~bits;
+    const std::uint64_t tasks = bases.size() << high_count;
+    std::vector<double> sums(bases.size() << std::popcount(bits));
+
+    // Each sum belongs to one task, so it rounds alike with any number of threads.
+    const bool is_large = bases.size() << std::popcount(free) > 2 * kChunk;
+#pragma omp parallel for num_threads(settings_.threads) \
+    schedule(static) if (settings_.threads > 1 && is_large)
+    for (std::uint64_t task = 0; task < tasks; ++task) {
+        const std::uint64_t start = bases[task >> high_count] | deposit(task, bits & ~low);
+        double* const out = &sums[task << std::popcount(bits & low)];
+        with_array([&](const auto* all) {
+            std::uint64_t rest = 0;
+            do {
+                for (const auto& [offset, entry] : inner)
+                    out[entry] += std::norm(std::complex<double>(all[start | rest | offset]));
+                rest = next_within(rest, summed);
+            } while (rest != 0);
+        });
+    }
+    return sums;
+}
+
 std::shared_ptr<Amplitudes> HostAmplitudes::packed(Subspace subspace, double factor) const {
     auto copy = std::make_shared<HostAmplitudes>(settings_, 0);
     copy->gather(*this, subspace, factor);

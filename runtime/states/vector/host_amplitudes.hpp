@@ -29,6 +29,8 @@ class HostAmplitudes final : public Amplitudes {
     void add_bit() override;
     void run(std::vector<Step> steps) override;
     std::array<double, 2> weights(Subspace subspace, std::uint64_t bit) const override;
+    std::vector<double> marginals(std::uint64_t fixed, std::span<const std::uint64_t> bases,
+                                  std::uint64_t bits) const override;
     void pack(Subspace subspace, double factor) override { gather(*this, subspace, factor); }
     std::shared_ptr<Amplitudes> packed(Subspace subspace, double factor) const override;
 

@@ -6,6 +6,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/cuda/fallbacks.hpp"
+#include "runtime/states/no_room.hpp"
 #include "runtime/states/vector/cuda/gpu_amplitudes.hpp"
 
 namespace hugrun::quantum {
@@ -51,20 +52,31 @@ double Placement::gpu_bytes() {
 }
 
 void Placement::require_room(std::size_t qubits) {
-    const double bytes =
-        std::ldexp(settings_.bytes_per_amplitude(), static_cast<int>(std::min<std::size_t>(qubits, 1000)));
+    const auto bytes_for = [each = settings_.bytes_per_amplitude()](std::size_t count) {
+        return std::ldexp(each, static_cast<int>(std::min<std::size_t>(count, 1000)));
+    };
     const auto on_host = static_cast<double>(memory_limit());
     const bool may_use_host = settings_.device != Device::Cuda;
-    if ((may_use_host && bytes <= on_host) || bytes <= gpu_bytes()) return;
+    if ((may_use_host && bytes_for(qubits) <= on_host) || bytes_for(qubits) <= gpu_bytes()) return;
     const double most = std::max(may_use_host ? on_host : 0, gpu_bytes());
-    fail(Code::OutOfMemory,
-         "{} qubits in superposition need {:.3g} GiB, but there are only {:.3g} GiB{}; {}{}measure or free "
-         "qubits "
-         "sooner, or use only Clifford gates, which the stabilizer simulator runs{}",
-         qubits, std::ldexp(bytes, -30), std::ldexp(most, -30), most == gpu_bytes() ? " on the GPU" : "",
-         bytes <= on_host ? "use the device cpu, " : "",
-         settings_.precision == Precision::Double && bytes / 2 <= most ? "use single precision, " : "",
-         failure_.empty() ? "" : "; the GPU cannot be used, since " + failure_);
+    const std::string room =
+        fmt::format("{:.3g} GiB{}", std::ldexp(most, -30), most == gpu_bytes() ? " on the GPU" : "");
+    throw NoRoom(
+        Simulator::StateVector, qubits,
+        [=, is_double = settings_.precision == Precision::Double, failure = failure_](std::size_t all) {
+            const double bytes = bytes_for(all);
+            return fmt::format("{} qubits in superposition need {} GiB, but there are only {}{}{}{}", all,
+                               all <= 64 ? fmt::format("{:.3g}", std::ldexp(bytes, -30))
+                                         : fmt::format("2^{}", all - (is_double ? 26 : 27)),
+                               room, bytes <= on_host ? "; use the device cpu" : "",
+                               is_double && bytes / 2 <= most ? "; use single precision" : "",
+                               failure.empty() ? "" : "; the GPU cannot be used, since " + failure);
+        });
+}
+
+bool Placement::has_room_to_spare(const Amplitudes& amplitudes) const {
+    return !amplitudes.is_on_gpu() ||
+           amplitudes.size() * settings_.bytes_per_amplitude() <= gpu_->available();
 }
 
 bool Placement::is_too_small(std::size_t size) const {

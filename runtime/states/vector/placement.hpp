@@ -18,12 +18,15 @@ class Placement {
     /// Throws `Error` if the settings insist on a GPU and there is none.
     explicit Placement(const VectorSettings& settings);
 
-    /// Throws `Error` unless a state of so many qubits fits where it may be.
+    /// Throws `NoRoom` unless a state of so many qubits fits where it may be.
     void require_room(std::size_t qubits);
     /// Returns whether the GPU should hold amplitudes that are about to grow to `size` and take these steps.
     bool prefers_gpu(const Amplitudes& amplitudes, std::size_t size, std::size_t steps);
     /// Returns whether a state that has shrunk to this size should leave the GPU.
     bool is_too_small(std::size_t size) const;
+
+    /// Returns whether there would be room for other states if these amplitudes stayed where they are.
+    bool has_room_to_spare(const Amplitudes& amplitudes) const;
 
     /// These two move the amplitudes, unless they are there already.
     std::shared_ptr<Amplitudes> on_gpu(std::shared_ptr<Amplitudes> amplitudes) const;

@@ -11,7 +11,12 @@
 namespace hugrun::quantum {
 namespace {
 
-constexpr std::size_t kMostWaiting = 8192;
+/// Gates are fused and planned this many at a time, and usually no more wait.
+constexpr std::size_t kBatch = 8192;
+/// This many may wait for a vector that is about to become large, so that their result can be remembered.
+constexpr std::size_t kMostFirstGates = 32 * kBatch;
+/// A smaller vector is made again in less time than a group of shots takes.
+constexpr std::size_t kLeastRemembered = 4096;
 /// After this many measurements the part in use is small enough to copy, and too scattered to read well.
 constexpr int kMostFixed = 4;
 
@@ -33,6 +38,7 @@ void StateVector::require_room(std::size_t qubits) const {
 
 /// Afterwards no copy shares the amplitudes, and all of them are in use.
 void StateVector::own() {
+    if (std::popcount(in_use_.fixed) < kMostFixed && remembered() != nullptr) settings_->remembered = nullptr;
     const bool is_shared = amplitudes_.use_count() > 1;
     if (!is_shared && in_use_.fixed == 0) return;
     if (is_shared) {
@@ -53,39 +59,75 @@ void StateVector::own() {
         amplitudes_ = Placement::of(*settings_).on_host(amplitudes_);
 }
 
-void StateVector::run(std::vector<Step> steps) {
-    if (steps.empty() && amplitudes_->size() == size_) return;
+RememberedVector* StateVector::remembered() const {
+    RememberedVector* const found = settings_->remembered.get();
+    return found != nullptr && found->amplitudes == amplitudes_ ? found : nullptr;
+}
+
+void StateVector::run(std::vector<Step> steps, std::size_t size) {
+    if (steps.empty() && amplitudes_->size() == size) return;
+    // The memory may be needed.
+    if (settings_->remembered && size > settings_->remembered->amplitudes->size() >> kMostFixed)
+        settings_->remembered = nullptr;
     Placement& placement = Placement::of(*settings_);
-    const bool uses_gpu = placement.prefers_gpu(*amplitudes_, size_, steps.size());
+    const bool uses_gpu = placement.prefers_gpu(*amplitudes_, size, steps.size());
     if (!uses_gpu) amplitudes_ = placement.on_host(amplitudes_);
     for (;; amplitudes_->add_bit()) {
         if (uses_gpu && !placement.is_too_small(amplitudes_->size()))
             amplitudes_ = placement.on_gpu(amplitudes_);
-        if (amplitudes_->size() == size_) break;
+        if (amplitudes_->size() == size) break;
         amplitudes_->run(take_before_growth(steps, amplitudes_->size()));
     }
     amplitudes_->run(std::move(steps));
 }
 
+void StateVector::run_waiting(bool with_phases) {
+    while (waiting_.gate_count() > kBatch) {
+        std::vector<Step> steps = waiting_.take(false, kBatch);
+        std::size_t size = amplitudes_->size();
+        for (const Step& step : steps) size = std::max(size, 2 * step.target);
+        run(std::move(steps), size);
+    }
+    run(waiting_.take(with_phases), size_);
+}
+
 void StateVector::flush() {
     if (waiting_.gate_count() == 0 && amplitudes_->size() == size_) return;
     own();
-    run(waiting_.take(false));
+    if (amplitudes_->size() > HostAmplitudes::kLeastForSteps || size_ < kLeastRemembered ||
+        size_ * settings_->bytes_per_amplitude() > settings_->most_remembered_bytes)
+        return run_waiting(false);
+
+    std::vector<std::complex<double>> start(amplitudes_->size());
+    for (std::size_t i = 0; i < start.size(); ++i) start[i] = stored(i);
+    if (const RememberedVector* const known = settings_->remembered.get();
+        known != nullptr && known->amplitudes->size() == size_ && known->gates == waiting_ &&
+        known->start == start) {
+        amplitudes_ = known->amplitudes;
+        waiting_ = known->phases;
+        return;
+    }
+    Fusion gates = waiting_;
+    run_waiting(false);
+    if (Placement::of(*settings_).has_room_to_spare(*amplitudes_)) {
+        settings_->remembered = std::make_shared<RememberedVector>(
+            RememberedVector{std::move(start), std::move(gates), amplitudes_, waiting_});
+    }
 }
 
 void StateVector::make_readable() {
     own();
-    std::vector<Step> steps = waiting_.take(true);
-    global_phase *= waiting_.take_global_phase();
     if (size_ >= HostAmplitudes::kLeastForSteps) {
-        run(std::move(steps));
+        run_waiting(true);
         amplitudes_ = Placement::of(*settings_).on_host(amplitudes_);
-        return;
+    } else {
+        // Only phases outlast the measurements that made the state so small.
+        for (const Step& step : waiting_.take(true)) {
+            for (const auto& [bit, factor] : step.twiddles)
+                on_host().apply({1, 0, 0, factor}, step.target, bit);
+        }
     }
-    // Only phases outlast the measurements that made the state so small.
-    for (const Step& step : steps) {
-        for (const auto& [bit, factor] : step.twiddles) on_host().apply({1, 0, 0, factor}, step.target, bit);
-    }
+    global_phase *= waiting_.take_global_phase();
 }
 
 void StateVector::add_to_vector(Qubit qubit) {
@@ -98,21 +140,38 @@ void StateVector::add_to_vector(Qubit qubit) {
     if (wire.value) submit({0, 1, 1, 0}, wire.bit, 0);
 }
 
-void StateVector::assign(std::span<const Qubit> qubits, std::span<const std::complex<double>> amplitudes) {
-    for (const Qubit qubit : qubits) add_to_vector(qubit);
-    make_readable();
-    for (std::size_t index = 0; index < amplitudes.size(); ++index) on_host().store(index, amplitudes[index]);
-}
-
 void StateVector::submit(const Matrix& matrix, std::uint64_t target, std::uint64_t controls) {
     weighed_ = kNoQubit;
     if (size_ >= HostAmplitudes::kLeastForSteps) {
         waiting_.add(matrix, target, controls);
-        if (waiting_.gate_count() >= kMostWaiting) flush();
+        const bool is_first =
+            size_ >= kLeastRemembered && amplitudes_->size() == HostAmplitudes::kLeastForSteps;
+        if (waiting_.gate_count() >= (is_first ? kMostFirstGates : kBatch)) flush();
         return;
     }
     if (waiting_.has_phases()) make_readable();
     on_host().apply(matrix, target, controls);
+}
+
+bool StateVector::changes_amplitudes(const Matrix& matrix, Qubit target,
+                                     std::span<const Qubit> controls) const {
+    const auto is_known = [&](Qubit qubit) { return known_value(qubit).has_value(); };
+    if (std::ranges::any_of(controls, [&](Qubit control) { return known_value(control) == false; }))
+        return false;
+    return !is_known(target) || !std::ranges::all_of(controls, is_known) ||
+           !(matrix.is_diagonal() || matrix.is_antidiagonal());
+}
+
+void StateVector::assign(std::span<const Qubit> qubits, std::span<const std::complex<double>> amplitudes) {
+    require_room(qubits.size());
+    for (const Qubit qubit : qubits) {
+        grow(qubit + 1);
+        wires_[qubit].bit = size_;
+        size_ *= 2;
+        in_vector_.push_back(qubit);
+    }
+    amplitudes_ = std::make_shared<HostAmplitudes>(*settings_, size_);
+    for (std::size_t i = 0; i < size_; ++i) on_host().store(i, i < amplitudes.size() ? amplitudes[i] : 0);
 }
 
 void StateVector::apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls) {
@@ -136,18 +195,40 @@ void StateVector::apply(const Matrix& matrix, Qubit target, std::span<const Qubi
 
 std::array<double, 2> StateVector::weights(Qubit qubit) {
     flush();
-    if (std::exchange(weighed_, qubit) != qubit) weights_ = amplitudes_->weights(in_use_, wires_[qubit].bit);
+    if (std::exchange(weighed_, qubit) == qubit) return weights_;
+    const std::uint64_t bit = wires_[qubit].bit;
+    RememberedVector* const known = remembered();
+    if (known == nullptr) return weights_ = amplitudes_->weights(in_use_, bit);
+    for (const RememberedVector::Weighing& each : known->weighings) {
+        if (each.subspace == in_use_ && each.bit == bit) return weights_ = each.weights;
+    }
+    weights_ = amplitudes_->weights(in_use_, bit);
+    if (known->weighings.size() < 1 << kMostFixed) known->weighings.push_back({in_use_, bit, weights_});
     return weights_;
 }
 
 void StateVector::collapse(Qubit qubit, bool value) {
-    weight_ = weights(qubit)[value ? 1 : 0];
+    const double weight = weights(qubit)[value ? 1 : 0];
+    const std::uint64_t bit = wires_[qubit].bit;
+    forget(qubit);
+    wires_[qubit].value = value;
+    narrow({bit, value ? bit : 0}, weight);
+}
+
+void StateVector::forget(Qubit qubit) {
     weighed_ = kNoQubit;
-    const std::uint64_t bit = std::exchange(wires_[qubit], {0, value}).bit;
+    wires_[qubit] = {};
     std::erase(in_vector_, qubit);
-    in_use_ = {in_use_.fixed | bit, in_use_.base | (value ? bit : 0)};
-    waiting_.fix(bit, value);
-    if (std::popcount(in_use_.fixed) == kMostFixed) own();
+}
+
+void StateVector::narrow(Subspace subspace, double weight) {
+    flush();
+    weight_ = weight;
+    weighed_ = kNoQubit;
+    in_use_ = {in_use_.fixed | subspace.fixed, in_use_.base | subspace.base};
+    for (std::uint64_t bits = subspace.fixed; bits != 0; bits &= bits - 1)
+        waiting_.fix(bits & -bits, (subspace.base & bits & -bits) != 0);
+    if (std::popcount(in_use_.fixed) >= kMostFixed) own();
 }
 
 std::complex<double> StateVector::amplitude(std::uint64_t basis_state) const {

@@ -11,6 +11,25 @@
 namespace hugrun::quantum {
 
 class HostAmplitudes;
+struct WeightTrees;
+
+/// The result of the first gates that made a vector large. Each group of a run usually starts with the same
+/// gates, and then shares these amplitudes. They are forgotten as soon as a vector needs to change them.
+struct RememberedVector {
+    std::vector<std::complex<double>> start;
+    Fusion gates;
+    std::shared_ptr<Amplitudes> amplitudes = {};
+    Fusion phases = {};
+
+    /// The weights that have been summed for the first measurements are kept too.
+    struct Weighing {
+        Subspace subspace;
+        std::uint64_t bit;
+        std::array<double, 2> weights;
+    };
+    std::vector<Weighing> weighings = {};
+    std::shared_ptr<const WeightTrees> trees = {};
+};
 
 /// The state of some qubits, as a dense vector of amplitudes.
 ///
@@ -30,6 +49,8 @@ class StateVector {
     /// Adds qubits in |0> until there are this many.
     void grow(std::size_t qubits) { wires_.resize(std::max(wires_.size(), qubits)); }
     std::size_t qubit_count() const { return wires_.size(); }
+    /// Returns the qubits whose values are not known.
+    std::span<const Qubit> superposed() const { return in_vector_; }
     std::size_t amplitude_count() const { return size_ >> std::popcount(in_use_.fixed); }
     std::optional<bool> known_value(Qubit qubit) const {
         return wires_[qubit].bit == 0 ? std::optional(wires_[qubit].value) : std::nullopt;
@@ -38,7 +59,10 @@ class StateVector {
     /// Applies a unitary where every control is 1. Throws `Error` if the state would outgrow the memory. Any
     /// method throws `lanes::TooWide` if the states of a group's sides together would.
     void apply(const Matrix& matrix, Qubit target, std::span<const Qubit> controls = {});
-    /// Gives these qubits of a new vector a state. The first qubit is the lowest bit of an index.
+    /// Returns false if `apply` would only change known values or the global phase.
+    bool changes_amplitudes(const Matrix& matrix, Qubit target, std::span<const Qubit> controls) const;
+    /// Gives some qubits these amplitudes, followed by zeros, where the first qubit is the lowest bit of an
+    /// index. No qubit may have had a gate yet. Qubits are added as needed.
     void assign(std::span<const Qubit> qubits, std::span<const std::complex<double>> amplitudes);
     /// Does the work that is waiting, which copies would otherwise each do.
     void flush();
@@ -47,6 +71,23 @@ class StateVector {
     /// Both are summed, so that an outcome with no amplitude has a weight of exactly 0.
     std::array<double, 2> weights(Qubit qubit);
     void collapse(Qubit qubit, bool value);
+
+    // These are for `Sampler`, which measures in two steps. Between them, qubits cannot be added to the
+    // amplitudes, and gates are allowed only if `in_use` fixes no bit.
+
+    /// Makes a qubit count as 0, and leaves its bit in the indices for now.
+    void forget(Qubit qubit);
+    /// Fixes the bits of the forgotten qubits. What is then left of the amplitudes has this weight.
+    void narrow(Subspace subspace, double weight);
+    /// Returns the part of the amplitudes that measurements have left.
+    Subspace in_use() const { return in_use_; }
+    /// Returns what `Amplitudes::marginals` does. No gate may be waiting.
+    std::vector<double> marginals(std::uint64_t fixed, std::span<const std::uint64_t> bases,
+                                  std::uint64_t bits) const {
+        return amplitudes_->marginals(fixed, bases, bits);
+    }
+    /// Returns what the settings remember, if that is about these amplitudes.
+    RememberedVector* remembered() const;
 
     /// Throws `Error` unless so many qubits can be in superposition.
     void require_room(std::size_t qubits) const;
@@ -70,7 +111,9 @@ class StateVector {
     /// Returns the amplitudes, which must be few or have been made readable.
     HostAmplitudes& on_host() const;
     void own();
-    void run(std::vector<Step> steps);
+    /// Applies the steps, while the amplitudes grow to this size.
+    void run(std::vector<Step> steps, std::size_t size);
+    void run_waiting(bool with_phases);
     void add_to_vector(Qubit qubit);
     void submit(const Matrix& matrix, std::uint64_t target, std::uint64_t controls);
 

@@ -39,7 +39,10 @@ double expectation(const StateVector& vector, const PauliString& paulis) {
 }  // namespace
 
 StateVector new_vector(Context& context) {
-    StateVector vector(context.kept<ThreadSettings>());
+    auto& settings = context.kept<ThreadSettings>();
+    // A run of one shot has no use for a remembered vector, and is spared the memory.
+    settings.most_remembered_bytes = context.lanes.size() > 1 ? memory_limit() / 2 : 0;
+    StateVector vector(settings);
     vector.grow(context.qubit_count);
     return vector;
 }
@@ -74,12 +77,17 @@ std::shared_ptr<State> VectorState::copy() {
 }
 
 void VectorState::apply_clifford(const MatrixGate& gate, Context& context) {
+    if (sampler_) {
+        vector.grow(context.qubit_count);
+        sampler_.allows(gate, vector, context) ? context.own<VectorState>().sampler_.note(gate, vector)
+                                               : separate_lanes(context);
+    }
     own_vector(context).apply(gate.matrix, gate.target, gate.controls);
 }
 
 bool VectorState::apply(const MatrixGate& gate, Context& context) {
     const Matrix matrix = context.seen_through_frames(gate);
-    own_vector(context).apply(matrix, gate.target, gate.controls);
+    static_cast<VectorState&>(*context.state).apply_clifford({matrix, gate.target, gate.controls}, context);
     return true;
 }
 
@@ -88,34 +96,45 @@ std::optional<bool> VectorState::known_value(Qubit qubit) const {
 }
 
 bool VectorState::measure(Qubit qubit, OutcomeDraw& draw, Context& context) {
-    const lanes::Lanes& lanes = context.lanes;
-    const std::array<double, 2> weights = vector.weights(qubit);
-    const bool is_last = vector.amplitude_count() == 2;
-
-    // These are the lanes in which the vector must collapse to 1. A frame with X turns the outcome and its
-    // probability around.
-    lanes::Mask ones;
-    for (const bool is_flipped : {false, true}) {
-        const lanes::Mask part =
-            lanes.where(lanes.active, {context.frames.x(qubit), ~Word{0}, lanes::spread(!is_flipped)});
-        if (part.empty()) continue;
-        const lanes::Mask reads_one =
-            draw.ones(weights[is_flipped ? 0 : 1] / (weights[0] + weights[1]), part);
-        ones = lanes.joined(ones, is_flipped ? lanes.without(part, reads_one) : reads_one);
+    if (sampler_ && !sampler_.can_measure(qubit, vector, context)) {
+        separate_lanes(context);
+        return context.state->measure(qubit, draw, context);
     }
-    lanes::Mask zeros = lanes.without(lanes.active, ones);
-    const bool value = zeros.empty() || (!ones.empty() && ones.count() <= zeros.count());
-    if (lanes::Mask& others = value ? zeros : ones; is_last) {
-        context.frames.flip(qubit, Pauli::X, others);
-    } else if (!others.empty()) {
-        context.host.set_aside(std::move(others));
+    const bool is_sampling = static_cast<bool>(sampler_);
+    if (!is_sampling) {
+        const std::array<double, 2> weights = vector.weights(qubit);
+        lanes::Mask ones = draw_values(qubit, weights, draw, context);
+        lanes::Mask zeros = context.lanes.without(context.lanes.active, ones);
+        const bool value = zeros.empty() || (!ones.empty() && ones.count() <= zeros.count());
+        lanes::Mask& others = value ? zeros : ones;
+        if (others.empty() || !Sampler::pays(vector, context)) {
+            // With no other qubit in superposition, the two outcomes' states differ only by a Pauli.
+            if (vector.amplitude_count() == 2) {
+                context.frames.flip(qubit, Pauli::X, others);
+            } else if (!others.empty()) {
+                context.host.set_aside(std::move(others));
+            }
+            own_vector(context).collapse(qubit, value);
+            return true;
+        }
     }
-    own_vector(context).collapse(qubit, value);
+    StateVector& own = own_vector(context);
+    Sampler& sampler = context.own<VectorState>().sampler_;
+    if (!is_sampling) sampler.start(qubit, own, context);
+    sampler.measure(qubit, draw, own, context);
     return true;
+}
+
+void VectorState::separate_lanes(Context& context) {
+    if (!sampler_) return;
+    sampler_.classes().separate(context);
+    StateVector& own = own_vector(context);
+    context.own<VectorState>().sampler_.stop(own, context);
 }
 
 std::optional<std::vector<lanes::Cell>> VectorState::expectations(std::span<const PauliString> paulis,
                                                                   Context& context) {
+    separate_lanes(context);
     StateVector& own = own_vector(context);
     own.make_readable();
     std::vector<lanes::Cell> values;

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "runtime/states/state.hpp"
-#include "runtime/states/vector/state_vector.hpp"
+#include "runtime/states/vector/sampler.hpp"
 
 namespace hugrun::quantum {
 
 /// A state vector as the common state of a side. Lanes are set aside where a gate would feel the difference
-/// between their frames, and where a measurement leaves them in different vectors. They never merge again.
+/// between their frames, and where a measurement leaves them in different vectors, unless a `Sampler` keeps
+/// them together. They never merge again.
 class VectorState final : public State {
   public:
     explicit VectorState(StateVector vector)
@@ -28,9 +29,13 @@ class VectorState final : public State {
     bool measure(Qubit qubit, OutcomeDraw& draw, Context& context) override;
     std::optional<std::vector<lanes::Cell>> expectations(std::span<const PauliString> paulis,
                                                          Context& context) override;
+    void separate_lanes(Context& context) override;
     void write(StateVector& copy, Context& /*context*/) const override { copy = vector; }
     void inspect(std::span<const Qubit> qubits, const PauliString& frame, const Inspector& look,
                  Context& context) override;
+
+  private:
+    Sampler sampler_;
 };
 
 /// Returns a vector with all of the group's qubits in |0>, in the precision and on the device of the run.

@@ -95,7 +95,7 @@ TEST_CASE("NVRTC compiles the state vector's kernels for sm_90, with their ampli
     for (std::size_t at = 0; (at = compiled.log.find(" bytes stack frame", at + 1)) != std::string::npos;
          ++kernels)
         CHECK(std::stoi(compiled.log.substr(compiled.log.rfind(' ', at - 1))) <= 32);
-    CHECK(kernels == 3);
+    CHECK(kernels == 4);
 }
 
 TEST_CASE("a block reads and writes whole runs of the state, and its threads never share a bank", "[state]") {
@@ -296,7 +296,7 @@ TEST_CASE("a state that the GPU cannot hold is refused, with what would help", "
     const std::string message = error_of([&] { spread(state, 40); }).what();
     CHECK(mentions(message,
                    "27 qubits in superposition need 2 GiB, but there are only 1 GiB on the GPU; use the "
-                   "device cpu, use single precision"));
+                   "device cpu; use single precision"));
     CHECK(stand_in().most_allocated == Gpu::kScratchBytes);
 }
 

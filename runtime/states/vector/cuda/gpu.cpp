@@ -26,8 +26,10 @@ std::string source(Precision precision) {
     }
     text += "using namespace hugrun::quantum::device;\n";
     const char* const real = precision == Precision::Single ? "float" : "double";
-    for (const auto& [name, parameter] :
-         {std::pair("run_pass", "RunPass"), {"weigh", "Weigh"}, {"gather", "Gather"}}) {
+    for (const auto& [name, parameter] : {std::pair("run_pass", "RunPass"),
+                                          {"weigh", "Weigh"},
+                                          {"marginalise", "Marginalise"},
+                                          {"gather", "Gather"}}) {
         text += fmt::format(
             "extern \"C\" __global__ __launch_bounds__(kThreads, {0}) void hugrun_{1}_{2}(const "
             "__grid_constant__ {3} work) "
@@ -68,6 +70,7 @@ Gpu::Gpu(Precision precision, unsigned card)
       code_(device_, cubin(precision, device_.architecture())),
       run_pass_(kernel(code_, "run_pass", precision)),
       weigh_(kernel(code_, "weigh", precision)),
+      marginalise_(kernel(code_, "marginalise", precision)),
       gather_(kernel(code_, "gather", precision)),
       tile_bytes_((precision == Precision::Single ? 8 : 16) << device::kTileBits),
       scratch_(device_, kScratchBytes),
@@ -109,6 +112,10 @@ void Gpu::launch(device::RunPass work, std::size_t tiles) {
 void Gpu::launch(device::Weigh work, unsigned blocks) {
     stream().launch(weigh_, {blocks, 1, 1}, {device::kThreads, 1, 1}, 2 * sizeof(double) * device::kThreads,
                     &work);
+}
+
+void Gpu::launch(device::Marginalise work, unsigned blocks) {
+    stream().launch(marginalise_, {blocks, 1, 1}, {device::kThreads, 1, 1}, 0, &work);
 }
 
 void Gpu::launch(device::Gather work, unsigned blocks) {

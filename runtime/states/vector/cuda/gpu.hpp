@@ -42,6 +42,7 @@ class Gpu {
     cuda::Stream& stream() { return stream_; }
     void launch(device::RunPass work, std::size_t tiles);
     void launch(device::Weigh work, unsigned blocks);
+    void launch(device::Marginalise work, unsigned blocks);
     void launch(device::Gather work, unsigned blocks);
 
   private:
@@ -49,6 +50,7 @@ class Gpu {
     cuda::Cubin code_;
     cuda::Kernel run_pass_;
     cuda::Kernel weigh_;
+    cuda::Kernel marginalise_;
     cuda::Kernel gather_;
     unsigned tile_bytes_;
     cuda::DeviceMemory scratch_;

@@ -127,6 +127,30 @@ std::array<double, 2> GpuAmplitudes::weights(Subspace subspace, std::uint64_t bi
     return total;
 }
 
+std::vector<double> GpuAmplitudes::marginals(std::uint64_t fixed, std::span<const std::uint64_t> bases,
+                                             std::uint64_t bits) const {
+    // One half of the scratch memory has a launch's bases, and the other half its sums.
+    constexpr std::size_t kMostSums = Gpu::kScratchBytes / 2 / sizeof(double);
+    const cuda::Address on_device = gpu_->scratch() + Gpu::kScratchBytes / 2;
+    const auto bit_count = static_cast<unsigned>(std::popcount(bits));
+    const std::size_t terms = size_ >> std::popcount(fixed | bits);
+    std::vector<double> sums(bases.size() << bit_count);
+    for (std::size_t first = 0; first < sums.size(); first += kMostSums) {
+        const std::size_t count = std::min(kMostSums, sums.size() - first);
+        const std::size_t slices = std::min(kMostSums / count, terms);
+        const std::size_t first_base = first >> bit_count;
+        const std::span used = bases.subspan(first_base, ((count - 1) >> bit_count) + 1);
+        gpu_->stream().upload(gpu_->scratch(), used.data(), used.size_bytes());
+        std::vector<double> sliced(count * slices);
+        gpu_->launch(device::Marginalise{addresses(), fixed, gpu_->scratch(), bits, bit_count, terms,
+                                         first - (first_base << bit_count), count, slices, on_device},
+                     (sliced.size() - 1) / device::kThreads + 1);
+        gpu_->stream().download(sliced.data(), on_device, sliced.size() * sizeof(double));
+        for (std::size_t i = 0; i < sliced.size(); ++i) sums[first + i % count] += sliced[i];
+    }
+    return sums;
+}
+
 void GpuAmplitudes::gather(const device::Segments& source, Subspace subspace, double factor,
                            std::size_t size) {
     for (std::size_t segment = 0; segment < segments_for(size); ++segment) {

@@ -141,20 +141,22 @@ __device__ __forceinline__ void run_pass(const RunPass& pass) {
     }
 }
 
+template <class Real>
+__device__ __forceinline__ double weight_at(const Segments& state, Word index) {
+    const Complex<Real> z = amplitude<Real>(state, index);
+    return double{z.real} * z.real + double{z.imaginary} * z.imaginary;
+}
+
 /// The order of the sum is fixed by the size of the grid, so it always rounds alike.
 template <class Real>
 __device__ __forceinline__ void weigh(const Weigh& work) {
-    const auto norm = [&](Word index) {
-        const Complex<Real> z = amplitude<Real>(work.state, index);
-        return double{z.real} * z.real + double{z.imaginary} * z.imaginary;
-    };
     double zeros = 0;
     double ones = 0;
     for (Word pair = Word{blockIdx.x} * kThreads + threadIdx.x; pair < work.pairs;
          pair += Word{gridDim.x} * kThreads) {
         const Word index = around(pair, work.fixed | work.bit) | work.base;
-        zeros += norm(index);
-        ones += norm(index | work.bit);
+        zeros += weight_at<Real>(work.state, index);
+        ones += weight_at<Real>(work.state, index | work.bit);
     }
     auto* const sums = reinterpret_cast<double(*)[2]>(shared_memory);
     for (unsigned half = kThreads / 2; half > 0; half /= 2) {
@@ -171,6 +173,20 @@ __device__ __forceinline__ void weigh(const Weigh& work) {
     if (threadIdx.x != 0) return;
     reinterpret_cast<double*>(work.sums)[2 * blockIdx.x] = zeros;
     reinterpret_cast<double*>(work.sums)[2 * blockIdx.x + 1] = ones;
+}
+
+template <class Real>
+__device__ __forceinline__ void marginalise(const Marginalise& work) {
+    const Word thread = Word{blockIdx.x} * kThreads + threadIdx.x;
+    if (thread >= work.count * work.slices) return;
+    const Word number = work.first + thread % work.count;
+    Word start = reinterpret_cast<const Word*>(work.bases)[number >> work.bit_count];
+    for (Word bits = work.bits, value = number; bits != 0; bits &= bits - 1, value /= 2)
+        start |= value % 2 != 0 ? bits & -bits : 0;
+    double sum = 0;
+    for (Word term = thread / work.count; term < work.terms; term += work.slices)
+        sum += weight_at<Real>(work.state, start | around(term, work.fixed | work.bits));
+    reinterpret_cast<double*>(work.sums)[thread] = sum;
 }
 
 template <class Real>

@@ -88,6 +88,23 @@ struct Weigh {
     Word sums;
 };
 
+/// Sums the squared magnitudes for each value of `bits` in each of some subspaces, whose bases are in an
+/// array. A launch does `count` of these sums from `first` on. Each is split into `slices`, with a thread and
+/// a double for each slice.
+struct Marginalise {
+    Segments state;
+    Word fixed;
+    Word bases;
+    Word bits;
+    Word bit_count;
+    /// The number of amplitudes in one sum.
+    Word terms;
+    Word first;
+    Word count;
+    Word slices;
+    Word sums;
+};
+
 /// Fills a segment with a range of a subspace, times a factor.
 struct Gather {
     Segments state;

@@ -102,6 +102,8 @@ constexpr StateKernel kKernels[] = {
     row<RunPass, run_pass<float>>("hugrun_run_pass_float"),
     row<Weigh, weigh<double>>("hugrun_weigh_double"),
     row<Weigh, weigh<float>>("hugrun_weigh_float"),
+    row<Marginalise, marginalise<double>>("hugrun_marginalise_double"),
+    row<Marginalise, marginalise<float>>("hugrun_marginalise_float"),
     row<Gather, gather<double>>("hugrun_gather_double"),
     row<Gather, gather<float>>("hugrun_gather_float"),
 };

@@ -125,6 +125,32 @@ TEST_CASE("on every back end, copies of a state go their own ways after measurem
     comparison.check();
 }
 
+TEST_CASE("every back end sums the weights of several bits in several subspaces", "[state]") {
+    constexpr unsigned kQubits = 16;
+    const std::deque<VectorSettings> setups = all_setups();
+    Comparison comparison(setups, kQubits, 3);
+    for (unsigned qubit = 0; qubit < kQubits; ++qubit)
+        comparison.apply(textbook("Ry", 0.3 + 0.02 * qubit, 0), {qubit});
+    for (const auto& [fixed, bases, bits] :
+         {std::tuple<std::uint64_t, std::vector<std::uint64_t>, std::uint64_t>{
+              0x8001, {1, 0x8000, 0x8001}, 0x7ffe},
+          {0x0110, {0x0100, 0}, 0x4005}}) {
+        std::vector<double> expected(bases.size() << std::popcount(bits));
+        for (std::uint64_t index = 0; index < 1U << kQubits; ++index) {
+            const std::size_t subspace = std::ranges::find(bases, index & fixed) - bases.begin();
+            if (subspace < bases.size())
+                expected[subspace << std::popcount(bits) | quantum::compress(index, bits)] +=
+                    std::norm(comparison.reference.amplitudes[index]);
+        }
+        for (quantum::StateVector& state : comparison.states) {
+            state.flush();
+            const std::vector<double> found = state.marginals(fixed, bases, bits);
+            CHECK(std::ranges::equal(found, expected,
+                                     [](double a, double b) { return std::abs(a - b) <= 1e-4 * b; }));
+        }
+    }
+}
+
 TEST_CASE("a GPU's state gives the host's shots, with module calls, noise, replays and state outputs",
           "[state]") {
     constexpr unsigned kQubits = 13;
