@@ -2,6 +2,7 @@
 
 #include "runtime/program/options.hpp"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -61,6 +62,12 @@ void store(const Option& row, RunOptions& options, nb::handle value) {
     std::visit([&](const auto& type) { call_setter(type.set, options, value); }, row.type);
 }
 
+template <class Value>
+void set_rows(RunOptions& options, const std::string& name,
+              const nb::ndarray<const Value, nb::c_contig, nb::device::cpu>& rows) {
+    options.shot_arguments[name] = std::vector<Value>(rows.data(), rows.data() + rows.size());
+}
+
 void bind_table(nb::module_& module) {
     nb::class_<Option>(module, "Option")
         .def_ro("keyword", &Option::keyword)
@@ -108,7 +115,11 @@ void bind_options(nb::module_& module) {
         .def_rw("shot_offset", &RunOptions::shot_offset)
         .def_rw("threads", &RunOptions::threads)
         .def_rw("arguments", &RunOptions::arguments)
-        .def_rw("simulation", &RunOptions::simulation);
+        .def_rw("simulation", &RunOptions::simulation)
+        .def("set_rows", set_rows<bool>, nb::arg(), nb::arg().noconvert())
+        .def("set_rows", set_rows<std::int64_t>, nb::arg(), nb::arg().noconvert())
+        .def("set_rows", set_rows<std::uint64_t>, nb::arg(), nb::arg().noconvert())
+        .def("set_rows", set_rows<double>, nb::arg(), nb::arg().noconvert());
     bind_table(module);
 }
 

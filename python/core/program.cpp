@@ -3,11 +3,14 @@
 #include "hugrun/runtime/program.hpp"
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include "graph/validate/files.hpp"
 #include "hugrun/graph/link.hpp"
 #include "python/core/calls.hpp"
+#include "runtime/bytecode/argument_rows.hpp"
+#include "runtime/bytecode/executable.hpp"
 #include "runtime/gpu/module_sources.hpp"
 
 namespace hugrun::python {
@@ -54,6 +57,14 @@ nb::list module_sources(const std::filesystem::path& path) {
     return list;
 }
 
+/// Returns the length of each argument that is an array, and None for the others.
+nb::dict argument_lengths(const Program& program) {
+    nb::dict lengths;
+    for (const bytecode::Parameter& parameter : program.executable().parameters)
+        lengths[to_str(parameter.name)] = length_of(parameter);
+    return lengths;
+}
+
 void translate(const std::exception_ptr& thrown, void*) {
     try {
         std::rethrow_exception(thrown);
@@ -72,6 +83,7 @@ void bind_program(nb::module_& module) {
     bind_plugins(module);
     bind_modules(module);
     nb::class_<Program>(module, "Program", nb::dynamic_attr())
+        .def_prop_ro("argument_lengths", argument_lengths)
         .def_prop_ro("notes", [](const Program& program) {
             nb::list notes;
             for (const std::string& note : program.notes()) notes.append(to_str(note));

@@ -40,6 +40,7 @@ class RunOptions:
     threads: int
     arguments: dict[str, str]
     simulation: Simulation
+    def set_rows(self, name: str, rows: Any, /) -> None: ...
 
 class Option:
     """A row of runtime/program/options.cpp. `_keywords.py` has the types that are generated from the rows."""
@@ -61,6 +62,8 @@ def all_options() -> list[Option]: ...
 
 class Program:
     is_serial: bool
+    @property
+    def argument_lengths(self) -> dict[str, int | None]: ...
     @property
     def notes(self) -> list[str]: ...
 

@@ -11,6 +11,7 @@ from hugrun._keywords import RunKeywords
 from hugrun._recipe import Recipe
 from hugrun._result import Result, shot_at
 from hugrun._run_options import raise_if_misused, run_options
+from hugrun._shot_arguments import with_rows_marked
 
 
 class Program:
@@ -25,6 +26,7 @@ class Program:
         """Runs the shots. If the run ends early, the `RunError` or `Interrupted` has those that finished."""
         keywords = {"seed": secrets.randbits(63), **_options.checked("run()", given, _options.OF_RUN)}
         client, seconds = keywords.pop("client", None), keywords.pop("timeout", math.inf)
+        keywords = with_rows_marked(self._compiled, self._recipe, keywords)
         options = run_options(self._recipe, **keywords)
         is_shown = keywords["progress"] if "progress" in keywords else _progress.is_watched()
         line = _progress.Progress(options.shots) if is_shown else None

@@ -24,6 +24,10 @@ class Recipe:
     def device(self) -> str:
         return str(self.keywords.get("device", "auto"))
 
+    def name_in_program(self, argument: str) -> str:
+        """HUGR knows an entry point's inputs only by position."""
+        return str(self.parameters.index(argument) if argument in self.parameters else argument)
+
     def path(self, given: str | os.PathLike[str]) -> str:
         return os.path.join(self.folder, given)
 

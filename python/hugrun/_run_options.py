@@ -3,24 +3,29 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from hugrun import _checks, _core
+from hugrun import _checks, _core, _expectations
 from hugrun._errors import Error
 from hugrun._options import ROWS, checked_value
 from hugrun._recipe import Recipe
+from hugrun._shot_arguments import ByShot
 
 
 def _arguments(recipe: Recipe, args: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """HUGR knows an entry point's inputs only by position."""
+    """Returns the arguments that all shots share, as text."""
     names = recipe.parameters
     if missing := [name for name in names if name not in args]:
         raise ValueError(f"the argument {missing[0]} is missing; the program takes {', '.join(names)}")
     return [
-        (str(names.index(name)) if name in names else str(name), _checks.argument(name, value))
+        (recipe.name_in_program(name), _checks.argument(name, value))
         for name, value in args.items()
+        if not isinstance(value, ByShot)
     ]
 
 
-_CONVERTERS: Mapping[str, Callable[[Recipe, Any], Any]] = {"args": _arguments}
+_CONVERTERS: Mapping[str, Callable[[Recipe, Any], Any]] = {
+    "args": _arguments,
+    "expect": lambda _, expect: _expectations.as_texts(expect),
+}
 """For each option that has a Python type of its own, what turns its value into the type of its row."""
 
 
@@ -42,13 +47,16 @@ def _store(options: _core.RunOptions, row: _core.Option, value: Any) -> None:
 
 def run_options(recipe: Recipe, **keywords: Any) -> _core.RunOptions:
     """Makes the options of a run. Keywords that the package reads itself, such as `timeout`, are ignored."""
-    given = {"seed": 0, "args": {}, "device": recipe.device}
+    given: dict[str, Any] = {"seed": 0, "args": {}, "device": recipe.device}
     given |= {keyword: value for keyword, value in keywords.items() if value is not None}
     options = _core.RunOptions()
     for keyword in sorted(given, key=list(ROWS).index):
         if (row := ROWS[keyword]).is_stored:
             value = checked_value(row, given[keyword])
             _store(options, row, _CONVERTERS[keyword](recipe, value) if keyword in _CONVERTERS else value)
+    for name, value in given["args"].items():
+        if isinstance(value, ByShot):
+            options.set_rows(recipe.name_in_program(name), value.rows)
     return options
 
 

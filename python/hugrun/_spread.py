@@ -16,6 +16,7 @@ from hugrun._progress import Progress
 from hugrun._ranges import Ranges
 from hugrun._recipe import Recipe
 from hugrun._run_options import run_options
+from hugrun._shot_arguments import of_shots
 
 if TYPE_CHECKING:
     from hugrun._program import Program
@@ -38,7 +39,9 @@ class _Run:
     keywords: Mapping[str, Any]
 
     def __call__(self, program: Program, shots: range, progress: Progress | None) -> _Part:
-        ranged = {"shots": shots.stop - shots.start, "shot_offset": shots.start}
+        first = self.keywords.get("shot_offset", 0)
+        args = of_shots(self.keywords.get("args", {}), shots.start - first, shots.stop - first)
+        ranged = {"shots": shots.stop - shots.start, "shot_offset": shots.start, "args": args}
         options = run_options(program._recipe, **{**self.keywords, **ranged})
         options.threads = options.threads or 1
         outcome = execute(program._compiled, options, tags=self.keywords.get("tags"), progress=progress)

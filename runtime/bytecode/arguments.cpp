@@ -5,6 +5,7 @@
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
 #include "extension/spelling.hpp"
+#include "runtime/bytecode/argument_rows.hpp"
 
 namespace hugrun::bytecode {
 namespace {
@@ -71,6 +72,34 @@ std::vector<Word> read_argument(const Type& type, std::string_view text, const s
     return words;
 }
 
+template <class Value>
+std::vector<Word> read_rows(const Parameter& parameter, const std::vector<Value>& values, std::uint64_t shots,
+                            const std::string& place) {
+    const std::uint64_t length = length_of(parameter).value_or(1);
+    if (length == 0 ? !values.empty() : values.size() % length != 0 || values.size() / length != shots) {
+        fail(Code::InvalidOption, "{}: expected {} for each of {}, found {}", place, counted(length, "value"),
+             counted(shots, "shot"), values.size());
+    }
+    const Type& type = is_array(parameter.type) ? parameter.type[1] : parameter.type;
+    const bool is_real = type == types::float64();
+    const bool is_bit = is_bool(type);
+    const bool takes_any_integer = types::log_width(type) == 6;
+    std::vector<Word> words;
+    words.reserve(values.size());
+    for (const Value value : values) {
+        if (is_real && !std::is_same_v<Value, bool>) {
+            words.push_back(from_real(static_cast<double>(value)));
+        } else if (std::is_same_v<Value, bool> ? is_bit : takes_any_integer && std::is_integral_v<Value>) {
+            words.push_back(static_cast<Word>(value));
+        } else {
+            // The other pairs of types are rare, and follow the rules for text.
+            words.push_back(read_scalar(type, fmt::format("{}", value),
+                                        fmt::format("{}, in row {}", place, words.size() / length)));
+        }
+    }
+    return words;
+}
+
 std::string listed(std::span<const Parameter> parameters) {
     const std::string text = with_commas(
         parameters, [](const Parameter& each) { return each.name + ": " + to_string(each.type); });
@@ -81,20 +110,41 @@ std::string listed(std::span<const Parameter> parameters) {
 
 bool can_be_argument(const Type& type) { return is_scalar(is_array(type) ? type[1] : type); }
 
+std::optional<std::uint64_t> length_of(const Parameter& parameter) {
+    return is_array(parameter.type) ? std::optional(parameter.type[0].number()) : std::nullopt;
+}
+
 Arguments parse_arguments(std::span<const Parameter> parameters,
                           const std::map<std::string, std::string>& given) {
-    for (const auto& [name, text] : given) {
-        if (std::ranges::find(parameters, name, &Parameter::name) != parameters.end()) continue;
-        fail(Code::InvalidOption, "the program has no argument named {}; it takes {}", printable(name),
-             listed(parameters));
-    }
-    Arguments arguments;
-    for (const auto& [name, type] : parameters) {
-        if (!given.contains(name)) {
-            fail(Code::InvalidOption, "the argument {} is missing; the program takes {}", printable(name),
+    return parse_argument_rows(parameters, {.arguments = given});
+}
+
+Arguments parse_argument_rows(std::span<const Parameter> parameters, const RunOptions& options) {
+    const auto require_known = [&](const auto& given) {
+        for (const auto& [name, value] : given) {
+            if (std::ranges::find(parameters, name, &Parameter::name) != parameters.end()) continue;
+            fail(Code::InvalidOption, "the program has no argument named {}; it takes {}", printable(name),
                  listed(parameters));
         }
-        arguments.push_back(read_argument(type, trimmed(given.at(name)), "the argument " + printable(name)));
+    };
+    require_known(options.arguments);
+    require_known(options.shot_arguments);
+    Arguments arguments;
+    for (const Parameter& parameter : parameters) {
+        const std::string place = "the argument " + printable(parameter.name);
+        const auto text = options.arguments.find(parameter.name);
+        const auto rows = options.shot_arguments.find(parameter.name);
+        if (rows != options.shot_arguments.end()) {
+            if (text != options.arguments.end()) fail(Code::InvalidOption, "{} is given twice", place);
+            const auto read = [&](const auto& values) {
+                return read_rows(parameter, values, options.shots, place);
+            };
+            arguments.push_back(std::visit(read, rows->second));
+        } else if (text != options.arguments.end()) {
+            arguments.push_back(read_argument(parameter.type, trimmed(text->second), place));
+        } else {
+            fail(Code::InvalidOption, "{} is missing; the program takes {}", place, listed(parameters));
+        }
     }
     return arguments;
 }

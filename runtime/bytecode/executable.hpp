@@ -78,8 +78,7 @@ struct OutputSite {
     unsigned width = 64;
     /// It is set if the output is an array.
     std::optional<std::uint32_t> length;
-    /// It is set if this is the float that an expectation puts in place of a state output. It says how many
-    /// qubits that output lists.
+    /// For a state output, this is the number of qubits that it lists, which an expectation may act on.
     std::optional<std::uint32_t> expectation_qubits = {};
 
     friend auto operator<=>(const OutputSite&, const OutputSite&) = default;

@@ -5,6 +5,7 @@
 #include "extension/fail.hpp"
 #include "runtime/ops/built_in.hpp"
 #include "runtime/vm/native_context.hpp"
+#include "runtime/vm/shot_arguments.hpp"
 
 namespace hugrun::ops {
 namespace {
@@ -30,15 +31,18 @@ Values read_argument(const OpUse& use) {
     Emitter& emit = use.emit;
     const Type& type = use.output_type(0);
     const std::uint32_t index = parameter(emit.lowering, use.argument(0).text(), type);
+    const auto read = [index](vm::NativeContext& group, std::size_t element) {
+        return vm::ShotArguments::read(group.environment(), group.lanes(), index, element);
+    };
     if (use.output_slots()[0] != Slot::Handle) {
-        const auto run = [index](vm::NativeContext& group, const Word*, Word* out) {
-            *out = group.argument(index)[0];
-        };
-        return emit.call_native({"read_argument", Effect::Reads, run}, {}, use.output_slots());
+        const auto run = [read](vm::NativeContext& group, std::span<const lanes::Cell>,
+                                std::span<lanes::Cell> out) { out[0] = read(group, 0); };
+        return emit.call_native({.name = "read_argument", .effect = Effect::Reads, .run_wide = run}, {},
+                                use.output_slots());
     }
-    const auto fill = [index](vm::NativeContext& group, const Word* array, Word*) {
-        Word address = *array + group.argument(index).size();
-        for (const Word word : group.argument(index)) group.heap().store(address++, {word});
+    const auto fill = [read, length = Array(emit, type).length()](vm::NativeContext& group, const Word* array,
+                                                                  Word*) {
+        for (std::size_t i = 0; i < length; ++i) group.heap().store(*array + length + i, read(group, i));
     };
     const Value array = Array(emit, type).allocate();
     emit.call_native({.name = "read_argument",

@@ -17,9 +17,10 @@ JsonDocument checked_payload(const Constant& constant, std::string_view type_nam
 const Library& built_in_library() {
     static const Library* const library = [] {
         auto* made = new Library(plugins::hooks());
-        for (const auto add : {add_prelude, add_logic, add_integers, add_floats, add_math, add_arrays,
-                               add_static_arrays, add_quantum, add_noise, add_results, add_random, add_gpu,
-                               add_lists, add_cells, add_closures, add_modifiers, add_arguments}) {
+        for (const auto add :
+             {add_prelude, add_logic, add_integers, add_floats, add_math, add_arrays, add_static_arrays,
+              add_quantum, add_noise, add_results, add_random, add_gpu, add_lists, add_cells, add_closures,
+              add_modifiers, add_arguments, add_pytket}) {
             add(*made);
         }
         return made;

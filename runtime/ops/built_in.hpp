@@ -11,6 +11,7 @@
 #include "runtime/gates/gates.hpp"
 #include "runtime/lower/array.hpp"
 #include "runtime/lower/library.hpp"
+#include "runtime/quantum/readout.hpp"
 
 namespace hugrun::ops {
 
@@ -52,6 +53,7 @@ void add_cells(Library& library);
 void add_closures(Library& library);
 void add_modifiers(Library& library);
 void add_arguments(Library& library);
+void add_pytket(Library& library);
 
 /// The signal of the errors that ops raise for operands that they forbid.
 inline constexpr Word kMisuse = 2;
@@ -65,6 +67,8 @@ Value sign_extended(Emitter& emit, Value value, unsigned width);
 
 /// Emits a gate, on qubits and then angles in half-turns.
 void apply_gate(Emitter& emit, quantum::GateId id, Values operands);
+/// Emits a measurement, a reset or the freeing of a qubit, and returns the outcome.
+Value measure(Emitter& emit, Value qubit, quantum::Readout readout);
 
 /// Returns the payload of a custom constant, which must have the type of this name.
 JsonDocument checked_payload(const Constant& constant, std::string_view type_name);

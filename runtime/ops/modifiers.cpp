@@ -72,47 +72,70 @@ Values power(const OpUse& use) {
 }
 
 Values global_phase(const OpUse& use) {
+    apply_global_phase(use.emit, use[0]);
+    return {};
+}
+
+Values pauli_exponential(const OpUse& use) {
+    using enum quantum::Pauli;
+    constexpr quantum::Pauli kByNumber[] = {I, X, Y, Z};
+    std::vector<quantum::Pauli> paulis;
+    for (const Term& pauli : use.argument(1).items())
+        paulis.push_back(kByNumber[std::min<Word>(pauli.number(), 3)]);
+    Values qubits(use.slots.begin(), use.slots.end() - 1);
+    apply_pauli_exponential(use.emit, paulis, qubits, use.slots.back());
+    return qubits;
+}
+
+}  // namespace
+
+void begin_control(Emitter& emit, Values qubits) {
+    const auto run = [count = qubits.size()](vm::NativeContext& group, const Word* controls, Word*) {
+        group.modifiers().begin_control({controls, count});
+    };
+    emit.call_native({.name = "begin_control",
+                      .effect = Effect::External,
+                      .run = run,
+                      .role = Native::Role::IgnoresElements},
+                     std::move(qubits));
+}
+
+void apply_global_phase(Emitter& emit, Value half_turns) {
     const auto run = [](vm::NativeContext& group, const Word* operands, Word*) {
         if (group.modifiers().due.empty())
             group.modifiers().submit({{nullptr, {}, {as_real(operands[0])}}, operands[1]});
         group.processor().apply_due();
     };
-    return use.emit.call_native(
+    emit.call_native(
         {.name = "global_phase", .effect = Effect::Random, .run = run, .role = Native::Role::IgnoresElements},
-        use.slots);
+        {half_turns});
 }
 
-/// Emits exp(-i pi h P / 2). Each qubit is turned so that its Pauli is Z, and their parity is rotated.
-Values pauli_exponential(const OpUse& use) {
-    Emitter& emit = use.emit;
+void apply_pauli_exponential(Emitter& emit, std::span<const quantum::Pauli> paulis,
+                             std::span<const Value> qubits, Value half_turns) {
+    using quantum::GateId;
+    // Each qubit is turned so that its Pauli is Z, and their parity is rotated.
     Values support;
-    const auto change_basis = [&](quantum::GateId for_y) {
-        support.clear();
-        for (std::size_t i = 0; const Term& pauli : use.argument(1).items()) {
-            if (pauli.number() != 0) support.push_back(use[i]);
-            if (pauli.number() == 1 || pauli.number() == 2)
-                apply_gate(emit, pauli.number() == 1 ? quantum::GateId::H : for_y, {use[i]});
-            ++i;
+    for (std::size_t i = 0; i < paulis.size(); ++i) {
+        if (paulis[i] != quantum::Pauli::I) support.push_back(qubits[i]);
+    }
+    if (support.empty())
+        return apply_global_phase(emit, emit.with_constant(Opcode::FMul, half_turns, from_real(-0.5)));
+    const auto change_basis = [&](GateId for_y) {
+        for (std::size_t i = 0; i < paulis.size(); ++i) {
+            if (has_x(paulis[i])) apply_gate(emit, has_z(paulis[i]) ? for_y : GateId::H, {qubits[i]});
         }
     };
     const auto gather_parity = [&] {
         for (std::size_t i = 1; i < support.size(); ++i)
-            apply_gate(emit, quantum::GateId::CX, {support[i], support[0]});
+            apply_gate(emit, GateId::CX, {support[i], support[0]});
     };
-    change_basis(quantum::GateId::V);
+    change_basis(GateId::V);
     gather_parity();
-    if (support.empty()) {
-        global_phase(
-            {emit, use.op, {emit.with_constant(Opcode::FMul, use.slots.back(), from_real(-0.5))}, {}});
-    } else {
-        apply_gate(emit, quantum::GateId::Rz, {support[0], use.slots.back()});
-    }
+    apply_gate(emit, GateId::Rz, {support[0], half_turns});
     gather_parity();
-    change_basis(quantum::GateId::Vdg);
-    return {use.slots.begin(), use.slots.end() - 1};
+    change_basis(GateId::Vdg);
 }
-
-}  // namespace
 
 void add_modifiers(Library& library) {
     library.add_op("tket.modifier", "ControlModifier", control);

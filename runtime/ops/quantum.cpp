@@ -25,11 +25,6 @@ lower::OpHandler gate(std::uint32_t index, bool in_radians) {
     };
 }
 
-Value measure(Emitter& emit, Value qubit, Readout readout) {
-    const Slot outcome = readout == Readout::MeasureLeaked ? Slot::Data : Slot::Bit;
-    return emit.emit(Opcode::Measure, {qubit}, outcome, static_cast<std::uint32_t>(readout));
-}
-
 Values try_allocate(const OpUse& use) {
     const Value qubit = use.emit.emit(Opcode::Qubit, {}, Slot::Handle);
     return {use.emit.with_constant(Opcode::Ne, qubit, quantum::kNoQubit), qubit};
@@ -63,6 +58,11 @@ void add_lifetime_ops(Library& library, std::string_view extension) {
 }
 
 }  // namespace
+
+Value measure(Emitter& emit, Value qubit, Readout readout) {
+    const Slot outcome = readout == Readout::MeasureLeaked ? Slot::Data : Slot::Bit;
+    return emit.emit(Opcode::Measure, {qubit}, outcome, static_cast<std::uint32_t>(readout));
+}
 
 void apply_gate(Emitter& emit, quantum::GateId id, Values operands) {
     emit.emit(Opcode::Gate, std::move(operands), Slots(), static_cast<std::uint32_t>(id));

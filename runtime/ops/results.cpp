@@ -6,6 +6,7 @@
 #include "runtime/ops/built_in.hpp"
 #include "runtime/quantum/processor.hpp"
 #include "runtime/states/vector/mixture.hpp"
+#include "runtime/vm/expectations.hpp"
 #include "runtime/vm/native_context.hpp"
 
 namespace hugrun::ops {
@@ -81,13 +82,31 @@ Datum whole_tableau(vm::NativeContext& group, std::span<const Word> listed) {
     return group.simulation().output_stabilizers(listed, group.processor().stabilizers(count));
 }
 
+void output_expectations(vm::NativeContext& group, std::uint32_t site,
+                         std::span<const quantum::PauliSum> sums, std::span<const Word> qubits) {
+    // Lanes may be set aside during any of the sums, and then run this again. So nothing is output until the
+    // end.
+    std::vector<lanes::Cell> values;
+    for (quantum::PauliSum sum : sums) {
+        for (quantum::PauliTerm& term : sum)
+            for (auto& [qubit, pauli] : term.paulis) qubit = qubits[qubit];
+        values.push_back(group.processor().expectation(sum));
+    }
+    for (const lanes::Cell& value : values) group.output_scalar(site, value);
+}
+
 Values output_state(const OpUse& use) {
+    const std::uint32_t count = Array(use.emit, use.input_type(0)).length();
     const std::uint32_t site = use.emit.lowering.service<Sites>().number(
-        {.tag = std::string("STATE:").append(use.argument(0).text()), .kind = Kind::Other});
-    const auto run = [site, count = Array(use.emit, use.input_type(0)).length()](vm::NativeContext& group,
-                                                                                 const Word* array, Word*) {
+        {.tag = std::string(vm::kStatePrefix).append(use.argument(0).text()),
+         .kind = Kind::Other,
+         .expectation_qubits = count});
+    const auto run = [site, count](vm::NativeContext& group, const Word* array, Word*) {
         if (!group.keeps(site)) return;
         const std::vector<Word> qubits = group.read(*array + count, count);
+        if (const vm::Expectations* wanted = group.environment().expectations;
+            wanted != nullptr && !wanted->at(site).empty())
+            return output_expectations(group, site, wanted->at(site), qubits);
         if (group.simulation().output_stabilizers && group.simulation().simulator == Simulator::Stabilizer)
             return group.output(site, whole_tableau(group, qubits));
         if (group.simulation().output_state) return group.output(site, whole_register(group, qubits));

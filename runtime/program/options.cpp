@@ -89,6 +89,10 @@ void set_arguments(RunOptions& options, NamedTexts::Values values) {
     options.arguments = {std::move_iterator(values.begin()), std::move_iterator(values.end())};
 }
 
+void set_expectations(RunOptions& options, NamedTexts::Values values) {
+    for (auto& [tag, sum] : values) options.expectations.push_back({std::move(tag), std::move(sum)});
+}
+
 void set_noise(RunOptions& options, Probabilities::Values values) {
     for (const auto& [index, probability] : values)
         quantum::noise_parameters()[index].set(options.simulation.noise, probability);
@@ -111,7 +115,7 @@ std::vector<Option> make_table() {
         {"shot_offset", "--shot-offset K", Topic::Shots, stored_in<&RunOptions::shot_offset>(Whole()),
          "The first shot's index."},
         {"args", "--arg NAME=JSON", Topic::Arguments, NamedTexts{set_arguments},
-         "The program's arguments, by name.", "Mapping[str, Any]"},
+         "The program's arguments, by name. In Python, a NumPy array with one more axis gives each shot its own.", "Mapping[str, Any]"},
 
         {"simulator", "--simulator", Topic::Simulation, simulators(),
          "What holds the qubits."},
@@ -136,6 +140,9 @@ std::vector<Option> make_table() {
 
         {"tags", "--tag TAG", Topic::Outputs, Texts{assign<&RunOptions::tags>},
          "Keeps only the outputs with these tags."},
+        {"expect", "--expect TAG=SUM", Topic::Outputs, NamedTexts{set_expectations, true},
+         "In place of each state output with the tag, outputs the expectation value of a sum of Paulis, such as "
+         "0.5*Z0*Z1 - 2*X3.", "Mapping[str, Observables]"},
         {"logged_shots", "--log-shot INDEX", Topic::Outputs, Wholes{assign<&RunOptions::logged_shots>},
          "Reports these shots' calls of decoders, and what the decoders found."},
 

@@ -23,9 +23,6 @@ class NativeContext {
     const Environment& environment() const { return group_.environment; }
     const SimulationOptions& simulation() const { return group_.environment.simulation; }
     std::uint64_t seed() const { return group_.environment.seed; }
-    std::span<const Word> argument(std::size_t parameter) const {
-        return group_.environment.arguments[parameter];
-    }
     bytecode::Resources& resources(std::size_t index) const { return *group_.resources[index]; }
 
     // These are about the shots that the native is running for.

@@ -9,9 +9,12 @@
 #include <thread>
 
 #include "extension/fail.hpp"
+#include "runtime/bytecode/argument_rows.hpp"
 #include "runtime/bytecode/panic.hpp"
 #include "runtime/states/kinds.hpp"
 #include "runtime/states/mps/fidelity.hpp"
+#include "runtime/vm/expectations.hpp"
+#include "runtime/vm/shot_arguments.hpp"
 #include "runtime/vm/sizer.hpp"
 
 namespace hugrun::vm {
@@ -90,19 +93,21 @@ struct Worker {
 class Dispatcher {
   public:
     Dispatcher(const Executable& executable, const RunOptions& options, const Deliver& deliver,
-               unsigned threads)
+               unsigned threads, const Expectations* expectations)
         : options_(options),
           deliver_(deliver),
-
           threads_(threads),
+          shot_arguments_(executable.parameters, options),
           environment_{executable,
                        options.simulation,
                        options.seed ? *options.seed : fresh_seed(),
-                       parse_arguments(executable.parameters, options.arguments),
+                       parse_argument_rows(executable.parameters, options),
                        options.tags.empty() ? std::vector(executable.outputs.size(), true)
                                             : sites_tagged(executable, options.tags),
                        interrupted_,
-                       options.logged_shots} {
+                       options.logged_shots,
+                       options.shot_arguments.empty() ? nullptr : &shot_arguments_,
+                       expectations} {
         std::ranges::sort(environment_.logged_shots);
     }
 
@@ -356,6 +361,7 @@ class Dispatcher {
     unsigned threads_;
     std::atomic<bool> own_flag_ = false;
     std::atomic<bool>& interrupted_ = options_.stop != nullptr ? *options_.stop : own_flag_;
+    ShotArguments shot_arguments_;
     Environment environment_;
 
     // Apart from the flag above, which running groups read all the time.
@@ -382,9 +388,10 @@ RunSummary run(const Executable& executable, const RunOptions& options, const De
     if (options.shots > 0 && options.shots - 1 > UINT64_MAX - options.shot_offset) {
         fail(Code::InvalidOption, "the last shot's index would pass 2^64 - 1");
     }
-    return Dispatcher(executable, options, deliver,
-                      options.threads != 0 ? options.threads : omp_get_max_threads())
-        .run();
+    const unsigned threads = options.threads != 0 ? options.threads : omp_get_max_threads();
+    if (options.expectations.empty()) return Dispatcher(executable, options, deliver, threads, nullptr).run();
+    const Expectations expectations(executable, options.expectations);
+    return Dispatcher(expectations.executable(), options, deliver, threads, &expectations).run();
 }
 
 }  // namespace hugrun::vm

@@ -39,7 +39,7 @@ def returns(*values):
     return [("return", list(values))]
 
 
-@stated(r"Reports nothing and ends|Tries distillation|Measures 10 qubits|Upstream refuses to run it \(power")
+@stated(r"Reports nothing and ends|Tries distill|Measures 10 qubits|Upstream refuses.* \((?:power|opaque)")
 def _(run):
     assert run(shots=50) == [[]] * 50
 
@@ -169,11 +169,6 @@ def _(run):
 @stated(r"Returns twice the external float symbol '(\w+)', which the file does not define")
 def _(run, symbol):
     assert f"the external symbol {symbol} is not defined" in run.refusal()
-
-
-@stated(r"Upstream refuses to run it \(opaque pytket gate")
-def _(run):
-    assert "cannot run the op TKET1.tk1op" in run.refusal()
 
 
 @stated(r"With formats/counter.wasm as its module")

@@ -100,6 +100,9 @@ class StateVector {
     /// Returns a qubit's bit in the indices of `stored`, or 0 while its value is known.
     std::uint64_t bit_of(Qubit qubit) const { return wires_[qubit].bit; }
     std::complex<double> stored(std::uint64_t index) const;
+    /// Returns the amplitudes, which must be few or have been made readable.
+    HostAmplitudes& on_host() const;
+    const VectorSettings& settings() const { return *settings_; }
 
   private:
     struct Wire {
@@ -108,8 +111,6 @@ class StateVector {
         bool value = false;
     };
 
-    /// Returns the amplitudes, which must be few or have been made readable.
-    HostAmplitudes& on_host() const;
     void own();
     /// Applies the steps, while the amplitudes grow to this size.
     void run(std::vector<Step> steps, std::size_t size);

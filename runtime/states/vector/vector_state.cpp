@@ -2,6 +2,7 @@
 
 #include "runtime/states/context.hpp"
 #include "runtime/states/outcome_draw.hpp"
+#include "runtime/states/vector/expectation.hpp"
 
 namespace hugrun::quantum {
 namespace {
@@ -14,27 +15,6 @@ struct ThreadSettings : VectorSettings {
                          .threads = context.threads,
                          .stop = context.stop} {}
 };
-
-/// Returns the expectation value of a Pauli in a vector whose amplitudes can be read.
-double expectation(const StateVector& vector, const PauliString& paulis) {
-    std::uint64_t x = 0;
-    std::uint64_t z = 0;
-    std::complex<double> factor = 1;
-    for (const auto& [qubit, pauli] : paulis) {
-        const std::optional<bool> known = vector.known_value(qubit);
-        if (known && has_x(pauli)) return 0;
-        if (known == true) factor = -factor;
-        if (pauli == Pauli::Y) factor *= std::complex<double>(0, 1);
-        x |= has_x(pauli) ? vector.bit_of(qubit) : 0;
-        z |= has_z(pauli) ? vector.bit_of(qubit) : 0;
-    }
-    std::complex<double> sum = 0;
-    for (std::uint64_t index = 0; index < vector.amplitude_count(); ++index) {
-        const std::complex<double> term = times(std::conj(vector.stored(index ^ x)), vector.stored(index));
-        sum += std::popcount(index & z) % 2 == 0 ? term : -term;
-    }
-    return (factor * sum).real();
-}
 
 }  // namespace
 
@@ -138,7 +118,7 @@ std::optional<std::vector<lanes::Cell>> VectorState::expectations(std::span<cons
     StateVector& own = own_vector(context);
     own.make_readable();
     std::vector<lanes::Cell> values;
-    for (const PauliString& pauli : paulis) values.push_back({from_real(expectation(own, pauli))});
+    for (const double value : expectation_values(own, paulis)) values.push_back({from_real(value)});
     return values;
 }
 

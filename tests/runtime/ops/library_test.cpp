@@ -16,8 +16,6 @@ Type list_of(const Type& item) { return Registry().type("collections.list.List",
 // packages.
 TEST_CASE("every built-in op runs, or has a reason not to") {
     const std::map<std::string_view, std::string_view> reasons = {
-        {"TKET1.tk1op", "an opaque pytket gate, which upstream's emulator refuses too"},
-        {"tket.quantum.symbolic_angle", "a free symbol has no value"},
         {"guppylang.unsupported", "marks what Guppy could not compile"},
     };
     for (const Extension* extension : Registry::built_in()) {
