@@ -16,6 +16,7 @@ NB_MODULE(_core, module) {
     hugrun::python::bind_options(module);
     hugrun::python::bind_program(module);
     hugrun::python::bind_analysis(module);
+    hugrun::python::bind_explain(module);
     hugrun::python::bind_results(module);
     hugrun::python::bind_recorder(module);
     hugrun::python::bind_health(module);

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from hugrun import _core
 from hugrun._core import Context
+from hugrun._count import ResourceCounts, Usage, count
 from hugrun._doctor import Finding, doctor
 from hugrun._errors import Diagnostic, Error, Interrupted, Panic, RunError, Timeout
 from hugrun._load import load, run, validate
 from hugrun._plugin import Plugin
 from hugrun._program import Program
 from hugrun._result import Result
+from hugrun._trace import Event, Trace, trace
 
 __version__: str = _core.version
 
@@ -22,17 +24,23 @@ __all__ = [
     "Context",
     "Diagnostic",
     "Error",
+    "Event",
     "Finding",
     "Interrupted",
     "Panic",
     "Plugin",
     "Program",
+    "ResourceCounts",
     "Result",
     "RunError",
     "Timeout",
+    "Trace",
+    "Usage",
+    "count",
     "doctor",
     "load",
     "run",
+    "trace",
     "validate",
 ]
 

@@ -100,3 +100,9 @@ def cannot_take(function: Callable[..., Any], count: int, **keywords: Any) -> st
     except ValueError:
         pass
     return None
+
+
+def tags(name: str, given: str | Iterable[str]) -> list[str]:
+    """Takes one tag, or several."""
+    listed = [given] if isinstance(given, str) else several(name, given)
+    return [text(f"a tag in {name}", tag) for tag in listed]

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from hugrun import _core, _raised
 from hugrun._errors import Error
@@ -26,7 +27,16 @@ class Outcome:
     """What a Python op or module raised, if that ended the run."""
 
 
-def _wait(job: _core.Job, timeout: float, progress: Progress | None) -> bool:
+class Waitable(Protocol):
+    """Work that goes on in another thread."""
+
+    @property
+    def delivered(self) -> int: ...
+    def wait(self, seconds: float, /) -> bool: ...
+    def stop(self) -> None: ...
+
+
+def wait_for(job: Waitable, timeout: float, progress: Progress | None) -> bool:
     """Returns whether Ctrl-C stopped the run."""
     start = time.monotonic()
     interrupted = False
@@ -60,7 +70,7 @@ def execute(
         options.threads = 1
     with _raised.listening() as raised:
         job = _core.Job(program, options, tags)
-        interrupted = _wait(job, timeout, progress)
+        interrupted = wait_for(job, timeout, progress)
 
     failure: Error | MemoryError | None = None
     try:

@@ -11,6 +11,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/analysis/all_outcomes.hpp"
+#include "runtime/analysis/outputs.hpp"
 
 namespace hugrun {
 namespace analysis {
@@ -20,18 +21,6 @@ namespace {
 using SiteKey = std::tuple<std::uint64_t, quantum::Qubit, quantum::Qubit>;
 
 SiteKey key_of(const Site& site) { return {site.position, site.qubits[0], site.qubits[1]}; }
-
-bool is_zero(const Datum& datum) {
-    return std::visit(
-        []<class Value>(const Value& value) {
-            if constexpr (std::is_same_v<Value, Datum::List>) {
-                return std::all_of(value.begin(), value.end(), is_zero);
-            } else {
-                return value == Value();
-            }
-        },
-        datum.value);
-}
 
 /// Returns whether the program has anything but measurements that can make two shots differ.
 bool reads_shot_or_seed(const bytecode::Executable& executable) {
@@ -81,7 +70,7 @@ class FaultCheck final : FindingsReader {
         return chosen;
     }
 
-    /// Nothing if the shot has the outputs that are expected.
+    /// Returns nothing if the shot has the outputs that are expected.
     std::optional<std::string> difference(const Shot& shot) const {
         const std::vector<Output> found = chosen_of(shot);
         const auto [has, lacks] = std::ranges::mismatch(found, *expected_);

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from hugrun import _core
+from hugrun import _checks, _core
 from hugrun._qec.coordinates import Coordinates, detector_labels
 from hugrun._qec.parities import Parity, Span
-from hugrun._qec.subject import Subject, Tags, stim_source_of, tags_of
+from hugrun._qec.subject import Subject, Tags, stim_source_of
 from hugrun._stim_circuit import annotations_of, text_of
 from hugrun._stim_observables import with_measured_observables
 from hugrun._stim_program import has_exclusive_errors
@@ -89,7 +89,7 @@ class Decodes:
         self.original: stim.Circuit | None = None
         if detectors is None:
             detectors = [DETECTORS] if DETECTORS in _core.output_tags(subject.compiled) else []
-        tags = tags_of("detectors", detectors), tags_of("observables", observables)
+        tags = _checks.tags("detectors", detectors), _checks.tags("observables", observables)
         source = stim_source_of(subject) if tags == ([], [OBSERVABLES]) else None
         self.has_detectors = bool(tags[0] or source)
         if source and source.decoder is not None and not any((subject.keywords.get("noise") or {}).values()):

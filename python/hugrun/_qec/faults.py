@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hugrun import _checks, _core
-from hugrun._qec.subject import Subject, Tags, tags_of
+from hugrun._qec.subject import Subject, Tags
 from hugrun._source import Source, envelope_of
 
 _ANY_NOISE = dict.fromkeys(["p_1q", "p_2q", "p_meas", "p_init"], 0.001)
@@ -83,7 +83,7 @@ def check_faults(
         **options: `args` and `platform` as for `Program.run`, and the keywords of `load`. The faults are
             those that `noise` allows: by default, all of `p_1q`, `p_2q`, `p_meas` and `p_init`.
     """
-    tags = tags_of("outputs", outputs), tags_of("discards", discards)
+    tags = _checks.tags("outputs", outputs), _checks.tags("discards", discards)
     subject = Subject.of(envelope_of(program, with_lines=True), {"noise": _ANY_NOISE, **options}, True)
     faults, paths, trials, discarded, harmful, not_covered, summary = subject.ask(
         _core.check_single_faults,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from hugrun import _checks, _core, _options
+from hugrun import _core, _options
 from hugrun._errors import Error
 from hugrun._load import compile_envelope
 from hugrun._plugin import registry_of
@@ -19,11 +19,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 Tags: TypeAlias = str | Iterable[str]
-
-
-def tags_of(name: str, tags: Tags) -> list[str]:
-    listed = [tags] if isinstance(tags, str) else _checks.several(name, tags)
-    return [_checks.text(f"a tag in {name}", tag) for tag in listed]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from hugrun._qec.coordinates import Coordinates
 from hugrun._qec.decodes import OBSERVABLES, Decodes
 from hugrun._qec.identity import Identifier, Identity
 from hugrun._qec.stats import Stats
-from hugrun._qec.subject import Subject, Tags, tags_of
+from hugrun._qec.subject import Subject, Tags
 from hugrun._source import Envelope, Source
 
 
@@ -75,7 +75,10 @@ def _plain(value: Any) -> Any:
 
 def prepare(task: Task, envelope: Envelope, identifier: Identifier) -> Prepared:
     metadata = json.loads(json.dumps(dict(_checks.by_name("metadata", task.metadata)), default=_plain))
-    observables, discards = tags_of("observables", task.observables), tags_of("discards", task.discards)
+    observables, discards = (
+        _checks.tags("observables", task.observables),
+        _checks.tags("discards", task.discards),
+    )
     if not observables:
         raise ValueError("a task needs the tag of an observable")
     of_run = {"noise": _checks.by_name("noise", task.noise), "args": task.args, "platform": task.platform}
@@ -101,7 +104,7 @@ def prepare(task: Task, envelope: Envelope, identifier: Identifier) -> Prepared:
         decoder = "configured" if calls_decoder else "none"
     else:
         decoder = "pymatching" if task.decoder is None else task.decoder
-        detectors = None if task.detectors is None else tags_of("detectors", task.detectors)
+        detectors = None if task.detectors is None else _checks.tags("detectors", task.detectors)
         # These may be iterators, and are read twice.
         points = None if task.coordinates is None else _checks.several("coordinates", task.coordinates)
         coordinates = points and [_checks.several("a detector's coordinates", point) for point in points]

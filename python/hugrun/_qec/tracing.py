@@ -6,9 +6,9 @@ import logging
 import re
 from typing import TYPE_CHECKING, Any
 
-from hugrun import _core
+from hugrun import _checks, _core
 from hugrun._qec.coordinates import Coordinates, detector_labels
-from hugrun._qec.subject import Subject, Tags, stim_source_of, tags_of
+from hugrun._qec.subject import Subject, Tags, stim_source_of
 from hugrun._source import Source, envelope_of
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def circuit(
     """
     import stim
 
-    tags = tags_of("detectors", detectors), tags_of("observables", observables)
+    tags = _checks.tags("detectors", detectors), _checks.tags("observables", observables)
     subject = Subject.of(envelope_of(program, with_lines=True), options)
     text, notes, found, *_ = subject.ask(_core.trace_circuit, *tags, False)
     for note in notes:

@@ -1,0 +1,159 @@
+"""Running one shot again, to see what happened in it."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, overload
+
+from hugrun import _checks, _core, _options
+from hugrun._errors import Interrupted, RunError, Timeout, having
+from hugrun._program import Program
+from hugrun._source import Source, StrPath
+from hugrun._study import OF_STUDY, loaded, study
+
+Kind: TypeAlias = Literal["allocate", "gate", "fault", "measure", "reset", "free", "call", "output", "end"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """One thing that happened in a shot. `str` gives the line that the command prints."""
+
+    kind: Kind
+    name: str
+    """A gate, an op, a function, a tag, a fault such as "XZ" or "flip", or "return", "exit" or "panic"."""
+    qubits: tuple[int, ...]
+    value: Any = field(hash=False)
+    """A gate's angles in half-turns, what was measured, answered, output or returned, or a code."""
+    source: str | None
+    """`file:line`, if the program has source lines."""
+    cause: str | None = None
+    """What caused a fault."""
+    site: int | None = None
+    """Identifies the place in the shot at which a fault of the noise struck."""
+    stack: tuple[tuple[str, str | None], ...] = ()
+    """For a fault, the function and the source line of each call in progress, the innermost first."""
+    arguments: list[Any] | None = field(default=None, hash=False)
+    """The arguments of a call."""
+    message: str | None = None
+    """The message of an exit or a panic."""
+    _text: str = field(default="", repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def _event_of(line: str, text: str) -> Event:
+    fields = json.loads(line)
+    fields["qubits"] = tuple(fields["qubits"])
+    fields["stack"] = tuple(map(tuple, fields.get("stack", ())))
+    if "site" in fields:
+        fields["site"] = int(fields["site"], 16)
+    return Event(**fields, _text=text)
+
+
+class Trace(Sequence[Event]):
+    """The events of one shot, in order. `str` lists them, and a notebook draws them as a circuit."""
+
+    def __init__(self, traced: _core.ShotTrace, seed: int, shot: int) -> None:
+        self._traced = traced
+        self.seed = seed
+        self.shot = shot
+        self.events = [_event_of(line, text) for line, text in traced.lines()]
+        self.notes = traced.notes
+        """What you should know about this trace, such as how many faults were removed."""
+
+    @property
+    def faults(self) -> list[Event]:
+        """The faults of the noise. Given as `faults` to `trace`, they strike again."""
+        return [event for event in self.events if event.site is not None]
+
+    @property
+    def outputs(self) -> list[tuple[str, Any]]:
+        """The tag and the value of each output."""
+        return [(event.name, event.value) for event in self.events if event.kind == "output"]
+
+    def svg(self) -> str:
+        """Draws the shot as a circuit with its faults marked."""
+        return self._traced.svg()
+
+    _repr_svg_ = svg
+
+    @overload
+    def __getitem__(self, index: int) -> Event: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Event]: ...
+    def __getitem__(self, index: int | slice) -> Event | list[Event]:
+        return self.events[index]
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.events))
+
+    def __repr__(self) -> str:
+        return f"<Trace of shot {self.shot}, seed {self.seed}: events={len(self)}, faults={len(self.faults)}>"
+
+
+def _listed(faults: Iterable[Event | tuple[int, str]] | StrPath) -> list[tuple[int, str]]:
+    if isinstance(faults, str | os.PathLike):
+        return _core.read_faults(Path(faults).read_bytes(), os.fspath(faults))
+    listed = []
+    for fault in _checks.several("faults", faults):
+        if isinstance(fault, Event):
+            if fault.site is not None:
+                listed.append((fault.site, fault.name))
+        elif isinstance(fault, tuple | list) and len(fault) == 2:
+            listed.append(
+                (_checks.whole("a fault's site", fault[0]), _checks.text("a fault's name", fault[1]))
+            )
+        else:
+            raise TypeError(f"each of faults must be an event or a site and a name, not {fault!r}")
+    return listed
+
+
+@_options.takes(OF_STUDY, _options.OF_LOAD)
+def trace(
+    program: Source | Program,
+    /,
+    *,
+    seed: int,
+    shot: int = 0,
+    shrink: str | Iterable[str] = (),
+    discards: str | Iterable[str] = (),
+    faults: Iterable[Event | tuple[int, str]] | StrPath | None = None,
+    output: StrPath | None = None,
+    **options: Any,
+) -> Trace:
+    """Runs one shot again, without those before it, and returns all that happened in it.
+
+    A shot that panics is traced like any other. If the shot is stopped, the exception's `trace` has its
+    events so far. Raises `ValueError` if it is to be shrunk but does not fail, or fails without a fault.
+
+    Args:
+        program: A Guppy function, a package, the bytes of an envelope, a path, or what `load` returned.
+        seed: The seed of the run that the shot is from.
+        shot: The shot's index in that run.
+        shrink: Removes faults for as long as an output with one of these tags is not all zeros.
+        discards: While faults are removed, the outputs with these tags must stay all zeros.
+        faults: Lets only these faults strike: events of a trace, pairs of a site and a name, or a file of
+            the command's JSON lines.
+        output: A file to which the shot is drawn, in SVG.
+    """
+    tags = _checks.tags("shrink", shrink), _checks.tags("discards", discards)
+    which = {"seed": _checks.whole("seed", seed), "shot_offset": _checks.whole("shot", shot)}
+    listed = None if faults is None else _listed(faults)
+    program, keywords = loaded("trace()", program, options, OF_STUDY, with_lines=True)
+    traced, is_interrupted = study(program, _core.trace_shot, keywords | which, listed, *tags)
+    found = Trace(traced, which["seed"], which["shot_offset"])
+    if output is not None:
+        _core.replace_file(_checks.path("output", output), found.svg().encode())
+    if is_interrupted:
+        raise having(Interrupted(f"interrupted, after {len(found):,} events"), trace=found)
+    if traced.is_complete:
+        return found
+    if len(found) >= _core.most_trace_events:
+        raise having(RunError(f"the shot had not ended after {len(found):,} events"), trace=found)
+    raise having(Timeout(f"timed out at {keywords['timeout']:g} s, after {len(found):,} events"), trace=found)

@@ -1,0 +1,183 @@
+#include "runtime/analysis/count/count_tracer.hpp"
+
+#include "extension/fail.hpp"
+#include "runtime/analysis/count/resource_counter.hpp"
+#include "runtime/analysis/event_names.hpp"
+#include "runtime/analysis/tracer.hpp"
+
+namespace hugrun::analysis {
+namespace {
+
+using quantum::Readout;
+using vm::Opcode;
+
+/// A quick attempt is given up after about a tenth of a second of work.
+constexpr std::uint64_t kQuickMergePoints = 300'000;
+constexpr std::uint64_t kQuickBitSteps = 1'000'000;
+
+/// Returns, for each address, whether the code from there to its function's return may do anything that
+/// counts.
+std::vector<bool> find_code_that_counts(const vm::Executable& program) {
+    std::vector<bool> counts(program.code.size() + 1);
+    const auto leads_to_any = [&](vm::Address address) -> bool {
+        const vm::Instruction& instruction = program.code[address];
+        const bool later = counts[address + 1];
+        switch (instruction.opcode) {
+            case Opcode::Qubit:
+            case Opcode::Gate:
+            case Opcode::Measure:
+            case Opcode::CallIndirect: return true;
+            case Opcode::Native:
+                return later || program.natives[instruction.d].effect >= bytecode::Effect::External;
+            case Opcode::Call: return later || counts[program.functions[instruction.d].entry];
+            case Opcode::Return:
+            case Opcode::Exit:
+            case Opcode::Panic: return false;
+            case Opcode::Jump: return counts[instruction.d];
+            case Opcode::Switch:
+                return std::ranges::any_of(std::span(program.operands).subspan(instruction.b, instruction.c),
+                                           [&](vm::Address target) -> bool { return counts[target]; });
+            default: return later || (is_conditional_jump(instruction.opcode) && counts[instruction.d]);
+        }
+    };
+    for (bool has_changed = true; std::exchange(has_changed, false);) {
+        for (auto address = static_cast<vm::Address>(program.code.size()); address-- > 0;) {
+            if (!counts[address] && leads_to_any(address)) counts[address] = has_changed = true;
+        }
+    }
+    return counts;
+}
+
+/// Counts the operations of one shot, and checks that every outcome leads to those same operations.
+class CountTracer final : public Tracer, quantum::OperationListener {
+  public:
+    CountTracer(const vm::Environment& environment, Effort effort)
+        : Tracer(environment, true),
+          effort_(effort),
+          counter_(interpreter_.group().lanes, environment.simulation.platform),
+          functions_(program_),
+          leads_to_counts_(effort == Effort::Full ? find_code_that_counts(program_) : std::vector<bool>()) {
+        processor().listener = this;
+    }
+
+    ResourceCounts run() {
+        follow_all_sides();
+        counter_.finish_group();
+        ResourceCounts counts = counter_.totals.counts();
+        if (has_assumed_ones_) {
+            counts.notes.emplace_back(
+                "the count of Rxy is an upper bound: a measurement that keeps its qubit needs one only if it "
+                "reports 1");
+        }
+        return counts;
+    }
+
+  private:
+    void require_all_shots() {
+        if (bits_.either_exactly(cursor_.guard, panicked_) != kTrue)
+            fail(Code::NotExpressible, "only some outcomes lead to this operation");
+    }
+
+    /// Returns whether nothing that the running side may still do matters.
+    bool is_done() const {
+        const auto may_count = [&](const vm::Side::Frame& frame) -> bool {
+            return leads_to_counts_[frame.call + 1];
+        };
+        return effort_ == Effort::Full && !leads_to_counts_[side_.next] &&
+               std::ranges::none_of(std::span(side_.frames).first(side_.depth), may_count);
+    }
+
+    void start_group() override { counter_.start_group(); }
+    void allocated(Qubit qubit) override {
+        require_all_shots();
+        counter_.allocated(qubit);
+    }
+    void applying(const quantum::Request& gate, bool /*restores_outcome*/) override {
+        const bool is_assumed = applies_to_some_ && effort_ == Effort::Full;
+        if (!is_assumed) require_all_shots();
+        has_assumed_ones_ |= is_assumed;
+        counter_.applying(gate, applies_to_some_);
+    }
+    void measured(Qubit qubit, Readout readout, const lanes::Cell& reported) override {
+        require_all_shots();
+        counter_.measured(qubit, keeps_qubit() ? Readout::MeasureKeep : readout, reported);
+    }
+    /// The tracer runs a measurement that keeps its qubit as one that resets it, and then X.
+    bool keeps_qubit() const {
+        const vm::Instruction& instruction = program_.code[side_.next];
+        return instruction.opcode == Opcode::Measure &&
+               static_cast<Readout>(instruction.d) == Readout::MeasureKeep;
+    }
+    void count_call(const std::string& function) {
+        require_all_shots();
+        counter_.called(function);
+    }
+
+    Bit measure(Qubit qubit, Readout readout, Word position) override {
+        processor().measure(qubit, readout, position);
+        if (readout == Readout::Free || readout == Readout::Reset) return kFalse;
+        return symbols_.new_measurement();
+    }
+    void record_output(std::uint32_t /*site*/, std::span<const Word> /*values*/) override {}
+    void call_module(const ModuleCall& call, std::span<const vm::Register> /*arguments*/) override {
+        count_call(functions_.of_module(call.context.first, call.module, call.lookup));
+    }
+    void read_module(Context /*context*/, std::span<const vm::Register> results) override {
+        for (const vm::Register where : results)
+            at(where) = words_.all(symbols_.unknown("a module's answer"));
+    }
+    void call_plugin(const bytecode::Native& native) override { count_call(native.name); }
+
+    void end(Ending /*ending*/, const bytecode::Panic* panic) override {
+        if (panic == nullptr || has_guessed_) return;
+        panicked_ = bits_.either_exactly(panicked_, cursor_.guard);
+        if (effort_ == Effort::Quick || panicked_ == kTrue)
+            fail(Code::NotExpressible, "the program panics with code {}: {}", panic->code,
+                 printable(panic->message));
+    }
+    std::optional<bool> decide(Bit /*condition*/, std::optional<bool> /*advice*/) override {
+        if (!is_done()) return std::nullopt;
+        has_guessed_ = true;
+        return false;
+    }
+    bool arrive_at_merge_point() override {
+        if (effort_ == Effort::Quick &&
+            (++merge_points_ > kQuickMergePoints || bits_.steps_taken() > kQuickBitSteps))
+            fail(Code::LimitExceeded, "following all outcomes takes too long");
+        return !is_done();
+    }
+
+    Effort effort_;
+    ResourceCounter counter_;
+    FunctionNames functions_;
+    std::vector<bool> leads_to_counts_;
+    /// The shots that have panicked.
+    Bit panicked_ = kFalse;
+    /// Whether an outcome has been chosen at will, after which a panic means nothing.
+    bool has_guessed_ = false;
+    bool has_assumed_ones_ = false;
+    std::uint64_t merge_points_ = 0;
+};
+
+}  // namespace
+
+ResourceCounts count_without_simulating(const Program& program, const RunOptions& options, Effort effort) {
+    static const std::atomic<bool> never = false;
+    const vm::Executable& executable = program.executable();
+    SimulationOptions simulation;
+    simulation.simulator = Simulator::Coinflip;
+    simulation.platform = options.simulation.platform;
+    simulation.qubit_limit = options.simulation.qubit_limit;
+    const vm::Environment environment{executable,
+                                      simulation,
+                                      0,
+                                      bytecode::parse_arguments(executable.parameters, options.arguments),
+                                      std::vector(executable.outputs.size(), false),
+                                      options.stop != nullptr ? *options.stop : never};
+    ResourceCounts counts = CountTracer(environment, effort).run();
+    counts.shots = options.shots;
+    counts.is_sampled = false;
+    return counts;
+}
+
+}  // namespace hugrun::analysis

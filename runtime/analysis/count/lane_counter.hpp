@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/analysis/count/totals.hpp"
+#include "runtime/lanes/mask.hpp"
+
+namespace hugrun::analysis {
+
+/// Keeps a count for each lane of a group. The counts are bit-sliced, so adding to the lanes of a mask costs
+/// about what a gate on them does.
+class LaneCounter {
+  public:
+    /// Sets every count to zero, for a group of this many lanes.
+    void start(std::uint32_t size);
+    void add_to_all(std::uint64_t amount) { common_ += amount; }
+    void add(const lanes::Mask& mask, std::uint64_t amount);
+
+    Totals totals() const;
+
+  private:
+    std::size_t words() const { return (size_ + 63) / 64; }
+    /// Returns the largest or the smallest number that the planes spell in any lane.
+    std::uint64_t extreme(bool is_largest) const;
+
+    std::uint32_t size_ = 0;
+    /// A lane's count is this plus the number whose bit p it has in plane p.
+    std::uint64_t common_ = 0;
+    std::vector<std::vector<Word>> planes_;
+    std::vector<Word> carries_;
+};
+
+}  // namespace hugrun::analysis
