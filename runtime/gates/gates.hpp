@@ -1,12 +1,12 @@
-#pragma once
-
-// runtime/gates: What the gates are, apart from any simulator.
+// runtime/gates: what the gates are, apart from any simulator.
 //
 // Start with `Gate`, the row that describes one gate, and the table in gates.cpp. pauli.hpp has qubits and
 // Paulis, and clifford.hpp recognises Clifford gates from their matrices, whatever their names or angles.
 //
 // To add a gate, add its `GateId` and its row. The op of that name, the simulators, the modifiers and noise
 // all work from the row.
+
+#pragma once
 
 #include <array>
 #include <optional>

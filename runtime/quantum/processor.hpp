@@ -1,10 +1,11 @@
-#pragma once
-
-// runtime/quantum: The processor, which runs a program's quantum operations for the active lanes.
+// runtime/quantum: the processor, which runs a program's quantum operations for the active lanes.
 //
 // Start with `Processor`. processor.cpp takes a gate through the modifiers and the noise model to the frames
 // and the state, and chooses the simulator. measurement.cpp has allocations, measurements and resets, and
-// state_outputs.cpp what users may see of a state.
+// state_outputs.cpp what users may see of a state. fallback.hpp says when `auto` starts a group again on
+// another simulator, and modifiers.hpp keeps the controls and daggers that are in force.
+
+#pragma once
 
 #include "runtime/base/handles.hpp"
 #include "runtime/noise/sampler.hpp"

@@ -1,12 +1,13 @@
-#pragma once
-
-// runtime/states: The simulators, each a kind of `State` in a folder of its own.
+// runtime/states: the simulators, each a kind of `State` in a folder of its own.
 //
 // Start with `State` below. context.hpp has what a state may use of its group, frames.hpp the Pauli frames,
 // and kinds.cpp the table of simulators, in the order in which `auto` tries them.
 //
 // To add a simulator, derive from `State` in a new folder, and add its row to kinds.cpp and its value to the
 // public enum `Simulator`. The flag, the Python keyword and the tests in tests/runtime/states follow the row.
+// `auto` uses it if the row can take over the state of an earlier kind.
+
+#pragma once
 
 #include <functional>
 #include <memory>

@@ -35,7 +35,9 @@ def test_t_gates_on_steane_blocks_give_the_exact_distribution(shared, answers, b
     values = result.column("logical") @ (1 << np.arange(blocks))
     assert_distribution(values.tolist(), dict(enumerate(answers[name]["logical"])))
     for tag in "tries", "fixes":
-        assert abs(result.column(tag).mean() - answers[name][tag]) < 5 * result.column(tag).std() / math.sqrt(shots)
+        assert abs(result.column(tag).mean() - answers[name][tag]) < 5 * result.column(tag).std() / math.sqrt(
+            shots
+        )
 
 
 @pytest.mark.parametrize("name", ["hidden_shift_16", "hidden_shift_48", "hidden_shift_64"])
@@ -59,7 +61,9 @@ def test_a_t_gate_beside_a_wide_state_costs_one_qubit(hugrun, shared):
 
 @pytest.fixture(scope="module")
 def teleported():
-    return hugrun.load(imported(EXAMPLE / "teleported_t.py").main, modules={"steane.cu": EXAMPLE / "steane.cu"})
+    return hugrun.load(
+        imported(EXAMPLE / "teleported_t.py").main, modules={"steane.cu": EXAMPLE / "steane.cu"}
+    )
 
 
 @pytest.mark.parametrize("count", [1, 3, 4])
@@ -170,8 +174,12 @@ WIDE = """
 
 
 def test_a_qubit_of_a_wide_state_can_be_output(hugrun, tmp_path):
-    body = "alone = qubit(); h(alone); t(alone); state_output('psi', alone); discard(alone); discard_array(qs)"
-    [[(_, [(probability, amplitudes)])]] = shots_of(hugrun, compiled(tmp_path, IMPORTS + WIDE.replace("BODY", body)))
+    body = (
+        "alone = qubit(); h(alone); t(alone); state_output('psi', alone); discard(alone); discard_array(qs)"
+    )
+    [[(_, [(probability, amplitudes)])]] = shots_of(
+        hugrun, compiled(tmp_path, IMPORTS + WIDE.replace("BODY", body))
+    )
     assert probability == pytest.approx(1)
     assert np.allclose(amplitudes, [[0.5**0.5, 0], [0.5, 0.5]])
 
@@ -206,5 +214,7 @@ MEMORY = """
 
 
 def test_single_faults_are_tried_in_a_wide_program_with_t_gates(hugrun, tmp_path):
-    done = hugrun("faults", compiled(tmp_path, IMPORTS + MEMORY), "--noise", "p_2q=0.001", "--tag", "logical", status=1)
+    done = hugrun(
+        "faults", compiled(tmp_path, IMPORTS + MEMORY), "--noise", "p_2q=0.001", "--tag", "logical", status=1
+    )
     assert "logical" in done.stdout and "NOT covered" not in done.stdout + done.stderr
