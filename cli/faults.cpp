@@ -13,7 +13,8 @@ struct Flags {
 ExitStatus check_faults(const Flags& flags) {
     const RunOptions run = flags.program.run.options();
     FaultCheckOptions options = flags.check;
-    if (flags.program.run.is_given("noise")) options.noise = run.simulation.noise;
+    if (flags.program.run.is_given("noise") || run.simulation.noise.model)
+        options.noise = run.simulation.noise;
     options.platform = run.simulation.platform;
     options.arguments = run.arguments;
     options.threads = run.threads;

@@ -21,6 +21,14 @@ void report_decoders(const RunSummary& summary) {
     }
 }
 
+std::string describe(const ShotDurations& durations) {
+    const auto& [shots, total, shortest, longest] = durations;
+    const std::string range =
+        shortest < longest ? fmt::format(" on average, from {:.4g} to {:.4g} s", shortest, longest) : "";
+    return fmt::format("by the noise model's times, a shot would take {:.4g} s{}",
+                       total / static_cast<double>(shots), range);
+}
+
 ExitStatus run_shots(const Program& program, RunOptions options, const StopCondition& stop,
                      const Flags& flags) {
     const std::unique_ptr<ShotWriter> writer = make_shot_writer(flags.format);
@@ -40,6 +48,7 @@ ExitStatus run_shots(const Program& program, RunOptions options, const StopCondi
     if (summary.fidelity)
         tell(fmt::format("note: truncation kept a fidelity of about {:.8g}", *summary.fidelity));
     for (const std::string& note : summary.notes) tell("note: " + note);
+    if (summary.durations.shots > 0) tell("note: " + describe(summary.durations));
     if (flags.divergence) tell(describe_divergence(summary));
     report_decoders(summary);
     if (panicked) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/hand_over.hpp"
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
 #include "extension/spelling.hpp"
+#include "hugrun/graph/package.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -35,7 +37,9 @@ std::size_t read(const Option&, const option::Choice& type, const std::string& t
     return std::ranges::find(type.names, text) - type.names.begin();
 }
 
-std::string read(const Option&, const option::Text&, const std::string& text) { return text; }
+std::string read(const Option&, const option::Text& type, const std::string& text) {
+    return type.may_name_file ? rereadable(text, Limits().bytes) : text;
+}
 
 Texts read(const Option&, const option::Texts&, const Texts& texts) { return texts; }
 

@@ -22,6 +22,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 from hugrun._decoders import Config, SinterDecoder
 from hugrun._device import Device
 from hugrun._expectations import Observables
+from hugrun._noise_model import NoiseModel
 from hugrun._plugin import Definition, Plugin
 from hugrun._source import StrPath
 """

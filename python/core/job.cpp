@@ -91,6 +91,11 @@ void bind_job(nb::module_& module) {
                          for (const std::string& note : summary.notes) notes.append(to_str(note));
                          return notes;
                      })
+        .def_prop_ro("durations",
+                     [](const RunSummary& summary) {
+                         const auto& [shots, total, shortest, longest] = summary.durations;
+                         return nb::make_tuple(shots, total, shortest, longest);
+                     })
         .def("divergence", [](const RunSummary& summary) { return to_str(describe_divergence(summary)); });
     nb::class_<Job>(module, "Job")
         .def(nb::init<const Program&, const RunOptions&, Shots::Tags>(), nb::arg(), nb::arg(),

@@ -68,6 +68,15 @@ void set_rows(RunOptions& options, const std::string& name,
     options.shot_arguments[name] = std::vector<Value>(rows.data(), rows.data() + rows.size());
 }
 
+/// The durations are in nanoseconds, in the order of `NativeOp::Kind` from `Reset` on.
+void set_error_model(SimulationOptions& simulation, std::string library, std::vector<std::string> arguments,
+                     const std::vector<std::uint64_t>& durations) {
+    ErrorModelPlugin& plugin =
+        simulation.error_model.emplace(ErrorModelPlugin{std::move(library), std::move(arguments)});
+    for (auto kind = static_cast<unsigned>(NativeOp::Kind::Reset); const std::uint64_t duration : durations)
+        plugin.nanoseconds[static_cast<NativeOp::Kind>(kind++)] = duration;
+}
+
 void bind_table(nb::module_& module) {
     nb::class_<Option>(module, "Option")
         .def_ro("keyword", &Option::keyword)
@@ -91,6 +100,8 @@ void bind_table(nb::module_& module) {
 void bind_options(nb::module_& module) {
     nb::class_<Device>(module, "Device").def_ro("card", &Device::card);
     module.def("parse_device", [](const std::string& name) { return parse_device(name); });
+    module.def("noise_model_json",
+               [](const std::string& source) { return to_json(*load_noise_model(source)); });
     module.attr("device_names") = std::string(kDeviceNames);
     nb::class_<ModuleOptions>(module, "ModuleOptions")
         .def_rw("files", &ModuleOptions::files)
@@ -104,6 +115,7 @@ void bind_options(nb::module_& module) {
         .def_rw("entry", &CompileOptions::entry)
         .def_rw("modules", &CompileOptions::modules);
     nb::class_<SimulationOptions>(module, "Simulation")
+        .def("set_error_model", set_error_model)
         .def("set_replay", [](SimulationOptions& simulation, std::vector<bool> outcomes, bool then_measure) {
             simulation.replay = Replay{std::move(outcomes), then_measure};
         });

@@ -67,9 +67,10 @@ class Archive {
     void visit(DecoderCall& call) {
         (*this)(call.shot, call.function, call.arguments, call.result, call.decode);
     }
+    void visit(ShotDurations& times) { static_cast<Derived&>(*this).bytes(&times, sizeof times); }
     void visit(RunSummary& run) {
         (*this)(run.simulator, run.largest_group, run.divergences, run.decoders, run.decoder_log,
-                run.fidelity);
+                run.fidelity, run.durations);
     }
     void visit(Shots::Site& site) { (*this)(site.tag, site.kind, site.length); }
     void visit(Shots::Rows& rows) { (*this)(rows.site, rows.places, rows.bytes, rows.others); }
@@ -121,6 +122,7 @@ RunSummary join_summaries(std::span<const std::string_view> saved) {
             whole.simulator = quantum::later_of(*part.simulator, whole.simulator.value_or(*part.simulator));
         if (part.fidelity) whole.fidelity = std::min(*part.fidelity, whole.fidelity.value_or(1));
         whole.largest_group = std::max(whole.largest_group, part.largest_group);
+        whole.durations.add(part.durations);
         for (const Divergence& more : part.divergences) {
             auto total = std::ranges::find(whole.divergences, more.place, &Divergence::place);
             if (total == whole.divergences.end()) total = whole.divergences.insert(total, {more.place});

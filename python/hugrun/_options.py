@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
-from hugrun import _checks, _core
+from hugrun import _checks, _core, _noise_model
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -67,6 +67,8 @@ def checked_value(row: _core.Option, value: Any) -> Any:
             return _checks.one_of(name, value.lower() if is_known else value, {n: n for n in row.names})
         case "switch":
             return bool(value)
+        case "text" if row.python_type == "NoiseModel":
+            return _noise_model.json_of(value)
         case "text":
             return value if row.python_type else _checks.text(name, value)
         case "texts":

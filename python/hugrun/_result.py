@@ -6,7 +6,7 @@ import json
 import operator
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
 from hugrun import _checks, _core, _decoder_report
 
@@ -51,6 +51,14 @@ def _label(outcome: Outcome) -> str:
     return " ".join(f"{tag}={spelt(value)}" for tag, value in outcome) or "(no outputs)"
 
 
+class Duration(NamedTuple):
+    """How long a run's shots would take on the hardware, in seconds."""
+
+    mean: float
+    shortest: float
+    longest: float
+
+
 class Result(Sequence[Shot]):
     """A sequence of shots, each a list of `(tag, value)` in program order. Tags may repeat.
 
@@ -64,6 +72,8 @@ class Result(Sequence[Shot]):
         self._divergence = summary.divergence()
         self._decoders = _decoder_report.counts_of(summary)
         self._decoder_log = _decoder_report.log_of(summary)
+        timed, total, shortest, longest = summary.durations
+        self._duration = Duration(total / timed, shortest, longest) if timed else None
         self._shots = shots
         self._seed = seed
 
@@ -86,6 +96,11 @@ class Result(Sequence[Shot]):
     def divergence(self) -> str:
         """For people: where groups of shots parted, and what that cost."""
         return self._divergence
+
+    @property
+    def duration(self) -> Duration | None:
+        """How long the shots would take, by the times of the run's `noise_model`. It is None without one."""
+        return self._duration
 
     @property
     def decoders(self) -> list[_decoder_report.DecoderCounts]:

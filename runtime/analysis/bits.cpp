@@ -128,6 +128,26 @@ std::optional<std::vector<Bits::Variable>> Bits::terms(Bit bit) const {
     return found;
 }
 
+std::optional<std::vector<Bits::Variable>> Bits::terms_where_zero(
+    Bit bit, const std::function<bool(Variable)>& is_chosen) const {
+    const auto skip_chosen = [&](Bit part) {
+        while (!is_constant(part) && is_chosen(top(part))) part = given(part, top(part), false);
+        return part;
+    };
+    std::vector<Variable> found;
+    for (bit = skip_chosen(bit); !is_constant(bit);) {
+        const Bit low = skip_chosen(given(bit, top(bit), false));
+        const Bit high = skip_chosen(given(bit, top(bit), true));
+        if (high == negated(low)) {
+            found.push_back(top(bit));
+        } else if (high != low) {
+            return std::nullopt;
+        }
+        bit = low;
+    }
+    return found;
+}
+
 std::vector<Bits::Variable> Bits::support(Bit bit) const {
     std::vector<Variable> found;
     std::unordered_set<std::uint32_t> seen = {0};

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -77,6 +78,9 @@ class Bits {
     std::optional<Derivation> derivation(Bit bit) const;
     /// Returns the variables, newest first, if the bit is their sum or its negation.
     std::optional<std::vector<Variable>> terms(Bit bit) const;
+    /// Does what `terms` does, for the bit as it is where the chosen variables are all 0.
+    std::optional<std::vector<Variable>> terms_where_zero(
+        Bit bit, const std::function<bool(Variable)>& is_chosen) const;
     /// Returns all the variables that the bit depends on.
     std::vector<Variable> support(Bit bit) const;
     /// Returns the highest variable of a bit that is not constant.

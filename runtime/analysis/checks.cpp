@@ -55,7 +55,8 @@ void Checks::catch_up() {
         if (step.kind == Step::Kind::Reset) state_.reset(a);
         if (step.kind != Step::Kind::Measure) continue;
         const bool is_misread = std::ranges::count(route_.misread, outcomes_.size()) > 0;
-        outcomes_.push_back(is_misread ? negated(state_.measure(a)) : state_.measure(a));
+        const Bit outcome = step.is_herald ? kFalse : state_.measure(a);
+        outcomes_.push_back(is_misread ? negated(outcome) : outcome);
     }
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "extension/fail.hpp"
+#include "runtime/analysis/inventory.hpp"
 #include "runtime/analysis/layers.hpp"
+#include "runtime/analysis/leaks.hpp"
 #include "runtime/analysis/noiseless.hpp"
 #include "runtime/analysis/non_clifford.hpp"
 #include "runtime/analysis/rejected_faults.hpp"
@@ -140,7 +142,7 @@ class Writer {
             const std::string instruction = instruction_for(chances, site.is_pair());
             if (instruction.empty()) continue;
             layers_.add_noise(instruction, std::span(site.qubits).first(site.channel.qubits()),
-                              site.source == Source::BeforeGate);
+                              site.comes_before());
         }
         for (const auto& [qubit, flip] : gap.flips) {
             const Parity x = *symbols_.parity(flip.x);
@@ -194,6 +196,7 @@ class Writer {
             case Step::Kind::Reset: return layers_.add_gate("R", first);
             case Step::Kind::Measure: {
                 const bool is_exact = rejected_.misreadings.contains(measured_++) || step.misreading == 0;
+                if (step.is_herald) return layers_.add_measurement("MR", first[0]);
                 return layers_.add_measurement(is_exact ? "M" : with_probability("M", step.misreading),
                                                first[0]);
             }
@@ -226,12 +229,21 @@ class Writer {
     std::uint32_t measured_ = 0;
 };
 
+/// Leaves only Paulis in the timeline's noise, and returns a note on each approximation.
+std::vector<std::string> approximate(CircuitTracer& tracer) {
+    std::vector<std::string> notes = tracer.approximations();
+    for (std::string& note : replace_leaks(tracer.timeline)) notes.push_back(std::move(note));
+    return notes;
+}
+
 Circuit whole_circuit(const vm::Environment& environment, const CircuitOptions& options) {
     CircuitTracer tracer(environment, std::nullopt);
     tracer.timeline.takes_non_clifford = options.allows_non_clifford;
     tracer.run();
     require_parities_as_conditions(tracer.timeline);
+    const std::vector<std::string> notes = approximate(tracer);
     Circuit circuit = Writer(tracer.timeline, options, {}).write();
+    circuit.notes.insert(circuit.notes.end(), notes.begin(), notes.end());
     if (tracer.reads_corrections)
         circuit.notes.emplace_back("this is what the program does when its decoders ask for no correction");
     return circuit;
@@ -241,8 +253,10 @@ Circuit circuit_for_decoder(const vm::Environment& environment, const CircuitOpt
     const AcceptedRun run = trace_accepted_run(environment);
     const Timeline& timeline = run.trace->timeline;
     require_parities_as_conditions(timeline);
+    const std::vector<std::string> notes = approximate(*run.trace);
     const RejectedFaults rejected = find_rejected_faults(run);
     Circuit circuit = Writer(timeline, options, rejected).write();
+    circuit.notes.insert(circuit.notes.end(), notes.begin(), notes.end());
     circuit.left_out = run.trace->left_out;
     circuit.checks = rejected.parities;
     if (!circuit.checks.empty())
@@ -258,6 +272,7 @@ Circuit trace_circuit(const Program& program, const CircuitOptions& options) {
     const SimulationOptions simulation{
         .simulator = Simulator::Coinflip, .platform = options.platform, .noise = options.noise};
     quantum::check(simulation);
+    analysis::check_latencies(executable, options.noise);
     if (options.noise.p_leak > 0) fail(Code::NotExpressible, "Stim has no leakage, so p_leak must be 0");
     std::vector<std::string> tags = options.detectors;
     tags.insert(tags.end(), options.observables.begin(), options.observables.end());

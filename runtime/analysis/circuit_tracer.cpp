@@ -3,6 +3,7 @@
 #include "extension/fail.hpp"
 #include "runtime/analysis/inventory.hpp"
 #include "runtime/decoders/cudaq_qec.hpp"
+#include "runtime/ops/latency.hpp"
 
 namespace hugrun::analysis {
 
@@ -10,7 +11,8 @@ CircuitTracer::CircuitTracer(const vm::Environment& environment, std::optional<R
     : Tracer(environment, route.has_value()),
       route(std::move(route)),
       timeline(symbols_),
-      modules_(modules_of(program_, modules::Dialect::Gpu)) {
+      modules_(modules_of(program_, modules::Dialect::Gpu)),
+      wasm_modules_(modules_of(program_, modules::Dialect::Wasm)) {
     if (this->route) checks.emplace(timeline, *this->route);
     bits_.keeps_derivations = this->route && !this->route->sites.empty();
     processor().recorder = &timeline;
@@ -41,7 +43,11 @@ void CircuitTracer::record_output(std::uint32_t site, std::span<const Word> valu
 }
 
 void CircuitTracer::call_module(const ModuleCall& call, std::span<const vm::Register> arguments) {
-    if (call.context.first == modules::Dialect::Wasm) {
+    const bool is_wasm = call.context.first == modules::Dialect::Wasm;
+    ops::start_latency(environment_.simulation.noise, processor().clocks(),
+                       {*(is_wasm ? wasm_modules_ : modules_), call.context.second, call.module, call.lookup},
+                       [&] { return make_plain(arguments[0]); });
+    if (is_wasm) {
         answers_[call.context] = symbols_.unknown("a WebAssembly module's answer");
         return;
     }
@@ -73,6 +79,7 @@ void CircuitTracer::call_module(const ModuleCall& call, std::span<const vm::Regi
 }
 
 void CircuitTracer::read_module(Context context, std::span<const vm::Register> results) {
+    ops::finish_latency(processor().clocks(), context.first, context.second);
     for (const vm::Register where : results) at(where) = words_.all(answers_[context]);
 }
 

@@ -16,6 +16,9 @@ class CircuitTracer final : public Tracer {
     /// After `run` has thrown, returns the branch at which the shots had split, if they had.
     std::optional<CallStack> open_branch() const;
 
+    /// Returns a clause on each way in which the timeline's channels differ from the noise model.
+    std::vector<std::string> approximations() { return processor().faults().model().approximations; }
+
     const std::optional<Route> route;
     Timeline timeline;
     /// It is there if the route is.
@@ -28,6 +31,7 @@ class CircuitTracer final : public Tracer {
 
   private:
     Bit measure(Qubit qubit, quantum::Readout readout, Word position) override;
+    Bit herald(Qubit qubit) override { return timeline.measure(qubit, true); }
     void record_output(std::uint32_t site, std::span<const Word> values) override;
     void call_module(const ModuleCall& call, std::span<const vm::Register> arguments) override;
     void read_module(Context context, std::span<const vm::Register> results) override;
@@ -36,6 +40,7 @@ class CircuitTracer final : public Tracer {
     void require_mergeable(const Cursor& other) const override { timeline.require_mergeable(cursor_, other); }
 
     std::shared_ptr<const modules::Linked> modules_;
+    std::shared_ptr<const modules::Linked> wasm_modules_;
     /// Gives for each context the value of every bit that its module answers.
     std::map<Context, Bit> answers_;
 };

@@ -86,8 +86,9 @@ std::span<const quantum::Strike> FaultTracer::strikes(const quantum::Site& site)
     sites.push_back({site, symbols_.here()});
     if (sites.size() >> kSiteDigits != 0) fail(Code::LimitExceeded, "there are too many places for faults");
     bits_.usual_effort += 200;
-    if (site.source == Site::Source::Measurement) {
-        misread_ = where_fault_has(channel, 0, Pauli::X);
+    // The qubit has been measured by now, so a flip that came before that is a wrong reading too.
+    if (site.source == Site::Source::Measurement || (site.gate == nullptr && site.comes_before())) {
+        misread_ = bits_.either_exactly(misread_, where_fault_has(channel, 0, Pauli::X));
         return {};
     }
     for (unsigned i = 0; i < channel.qubits(); ++i) {

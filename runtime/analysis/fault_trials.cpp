@@ -33,6 +33,7 @@ std::vector<std::array<Pauli, 2>> faults_of(const Channel& channel) {
 
 FaultTrials::FaultTrials(const vm::Environment& environment)
     : places(environment.executable), runner_(environment, pool_), results_(environment.executable) {
+    runner_.processor().faults().twirl();
     runner_.processor().faults().script = this;
     // A loop with no gates in it has no sites to run out of.
     runner_.report_finished = [this](lanes::Lane /*finished*/) {

@@ -1,6 +1,12 @@
 #include "runtime/analysis/inventory.hpp"
 
+#include <set>
+
+#include "extension/fail.hpp"
+#include "extension/listing.hpp"
 #include "runtime/modules/contexts.hpp"
+#include "runtime/noise/hardware_noise.hpp"
+#include "runtime/ops/latency.hpp"
 
 namespace hugrun::analysis {
 
@@ -14,6 +20,22 @@ std::shared_ptr<const modules::Linked> modules_of(const bytecode::Executable& ex
             return {resources, &contexts->linked()};
     }
     return nullptr;
+}
+
+void check_latencies(const bytecode::Executable& executable, const Noise& noise) {
+    if (!noise.model || noise.model->function_latency.empty()) return;
+    std::set<std::string> names;
+    for (const modules::Dialect dialect : {modules::Dialect::Gpu, modules::Dialect::Wasm}) {
+        const std::shared_ptr<const modules::Linked> linked = modules_of(executable, dialect);
+        if (!linked) continue;
+        for (const modules::Lookup& lookup : linked->lookups) names.insert(ops::latency_name(lookup));
+    }
+    for (const auto& [name, seconds] : noise.model->function_latency) {
+        if (names.contains(name)) continue;
+        fail(Code::InvalidOption,
+             "the noise model has a latency for the function {}, but the program calls {}", printable(name),
+             names.empty() ? "no module" : printable(with_commas(names)));
+    }
 }
 
 }  // namespace hugrun::analysis

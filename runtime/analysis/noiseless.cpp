@@ -42,6 +42,8 @@ NoiselessShots::NoiselessShots(const Timeline& timeline) : timeline_(timeline) {
             const bool is_one = collapse(a, i);
             frames.clear(a);
             if (is_one) frames.flip(a, Pauli::X, lanes.active);
+        } else if (step.is_herald) {
+            outcomes_.emplace_back();
         } else if (step.kind == Step::Kind::Measure) {
             const Word reference = lanes::spread(collapse(a, i));
             for (const Word* flipped = frames.x(a); Word & word : outcomes_.emplace_back())

@@ -105,6 +105,7 @@ class Sweep {
         } else if (step.kind == Step::Kind::Reset) {
             first = {};
         } else if (step.kind == Step::Kind::Measure) {
+            if (step.is_herald) first = {};
             if (const auto reported = by_measurement_.extract(--measured_)) {
                 if (is_rejected(reported.mapped())) found_.misreadings.insert(measured_);
                 first.to_x = sum_of(first.to_x, reported.mapped());

@@ -46,6 +46,12 @@ class FaultCheck final : FindingsReader {
             fail(Code::InvalidOption, "the noise gives the program no fault to check");
         for (auto& [key, fault] : harmful_) report_.harmful.push_back(std::move(fault));
         std::ranges::stable_sort(report_.harmful, {}, &HarmfulFault::step);
+        const std::unique_ptr<quantum::NoiseModel> model =
+            quantum::make_noise_model(environment_.simulation, quantum::Detail::Paulis);
+        report_.notes = model->approximations;
+        if (model->leakage != quantum::NoiseModel::Leakage::None)
+            report_.notes.emplace_back(
+                "a leak is tried as each Pauli where it starts, so its later gates are not lost");
         return std::move(report_);
     }
 
@@ -249,7 +255,7 @@ class FaultCheck final : FindingsReader {
         const auto [entry, is_new] = harmful_.try_emplace({key_of(site), fault.paulis});
         if (!is_new && (!found.shot || entry->second.shot < found.shot)) return;
         HarmfulFault& harm = entry->second = std::move(found);
-        harm.is_before = site.source == Source::BeforeGate;
+        harm.is_before = site.comes_before();
         harm.step = fault.site;
         harm.place = places.frames(site.place);
         harm.operation = site.gate != nullptr             ? site.gate->name
@@ -324,7 +330,9 @@ std::string summarise(const FaultReport& report) {
     const std::string coverage = report.not_covered.empty()
                                      ? "all outcomes are covered"
                                      : "other outcomes are NOT covered, because " + report.not_covered;
-    return fmt::format("{} of {} did harm, on {} and in {}{}; {}", harmful,
+    std::string notes;
+    for (const std::string& note : report.notes) notes += "note: " + note + '\n';
+    return fmt::format("{}{} of {} did harm, on {} and in {}{}; {}", notes, harmful,
                        counted(report.faults, "single fault"), counted(report.paths, "fault-free path"),
                        counted(report.trials, "trial"), discarded, coverage);
 }

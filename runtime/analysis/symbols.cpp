@@ -23,8 +23,9 @@ Symbols::Origin Symbols::origin_of(Bits::Variable variable) const {
     return variable < origins_.size() ? origins_[variable] : Origin();
 }
 
-Bit Symbols::new_measurement() {
-    return outcomes_.emplace_back(new_variable({true, static_cast<std::uint32_t>(outcomes_.size())}));
+Bit Symbols::new_measurement(bool is_herald) {
+    return outcomes_.emplace_back(
+        new_variable({true, static_cast<std::uint32_t>(outcomes_.size()), is_herald}));
 }
 
 Bit Symbols::unknown(std::string_view what) {
@@ -47,13 +48,16 @@ Bit Symbols::stand_in_for(Bit bit) {
 }
 
 std::optional<std::uint32_t> Symbols::measurement(Bits::Variable variable) const {
-    const auto [is_measured, number] = origin_of(variable);
+    const auto [is_measured, number, is_herald] = origin_of(variable);
     return is_measured ? std::optional(number) : std::nullopt;
 }
 
 std::optional<Parity> Symbols::parity(Bit bit) const {
-    const std::optional<std::vector<Bits::Variable>> terms = is_lost(bit) ? std::nullopt : bits.terms(bit);
-    if (!terms) return std::nullopt;
+    if (is_lost(bit)) return std::nullopt;
+    std::optional<std::vector<Bits::Variable>> terms = bits.terms(bit);
+    if (!terms)
+        terms = bits.terms_where_zero(bit, [&](Bits::Variable each) { return origin_of(each).is_herald; });
+    if (!terms || (terms->empty() && !is_constant(bit))) return std::nullopt;
     Parity parity{.is_inverted = bits.evaluate(bit, [](Bits::Variable) { return false; })};
     for (const Bits::Variable variable : *terms) {
         const std::optional<std::uint32_t> number = measurement(variable);
@@ -75,7 +79,7 @@ std::string Symbols::obstacle(Bit bit) const {
     if (is_lost(bit)) return reasons_[reason_of(bit)];
     std::string list;
     for (std::size_t count = 0; const Bits::Variable variable : bits.support(bit)) {
-        const auto [is_measured, number] = origin_of(variable);
+        const auto [is_measured, number, is_herald] = origin_of(variable);
         if (!is_measured) return reasons_[number];
         if (count <= kMostListed)
             list += (count > 0 ? ", " : "") + (count < kMostListed ? std::to_string(number) : "...");

@@ -56,7 +56,7 @@ class Symbols {
     Places::Id here();
 
     /// Returns a variable for the outcome of the next measurement.
-    Bit new_measurement();
+    Bit new_measurement(bool is_herald);
     /// Returns a lost bit, for something other than measurements, which `what` names.
     Bit unknown(std::string_view what);
     /// Returns a new variable that stands for a bit which is lost, or too large to work with.
@@ -64,7 +64,8 @@ class Symbols {
 
     /// Returns why the bit is no parity of measurements, as a clause.
     std::string obstacle(Bit bit) const;
-    /// Returns nothing if there is an obstacle.
+    /// Returns nothing if there is an obstacle. A bit that is a parity wherever no herald fires counts as
+    /// that one, since a leaked qubit's reading is random anyway.
     std::optional<Parity> parity(Bit bit) const;
     Bit bit_of(const Parity& parity);
     /// Returns the measurement that a variable is the outcome of, if it is.
@@ -75,6 +76,7 @@ class Symbols {
         bool is_measured = false;
         /// The number of a measurement, or of a reason.
         std::uint32_t number = Bits::kTooIntricate;
+        bool is_herald = false;
     };
 
     Bit new_variable(Origin origin);

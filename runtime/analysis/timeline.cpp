@@ -11,7 +11,7 @@ using Kind = Step::Kind;
 
 bool are_alike(const Step& a, const Step& b) {
     return a.kind == b.kind && a.qubits == b.qubits && a.pauli == b.pauli && a.key == b.key &&
-           pauli_between(a.gate, b.gate).has_value();
+           a.is_herald == b.is_herald && pauli_between(a.gate, b.gate).has_value();
 }
 
 }  // namespace
@@ -96,11 +96,11 @@ void Timeline::flip(Pauli pauli, Qubit qubit) {
 
 void Timeline::reset(Qubit qubit) { add({.kind = Kind::Reset, .qubits = {qubit}}); }
 
-Bit Timeline::measure(Qubit qubit) {
+Bit Timeline::measure(Qubit qubit, bool is_herald) {
     const bool is_new = cursor_.next == steps.size();
-    add({.kind = Kind::Measure, .qubits = {qubit}});
+    add({.kind = Kind::Measure, .qubits = {qubit}, .is_herald = is_herald});
     std::vector<Bit>& outcome = steps[cursor_.next - 1].bits;
-    if (is_new) outcome = {symbols.new_measurement()};
+    if (is_new) outcome = {symbols.new_measurement(is_herald)};
     return outcome[0];
 }
 
@@ -109,13 +109,16 @@ std::span<const quantum::Strike> Timeline::strikes(const quantum::Site& site) {
         steps[cursor_.next - 1].misreading = site.channel.probability();
         return {};
     }
-    std::vector<Gap::Noise>& noise = gaps[cursor_.next].noise;
+    // A measurement's step is added before the processor visits the channels that come before it.
+    const bool precedes_last_step = site.gate == nullptr && site.comes_before();
+    std::vector<Gap::Noise>& noise = gaps[cursor_.next - (precedes_last_step ? 1 : 0)].noise;
     if (cursor_.guard == kTrue) {
         noise.push_back({site, kTrue, 0});
         return {};
     }
     for (Gap::Noise& other : noise) {
         if (other.site.qubits != site.qubits ||
+            other.site.channel.has_other_faults() != site.channel.has_other_faults() ||
             other.site.channel.pauli_probabilities() != site.channel.pauli_probabilities() ||
             bits_.both(other.guard, cursor_.guard, bits_.usual_effort) != kFalse)
             continue;

@@ -24,6 +24,9 @@ struct Step {
     std::vector<Bit> bits = {};
     /// The probability that a measurement reports the wrong bit.
     double misreading = 0;
+    /// Whether a measurement is only the report that the qubit just measured had leaked, and so 0 without
+    /// noise.
+    bool is_herald = false;
     /// Gates and resets that all shots reach together have no place.
     Places::Id place = 0;
     /// The latest branch, if only some shots had come here when the first did.
@@ -72,7 +75,7 @@ class Timeline final : public quantum::GateRecorder, public quantum::FaultScript
     void flip(quantum::Pauli pauli, Qubit qubit) override;
     void reset(Qubit qubit) override;
     std::span<const quantum::Strike> strikes(const quantum::Site& site) override;
-    Bit measure(Qubit qubit);
+    Bit measure(Qubit qubit, bool is_herald = false);
     /// Returns the step, which is an earlier side's if there is one.
     const Step& add(Step step);
 

@@ -40,6 +40,7 @@ Tracer::Tracer(const vm::Environment& environment, bool runs_dead_ends_first)
       runs_dead_ends_first_(runs_dead_ends_first),
       results_(program_) {
     interpreter_.set_observer(*this);
+    processor().faults().twirl();
 }
 
 void Tracer::follow_all_sides() {
@@ -127,6 +128,7 @@ bool Tracer::take_over(const Instruction& instruction) {
         case Opcode::Jump:
         case Opcode::Call:
         case Opcode::Alloc:
+        case Opcode::Await:
         case Opcode::Qubit: return false;
         case Opcode::Switch: return needs_plain({&instruction.a, 1});
         case Opcode::CallIndirect: return needs_plain(program_.operands_of(instruction).first(1));
@@ -229,7 +231,10 @@ void Tracer::measure(const Instruction& instruction) {
     const Word position = at(instruction.c);
     const Bit outcome = measure(qubit, keeps ? Readout::MeasureReset : readout, position);
     at(instruction.a) = words_.from_bit(outcome);
+    if (readout == Readout::MeasureLeaked && processor().faults().has_leakage())
+        at(instruction.a) = words_.choose(herald(qubit), 2, at(instruction.a));
     if (!keeps) return;
+    processor().wait_for_results();
     // The qubit is prepared again in the state that was reported.
     const Bit guard = std::exchange(cursor_.guard, guards_by(outcome)[1]);
     applies_to_some_ = true;

@@ -53,6 +53,8 @@ class Tracer : vm::Observer {
 
     /// Has the processor measure, reset or free a qubit, and returns the bit that is reported.
     virtual Bit measure(Qubit qubit, quantum::Readout readout, Word position) = 0;
+    /// Returns whether the qubit that has just been measured is reported to have leaked.
+    virtual Bit herald(Qubit /*qubit*/) { return kFalse; }
     /// Is called for the output sites that the environment keeps.
     virtual void record_output(std::uint32_t site, std::span<const Word> values) = 0;
     virtual void call_module(const ModuleCall& call, std::span<const vm::Register> arguments) = 0;

@@ -28,6 +28,13 @@ class Handles {
         full_ = std::min<std::size_t>(full_, handle / 64);
     }
 
+    /// Returns how many are in use.
+    std::size_t count() const {
+        std::size_t total = 0;
+        for (const Word word : words_) total += std::popcount(word);
+        return total;
+    }
+
     void clear() {
         words_.clear();
         full_ = 0;

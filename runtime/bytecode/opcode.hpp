@@ -84,6 +84,8 @@ enum class Format : std::uint8_t {
     /* Measures, resets or frees the qubit r[b], as the quantum::Readout d says, and sets r[a] to the */     \
     /* outcome. r[c] is the position. */                                                                     \
     ROW(Measure, Direct, Random, 1, 2)                                                                       \
+    /* Marks where the program reads a measurement's result, which takes time under a noise model. */        \
+    ROW(Await, Direct, Classical, 0, 0)                                                                      \
     /* Runs natives[d], whose row has its effect. The list has its operands and then its c results. */       \
     ROW(Native, Listed, External, 0, 0)                                                                      \
     /* Calls functions[d]. The list has its arguments and then its results. The caller has c registers, */   \

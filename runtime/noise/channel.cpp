@@ -8,6 +8,16 @@ namespace hugrun::quantum {
 std::string to_string(const Fault& fault, unsigned qubits) {
     std::string letters;
     for (unsigned i = 0; i < qubits; ++i) letters += fault.leaks[i] ? 'L' : letter_of(fault.paulis[i]);
+    if (fault.returns[0] && fault.returns[1]) {
+        letters += ", both leaks end";
+    } else if (fault.returns[0] || fault.returns[1]) {
+        letters += qubits == 1        ? ", leak ends"
+                   : fault.returns[0] ? ", first leak ends"
+                                      : ", second leak ends";
+    }
+    if (fault.drops_gate) letters += ", gate lost";
+    if (fault.reading != Fault::Reading::Any)
+        letters += fault.reading == Fault::Reading::Zero ? " on 0" : " on 1";
     return letters;
 }
 
@@ -16,13 +26,17 @@ std::shared_ptr<Channel::Data> Channel::make_data(unsigned qubits, double probab
     auto data = std::make_shared<Data>(Data{qubits, lanes::Rate(probability), std::move(terms)});
     for (const auto& [fault, chance] : data->terms) {
         data->has_other_faults |= fault != Fault{fault.paulis};
-        data->pauli_probabilities[fault.pauli_code()] += chance;
+        const unsigned random = (fault.leaks[0] ? 3 : 0) | (fault.leaks[1] ? 12 : 0);
+        for (unsigned code = 0; code < 16; ++code) {
+            if (((code ^ fault.pauli_code()) & ~random) == 0)
+                data->pauli_probabilities[code] += chance / (1 << std::popcount(random));
+        }
     }
     return data;
 }
 
 Channel::Channel(unsigned qubits, std::vector<Term> terms) {
-    std::erase_if(terms, [](const Term& term) { return term.probability <= 0; });
+    std::erase_if(terms, [](const Term& term) { return !(term.probability > 0) || term.fault == Fault(); });
     if (terms.empty()) return;
     double total = 0;
     for (const Term& term : terms) total += term.probability;
@@ -33,6 +47,12 @@ Channel::Channel(unsigned qubits, std::vector<Term> terms) {
         data->bounds.push_back(static_cast<Word>(std::ceil(sum / total * 0x1p32 - 0.5)));
     }
     data_ = std::move(data);
+}
+
+double Channel::leak_probability(unsigned qubit) const {
+    double total = 0;
+    for (const auto& [fault, probability] : terms()) total += fault.leaks[qubit] ? probability : 0;
+    return total;
 }
 
 Channel Channel::depolarizing(unsigned qubits, double probability) {

@@ -13,10 +13,18 @@ namespace hugrun::quantum {
 
 /// One thing that can go wrong on one or two qubits. The default value does nothing.
 struct Fault {
+    enum class Reading : std::uint8_t { Any, Zero, One };
+
     /// The Pauli that each qubit gets. At a measurement, X flips the reported bit and leaves the qubit alone.
     std::array<Pauli, 2> paulis = {};
     /// Whether each qubit leaks.
     std::array<bool, 2> leaks = {};
+    /// Whether each qubit comes back if it has leaked. If it has not, it does not get its Pauli either.
+    std::array<bool, 2> returns = {};
+    /// Whether the gate that follows is lost.
+    bool drops_gate = false;
+    /// At a measurement, the true reading that the fault needs. It leaves the other alone.
+    Reading reading = Reading::Any;
 
     /// Returns the two Paulis as a number from 0 to 15, with the first qubit's in the low two bits.
     unsigned pauli_code() const {
@@ -29,7 +37,7 @@ struct Fault {
     friend auto operator<=>(const Fault&, const Fault&) = default;
 };
 
-/// Returns a letter for each qubit: its Pauli, or L if it leaks.
+/// Returns a letter for each qubit: its Pauli, or L if it leaks. Any other effect follows in words.
 std::string to_string(const Fault& fault, unsigned qubits);
 
 /// A list of faults on one or two qubits, with their probabilities. At most one of them strikes at a time.
@@ -46,7 +54,8 @@ class Channel {
 
     /// Makes the channel that never strikes.
     Channel() = default;
-    /// Terms with no probability are left out. The caller has checked that the rest add up to at most 1.
+    /// Terms with no probability or no effect are left out. The caller has checked that the rest add up to at
+    /// most 1.
     Channel(unsigned qubits, std::vector<Term> terms);
 
     /// With this probability, one of the 3 Paulis or of the 15 pairs strikes, and all are equally likely.
@@ -62,7 +71,8 @@ class Channel {
     /// Returns the probability that any fault strikes.
     double probability() const { return data_->rate.probability(); }
     const lanes::Rate& rate() const { return data_->rate; }
-    /// Returns the probability of each pair of Paulis, by `Fault::pauli_code`.
+    /// Returns the probability of each pair of Paulis, by `Fault::pauli_code`. A leak counts as I, X, Y or
+    /// Z, all equally likely.
     const std::array<double, 16>& pauli_probabilities() const { return data_->pauli_probabilities; }
 
     /// Given that a fault strikes, returns which one. `choice` is uniform over its 32 bits.
@@ -74,6 +84,8 @@ class Channel {
         return data.terms[index].fault;
     }
 
+    /// Returns the probability that this one of its qubits leaks.
+    double leak_probability(unsigned qubit) const;
     /// Whether any of its faults does more than apply Paulis.
     bool has_other_faults() const { return data_->has_other_faults; }
 

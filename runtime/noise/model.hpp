@@ -7,6 +7,10 @@
 // 3. The `FaultSampler` (sampler.hpp) visits those channels as the program runs. It draws their faults and
 //    puts them in the Pauli frames, so noise works on every simulator.
 //
+// There are two models: Selene's (selene_model.cpp) for `--noise`, and Helios's (helios_model.cpp) for
+// `--noise-model`, whose JSON hardware_noise.cpp reads. The second also keeps time, in `Clocks`. A plugin of
+// Selene's is code and not data, so the processor runs it apart from all this (error_plugin.hpp).
+//
 // The Stim circuit, the single-fault check and the other analyses give the sampler a `FaultScript`
 // (script.hpp), and so read the very channels that sampling does.
 //
@@ -31,6 +35,14 @@ inline constexpr Word kPositionsPerOp = 4 * lanes::kPositionsPerDraw;
 /// the positions from this offset on.
 inline constexpr Word kFirstChannelOffset = 2 * lanes::kPositionsPerDraw;
 
+/// Is added to the offset of an exposure's channel for the second qubit of a gate.
+inline constexpr Word kOffsetOfSecondExposure = lanes::kPositionsPerDraw;
+
+class KrausChannel;
+
+/// The lanes in which a channel's faults take effect. The last two leave out those that have lost the gate.
+enum class Condition : std::uint8_t { Always, NoneLeaked, SomeLeaked };
+
 /// A channel that a model has attached to an op.
 struct PlacedChannel {
     Channel channel;
@@ -40,6 +52,10 @@ struct PlacedChannel {
     unsigned operand = 0;
     /// See `Site::is_implied`.
     bool is_implied = false;
+    /// It is about all the qubits of the op.
+    Condition condition = Condition::Always;
+    /// Takes the place of `channel` in a list of the user's own. The processor runs these.
+    const KrausChannel* operators = nullptr;
 };
 
 /// Channels, in the order in which they act.
@@ -58,9 +74,35 @@ class PlacedChannels {
 };
 
 struct GateNoise {
-    PlacedChannels before;
-    PlacedChannels after;
+    PlacedChannels before = {};
+    PlacedChannels after = {};
+    /// The user's own channels, which act outside those above.
+    std::vector<PlacedChannel> attached_before = {};
+    std::vector<PlacedChannel> attached_after = {};
+    /// Whether the gate waits for its qubits and the controller, and takes time.
+    bool is_timed = false;
+    /// Whether its qubits must first get the Z errors that they have gathered.
+    bool ends_dephasing = false;
 };
+
+/// How long ops take, in nanoseconds.
+struct Timing {
+    Word one_qubit_gate;
+    /// A two-qubit gate takes this long for each batch of the qubits that are allocated.
+    Word two_qubit_gate;
+    Word qubits_per_batch;
+    Word measurement;
+    Word reset;
+    /// See `Clocks::start`.
+    bool batches_crosstalk;
+};
+
+/// The members of `Exposure`.
+enum class ExposureKind : std::uint8_t { Waiting, Dephasing, Crosstalk };
+
+/// An analysis that knows only Paulis asks for the second. Leaks are then still marked in the channels, but
+/// everything else is twirled, and no gate is lost.
+enum class Detail : std::uint8_t { Exact, Paulis };
 
 /// Says which channels act where. Each thread has a model of its own, so a model may cache its answers.
 class NoiseModel {
@@ -71,6 +113,8 @@ class NoiseModel {
         None,
         /// The gate acts, and the other qubit leaks too.
         Spreads,
+        /// The gate is lost.
+        DropsGates,
     };
 
     virtual ~NoiseModel() = default;
@@ -80,7 +124,11 @@ class NoiseModel {
     /// Returns the noise of a gate that is run whole. The answer lasts until the next call.
     virtual const GateNoise& at_gate(const Operation& operation) = 0;
 
-    /// If this is false, the two methods above are never called.
+    /// Returns the noise of a qubit that has had so much of an exposure, if the model has `timing`. The
+    /// answer lasts until the next call.
+    virtual const PlacedChannel& after_exposure(ExposureKind kind, Word amount);
+
+    /// If this is false, `needs_natives` and `at_gate` are never called.
     bool strikes_gates = false;
     /// These follow each allocation and reset.
     PlacedChannels after_reset;
@@ -90,10 +138,27 @@ class NoiseModel {
     Leakage leakage = Leakage::None;
     /// The probability that a leaked qubit reads 1, before the channels of `on_reading`.
     double leaked_reads_one = 0;
+    /// Whether any lane can lose a gate. Such a model runs every gate as its native gates.
+    bool drops_gates = false;
+
+    std::optional<Timing> timing;
+    /// A qubit turns about Z by this much for each nanosecond of its dephasing.
+    double coherent_half_turns = 0;
+    /// Z errors do not change an outcome, unless a channel turns the qubit first.
+    bool measurement_ends_dephasing = false;
+    /// The user's own channels.
+    std::vector<PlacedChannel> before_measurement;
+    std::vector<PlacedChannel> attached_after_reset;
+    /// Whether it has rotations or Kraus operators, which are not faults and which no script sees.
+    bool has_unsampled_noise = false;
+
+    /// For `Detail::Paulis`: a clause on each way in which the channels differ from the model.
+    std::vector<std::string> approximations;
 };
 
-/// Returns the model that the options ask for, which must have passed `check`.
-std::unique_ptr<NoiseModel> make_noise_model(const SimulationOptions& options);
+/// Returns the model that the options ask for, whose values must be in range. Throws `Error` if they ask for
+/// two.
+std::unique_ptr<NoiseModel> make_noise_model(const SimulationOptions& options, Detail detail = Detail::Exact);
 
 /// Throws `Error` for an option that is out of its range.
 void check(const SimulationOptions& options);

@@ -12,25 +12,66 @@ constexpr Word kLeakedReadingOffset = lanes::kPositionsPerDraw;
 constexpr Word kProgramPairOffset = kFirstChannelOffset + 2;
 constexpr Word kProgramSingleOffset = kFirstChannelOffset + 3;
 
+bool bit(const Word* row, lanes::Lane lane) { return (row[lane / 64] >> lane % 64 & 1) != 0; }
+
 std::array<Qubit, 2> qubits_of(const PlacedChannel& placed, std::array<Qubit, 2> of_op) {
     return placed.channel.qubits() == 2 ? of_op : std::array{of_op[placed.operand], kNoQubit};
 }
 
 }  // namespace
 
-FaultSampler::FaultSampler(const SimulationOptions& options, lanes::Draws& draws, Frames& frames)
-    : draws_(draws), frames_(frames), model_(make_noise_model(options)) {}
+FaultSampler::FaultSampler(const SimulationOptions& options, lanes::Lanes& lanes, lanes::Draws& draws,
+                           Frames& frames, Clocks& clocks, const Handles& qubits)
+    : options_(options),
+      lanes_(lanes),
+      draws_(draws),
+      frames_(frames),
+      clocks_(clocks),
+      qubits_(qubits),
+      model_(make_noise_model(options)) {}
+
+void FaultSampler::twirl() { model_ = make_noise_model(options_, Detail::Paulis); }
+
+void FaultSampler::start() {
+    frames_.start(has_leakage());
+    if (model_->timing) clocks_.start(lanes_, model_->timing->batches_crosstalk);
+    if (model_->drops_gates) dropped_.assign(lanes_.words(), 0);
+}
+
+bool FaultSampler::takes_effect(const Strike& strike, Condition condition, const Op& op) {
+    const auto& [lane, fault] = strike;
+    if (op.readings != nullptr)
+        return fault.reading != (bit(op.readings, lane) ? Fault::Reading::Zero : Fault::Reading::One);
+    if (condition == Condition::Always) return true;
+    if (model_->drops_gates && op.gate != nullptr && bit(dropped_.data(), lane)) return false;
+    bool has_leaked = false;
+    bool returns = false;
+    for (unsigned i = 0; i < 2 && op.qubits[i] != kNoQubit && has_leakage(); ++i) {
+        if (!bit(frames_.leaked(op.qubits[i]), lane)) continue;
+        has_leaked = true;
+        returns |= fault.returns[i];
+    }
+    const bool needs_return = fault.returns[0] || fault.returns[1];
+    return has_leaked == (condition == Condition::SomeLeaked) && returns == needs_return;
+}
 
 void FaultSampler::apply(const Strike& strike, std::array<Qubit, 2> qubits, Word* readings) {
     const auto& [lane, fault] = strike;
-    const Word bit = Word{1} << lane % 64;
+    const Word own = Word{1} << lane % 64;
     if (readings != nullptr) {
-        if (has_x(fault.paulis[0])) readings[lane / 64] ^= bit;
+        if (has_x(fault.paulis[0])) readings[lane / 64] ^= own;
         return;
     }
+    if (fault.drops_gate) dropped_[lane / 64] |= own;
     for (unsigned i = 0; i < 2 && qubits[i] != kNoQubit; ++i) {
+        // A leaked qubit stays in the state, where nothing can see it. The random Pauli that it comes back
+        // with makes it maximally mixed, as if it had been traced out.
+        if (fault.returns[i]) {
+            if (!bit(frames_.leaked(qubits[i]), lane)) continue;
+            frames_.leaked(qubits[i])[lane / 64] &= ~own;
+        }
         frames_.flip(qubits[i], fault.paulis[i], lane);
-        if (fault.leaks[i]) frames_.leaked(qubits[i])[lane / 64] |= bit;
+        if (fault.leaks[i]) frames_.leaked(qubits[i])[lane / 64] |= own;
     }
 }
 
@@ -45,9 +86,13 @@ void FaultSampler::strike_under_analysis(const PlacedChannel& placed, const Op& 
     const Site site{
         placed.channel, op.source,        qubits_of(placed, op.qubits), op.position + placed.offset,
         op.gate,        placed.is_implied};
-    const std::span<const Strike> strikes = script != nullptr ? script->strikes(site) : draw(site);
-    for (const Strike& strike : strikes) apply(strike, site.qubits, op.readings);
-    if (observer != nullptr) observer->struck(site, strikes);
+    effective_.clear();
+    for (const Strike& strike : script != nullptr ? script->strikes(site) : draw(site)) {
+        if (!takes_effect(strike, placed.condition, op)) continue;
+        apply(strike, site.qubits, op.readings);
+        effective_.push_back(strike);
+    }
+    if (observer != nullptr) observer->struck(site, effective_);
 }
 
 void FaultSampler::strike(const PlacedChannel& placed, const Op& op) {
@@ -57,8 +102,13 @@ void FaultSampler::strike(const PlacedChannel& placed, const Op& op) {
     if (hits.empty()) return;
     const auto [a, b] = qubits_of(placed, op.qubits);
     // Most faults are plain Paulis, and their loops have no branches.
-    if (channel.has_other_faults() || op.readings != nullptr) {
-        for (const auto [lane, choice] : hits) apply({lane, channel.pick(choice)}, {a, b}, op.readings);
+    const bool has_condition =
+        placed.condition != Condition::Always && (model_->drops_gates || has_leakage());
+    if (channel.has_other_faults() || op.readings != nullptr || has_condition) {
+        for (const auto [lane, choice] : hits) {
+            const Strike strike{lane, channel.pick(choice)};
+            if (takes_effect(strike, placed.condition, op)) apply(strike, {a, b}, op.readings);
+        }
     } else if (b == kNoQubit) {
         for (const auto [lane, choice] : hits) frames_.flip(a, channel.pick(choice).paulis[0], lane);
     } else {
@@ -70,21 +120,79 @@ void FaultSampler::strike(const PlacedChannel& placed, const Op& op) {
     }
 }
 
+void FaultSampler::expose(const Exposure& exposure, Op op) {
+    const std::pair<ExposureKind, const lanes::Cell&> parts[] = {
+        {ExposureKind::Waiting, exposure.waiting},
+        {ExposureKind::Dephasing, exposure.dephasing},
+        {ExposureKind::Crosstalk, exposure.crosstalk}};
+    for (const auto& [kind, amounts] : parts) {
+        op.source = kind == ExposureKind::Crosstalk ? Source::Crosstalk : Source::Idle;
+        const auto strike_for = [&, kind = kind](Word amount) {
+            if (amount == 0) return;
+            if (const PlacedChannel& placed = model_->after_exposure(kind, amount); placed.channel)
+                strike(placed, op);
+        };
+        if (amounts.is_uniform()) {
+            strike_for(amounts.word);
+            continue;
+        }
+        // A shot's draw depends on its own rate, and on nothing else, so each rate is drawn for its own
+        // lanes.
+        for (const lanes::Lanes::Class& each : lanes_.classes(amounts))
+            lanes_.within(each.mask, [&] { strike_for(each.value); });
+    }
+}
+
+void FaultSampler::schedule(const Operation& operation, Word position) {
+    const Gate& gate = *operation.gate;
+    if (model_->drops_gates) lanes::kernels::set(lanes_.active, false, dropped_.data());
+    const GateNoise& noise = noise_of(operation);
+    if (!noise.is_timed) return;
+    const Timing& timing = *model_->timing;
+    const Word duration = gate.id == GateId::Rz ? 0
+                          : gate.qubits == 1
+                              ? timing.one_qubit_gate
+                              : timing.two_qubit_gate * ((qubits_.count() - 1) / timing.qubits_per_batch + 1);
+    const std::array<Exposure, 2> exposures =
+        clocks_.run(std::span(operation.qubits).first(gate.qubits), duration, noise.ends_dephasing);
+    for (unsigned i = 0; i < gate.qubits; ++i)
+        expose(
+            exposures[i],
+            {Source::Idle, {operation.qubits[i], kNoQubit}, position + i * kOffsetOfSecondExposure, &gate});
+}
+
 void FaultSampler::before(const Operation& operation, Word position) {
-    const Op op{Source::BeforeGate, {operation.qubits[0], operation.qubits[1]}, position, operation.gate};
-    for (const PlacedChannel& placed : model_->at_gate(operation).before) strike(placed, op);
+    const Op op = op_of(Source::BeforeGate, operation, position);
+    for (const PlacedChannel& placed : noise_of(operation).before) strike(placed, op);
+}
+
+lanes::Mask FaultSampler::lanes_that_lose(const Operation& operation) const {
+    if (!model_->drops_gates) return {};
+    lanes::Mask lost = lanes_.where(lanes_.active, {dropped_.data()});
+    // A gate on one qubit cannot be seen to act on a leaked one, so it need not be lost.
+    for (unsigned i = 0; i < 2 && operation.gate->qubits == 2 && has_leakage(); ++i)
+        lost = lanes_.joined(lost, lanes_.where(lanes_.active, {frames_.leaked(operation.qubits[i])}));
+    return lost;
 }
 
 void FaultSampler::after(const Operation& operation, Word position) {
-    const Op op{Source::AfterGate, {operation.qubits[0], operation.qubits[1]}, position, operation.gate};
+    const Op op = op_of(Source::AfterGate, operation, position);
     if (model_->leakage == NoiseModel::Leakage::Spreads && operation.gate->qubits == 2)
         frames_.spread_leakage(op.qubits[0], op.qubits[1]);
-    for (const PlacedChannel& placed : model_->at_gate(operation).after) strike(placed, op);
+    for (const PlacedChannel& placed : noise_of(operation).after) strike(placed, op);
 }
 
-void FaultSampler::after_reset(Qubit qubit, Word position) {
+void FaultSampler::after_reset(Qubit qubit, Word position, bool is_ideal) {
+    if (clocks_) clocks_.reset(qubit, is_ideal ? 0 : model_->timing->reset, is_ideal);
+    if (is_ideal) return;
     for (const PlacedChannel& placed : model_->after_reset)
-        strike(placed, {Source::Reset, {qubit}, position});
+        strike(placed, {Source::Reset, {qubit, kNoQubit}, position});
+}
+
+void FaultSampler::schedule_measurement(Qubit qubit, bool sees_leakage, Word position) {
+    expose(clocks_.measure(qubit, model_->timing->measurement * (sees_leakage ? 2 : 1),
+                           model_->measurement_ends_dephasing),
+           {Source::Idle, {qubit, kNoQubit}, position});
 }
 
 void FaultSampler::misread(Qubit qubit, Word* outcomes, const lanes::Mask& leaked, Word position) {
@@ -94,7 +202,7 @@ void FaultSampler::misread(Qubit qubit, Word* outcomes, const lanes::Mask& leake
                              outcomes);
     }
     for (const PlacedChannel& placed : model_->on_reading)
-        strike(placed, {Source::Measurement, {qubit}, position, nullptr, outcomes});
+        strike(placed, {Source::Measurement, {qubit, kNoQubit}, position, nullptr, outcomes});
 }
 
 template <class Make>
@@ -112,7 +220,7 @@ void FaultSampler::pauli_channel(Qubit qubit, double x, double y, double z, Word
     for (const double each : {x, y, z}) require_probability("each term of a Pauli channel", each);
     // Thirds of 1 may add up to a little more.
     if (x + y + z > 1 + 1e-12) require_probability("the sum of a Pauli channel's terms", x + y + z);
-    strike_for_program({x, y, z}, {Source::Program, {qubit}, position}, [&] {
+    strike_for_program({x, y, z}, {Source::Program, {qubit, kNoQubit}, position}, [&] {
         return PlacedChannel{Channel::pauli(x, y, z), kProgramSingleOffset};
     });
 }

@@ -8,7 +8,19 @@ namespace hugrun::quantum {
 
 /// A place in a shot where a channel acts. It is a plain value, which may be kept after the run.
 struct Site {
-    enum class Source : std::uint8_t { BeforeGate, AfterGate, Reset, Measurement, Program };
+    enum class Source : std::uint8_t {
+        BeforeGate,
+        AfterGate,
+        Reset,
+        /// It acts on the bit that a measurement reports.
+        Measurement,
+        Program,
+        /// It acts on the qubit, just before it is measured.
+        BeforeMeasurement,
+        /// These two are for the time, and the measurements of other qubits, before a gate or a measurement.
+        Idle,
+        Crosstalk,
+    };
 
     Channel channel;
     Source source;
@@ -23,6 +35,8 @@ struct Site {
     bool is_implied = false;
 
     bool is_pair() const { return qubits[1] != kNoQubit; }
+    /// Returns whether it acts before the gate or the measurement that it belongs to.
+    bool comes_before() const { return source == Source::BeforeGate || source >= Source::BeforeMeasurement; }
 };
 
 /// A fault in one lane.
@@ -34,7 +48,8 @@ struct Strike {
 /// Chooses the faults that strike, in place of the random draws.
 class FaultScript {
   public:
-    /// Returns the faults at this site, in active lanes only. The answer must last until the next call.
+    /// Returns the faults at this site, in active lanes only. The answer must last until the next call. A
+    /// fault does nothing in a lane where the site's condition fails, as on a qubit that has leaked.
     virtual std::span<const Strike> strikes(const Site& site) = 0;
     /// Is called for each measurement, reset or release of a qubit that could give either outcome. It may
     /// choose the outcome for the active lanes, which is otherwise drawn.

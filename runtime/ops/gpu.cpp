@@ -12,6 +12,7 @@
 #include "runtime/modules/data_type.hpp"
 #include "runtime/modules/python_hooks.hpp"
 #include "runtime/ops/built_in.hpp"
+#include "runtime/ops/latency.hpp"
 #include "runtime/ops/link_modules.hpp"
 #include "runtime/vm/native_context.hpp"
 
@@ -55,6 +56,18 @@ struct Call {
     }
 };
 
+/// Gives a call its declared latency, which the program waits for when it reads the result.
+void keep_time(vm::NativeContext& group, Role role, const modules::Linked& linked, const Call& call,
+               std::span<const lanes::Cell> operands) {
+    const auto [context, module, lookup] = call.heads;
+    quantum::Clocks& clocks = group.processor().clocks();
+    if (role == Role::ReadsGpuResult || role == Role::ReadsWasmResult)
+        finish_latency(clocks, linked.dialect, context);
+    if (role != Role::CallsGpuModule && role != Role::CallsWasmModule) return;
+    start_latency(group.simulation().noise, clocks, {linked, context, module, lookup},
+                  [&] { return group.uniform(operands[call.heads.size()]); });
+}
+
 /// Learns which functions the program looks up, and loads their modules before the first shot.
 class ModuleCalls : public lower::Service {
   public:
@@ -70,13 +83,15 @@ class ModuleCalls : public lower::Service {
     template <class Run>
     Values call_native(Emitter& emit, std::string name, Role role, Values operands, std::size_t uniform,
                        std::span<const Slot> results, Run run, std::span<const Type> row = {}) const {
-        const auto wide = [run, uniform, index = resources_](vm::NativeContext& group,
-                                                             std::span<const lanes::Cell> in,
-                                                             std::span<lanes::Cell> out) {
+        const auto wide = [run, role, uniform, index = resources_](vm::NativeContext& group,
+                                                                   std::span<const lanes::Cell> in,
+                                                                   std::span<lanes::Cell> out) {
             Call& call = group.shared<Call>();
             for (std::size_t i = 0; i < uniform; ++i) call.heads[i] = group.uniform(in[i]);
+            auto& contexts = static_cast<modules::Contexts&>(group.resources(index));
+            if (group.processor().clocks()) keep_time(group, role, contexts.linked(), call, in);
             call.gather(group.lanes(), in.subspan(uniform), out.size());
-            run(group, static_cast<modules::Contexts&>(group.resources(index)), call);
+            run(group, contexts, call);
             call.scatter(group.lanes(), out);
         };
         return emit.call_native(

@@ -1,5 +1,5 @@
 // logic, and the types that stand for a value that may arrive late on hardware: tket.bool, tket.measurement
-// and tket.futures. Here every value arrives at once.
+// and tket.futures. Here every value is there at once, and reading one only tells the noise model's clocks.
 
 #include "runtime/ops/built_in.hpp"
 
@@ -21,6 +21,11 @@ constexpr LogicOp kLogicOps[] = {
 
 Values negate(const OpUse& use) { return {use.emit.with_constant(Opcode::Xor, use[0], 1)}; }
 
+Values read_result(const OpUse& use) {
+    use.emit.emit(Opcode::Await, {});
+    return use.slots;
+}
+
 }  // namespace
 
 void add_logic(Library& library) {
@@ -32,7 +37,7 @@ void add_logic(Library& library) {
     library.add_op("tket.bool", "not", negate);
     library.add_op("tket.bool", "read", pass_through);
     library.add_op("tket.bool", "make_opaque", pass_through);
-    library.add_op("tket.measurement", "Read", pass_through);
+    library.add_op("tket.measurement", "Read", read_result);
 
     const Layout bit = scalar_layout(Slot::Bit, [](Word word) { return word != 0; });
     library.add_type("tket.bool.bool", bit);
@@ -48,7 +53,7 @@ void add_logic(Library& library) {
         }
         return lowering.layout(type[0]);
     };
-    library.add_op("tket.futures", "Read", pass_through);
+    library.add_op("tket.futures", "Read", read_result);
     library.add_op("tket.futures", "Dup", [](const OpUse& use) { return joined(use.slots, use.slots); });
     library.add_op("tket.futures", "Free", [](const OpUse&) { return Values(); });
 }

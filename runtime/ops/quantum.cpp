@@ -47,9 +47,18 @@ Values reset(const OpUse& use) {
     return use.slots;
 }
 
-Values measure_free(const OpUse& use) { return {measure(use.emit, use[0], Readout::MeasureFree)}; }
-Values measure_leaked(const OpUse& use) { return {measure(use.emit, use[0], Readout::MeasureLeaked)}; }
-Values measure_reset(const OpUse& use) { return {use[0], measure(use.emit, use[0], Readout::MeasureReset)}; }
+/// Measures the op's qubit. `output` is the index of the outcome among the op's outputs.
+Value outcome_of(const OpUse& use, Readout readout, std::size_t output) {
+    const Value outcome = measure(use.emit, use[0], readout);
+    // Older ops give a bool, which the program has no need to read.
+    const Type& type = use.output_type(output);
+    if (type == types::boolean() || type.text() == "tket.bool.bool") use.emit.emit(Opcode::Await, {});
+    return outcome;
+}
+
+Values measure_free(const OpUse& use) { return {outcome_of(use, Readout::MeasureFree, 0)}; }
+Values measure_leaked(const OpUse& use) { return {outcome_of(use, Readout::MeasureLeaked, 0)}; }
+Values measure_reset(const OpUse& use) { return {use[0], outcome_of(use, Readout::MeasureReset, 1)}; }
 
 void add_lifetime_ops(Library& library, std::string_view extension) {
     library.add_op(extension, "TryQAlloc", try_allocate);

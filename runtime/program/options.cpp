@@ -98,6 +98,10 @@ void set_noise(RunOptions& options, Probabilities::Values values) {
         quantum::noise_parameters()[index].set(options.simulation.noise, probability);
 }
 
+void set_noise_model(RunOptions& options, std::string source) {
+    options.simulation.noise.model = load_noise_model(source);
+}
+
 void set_device(RunOptions& options, std::string name) {
     const std::optional<Device> device = parse_device(name);
     if (!device) fail(Code::InvalidOption, "expected {}, found '{}'", kDeviceNames, printable(name));
@@ -135,6 +139,9 @@ std::vector<Option> make_table() {
 
         {"noise", "--noise NAME=P,...", Topic::Noise, Probabilities{names_of(quantum::noise_parameters()), set_noise},
          "The probabilities of depolarizing noise and leakage, such as p_2q and p_meas."},
+        {"noise_model", "--noise-model FILE.json|helios", Topic::Noise, Text{.set = set_noise_model, .may_name_file = true},
+         "A model of the hardware's errors and times, in place of those probabilities: the preset helios, or the "
+         "JSON of HeliosErrorParams or its file. In Python it may also be a dict or that object.", "NoiseModel"},
         {"platform", "--platform", Topic::Noise, choice<&Simulation::platform>({"helios", "sol"}),
          "Whose native gates the noise acts on."},
 

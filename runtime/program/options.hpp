@@ -88,6 +88,8 @@ struct Switch {
 struct Text {
     Setter<std::string> set = nullptr;
     std::string_view default_text = {};
+    /// Whether the setter may read a file by that name. The command keeps a copy of one that is a pipe.
+    bool may_name_file = false;
 };
 
 // The flags of the remaining types may be repeated.

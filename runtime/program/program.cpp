@@ -49,6 +49,7 @@ RunSummary Program::run_batches(const RunOptions& options,
                                 const std::function<void(const Batch&)>& deliver) const {
     check_options(options);
     const DefaultArithmetic arithmetic;
+    analysis::check_latencies(*executable_, options.simulation.noise);
     RunOptions noting = options;
     noting.simulation.device.fallbacks = fallbacks_.get();
     RunSummary summary = vm::run(*executable_, noting, deliver);

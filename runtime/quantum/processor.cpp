@@ -5,11 +5,13 @@
 #include "extension/fail.hpp"
 #include "runtime/gates/controlled_gates.hpp"
 #include "runtime/gates/native_gates.hpp"
+#include "runtime/noise/error_plugin.hpp"
 #include "runtime/quantum/fallback.hpp"
 #include "runtime/quantum/selene_phase.hpp"
 #include "runtime/states/counting_state.hpp"
 #include "runtime/states/kinds.hpp"
 #include "runtime/states/mps/fidelity.hpp"
+#include "runtime/states/stabilizer/deviations.hpp"
 #include "runtime/states/stabilizer/tableau_state.hpp"
 #include "runtime/states/vector/vector_state.hpp"
 
@@ -57,20 +59,24 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
       side_(side),
       context_(options, lanes, side.state, host),
       draws_(lanes, seed),
-      faults_(options, draws_, context_.frames),
+      faults_(options, lanes, draws_, context_.frames, side.clocks, side.qubits),
       tolerance_(options.simulator == Simulator::Stabilizer || options.simulator == Simulator::Coinflip
                      ? std::max(options.angle_tolerance, kRounding)
                      : kRounding),
       matches_selene_vector_(
           options.output_state && !mps::truncates(options) &&
           (options.simulator == Simulator::Auto || options.simulator == Simulator::StateVector)),
-      keeps_freed_qubits_(matches_selene_vector_ ||
+      keeps_freed_qubits_(matches_selene_vector_ || options.error_model ||
                           (options.output_stabilizers && options.simulator == Simulator::Stabilizer)),
       first_simulator_(matches_selene_vector_    ? Simulator::StateVector
                        : mps::truncates(options) ? Simulator::Mps
                                                  : options.simulator),
       last_simulator_(first_simulator_ == Simulator::Auto ? Simulator::Stabilizer : first_simulator_),
       fixed_(gates().size()) {
+    if (faults_.model().drops_gates) deviations_ = std::make_shared<Deviations>(context_);
+    if (options.error_model)
+        plugin_ = std::make_shared<ErrorPlugin>(*options.error_model,
+                                                std::min(*options.qubit_limit, kMostQubits), seed);
     for (const Gate& gate : gates()) {
         if (gate.angles > 0) continue;
         const Matrix matrix = gate.matrix(nullptr);
@@ -79,7 +85,8 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
 }
 
 void Processor::start() {
-    frames().start(faults_.has_leakage());
+    faults_.start();
+    if (deviations_) deviations_->start();
     context_.qubit_count = 0;
     auto& fallback = context_.kept<Fallback>();
     if (fallback.starts_as_mps()) last_simulator_ = Simulator::Mps;
@@ -89,7 +96,9 @@ void Processor::start() {
     side_.qubits.clear();
     side_.modifiers = {};
     side_.steps_done = 0;
+    side_.result = {};
     replayed_ = 0;
+    if (plugin_) plugin_->start_shot(lanes_.first_shot());
 }
 
 std::optional<Simulator> Processor::simulator_used() const {
@@ -113,13 +122,6 @@ void Processor::trace(const NativeOp& op) {
         options_.trace(lanes_.first_shot(), op);
 }
 
-template <class Work>
-void Processor::step(const Work& work) {
-    if (steps_++ < side_.steps_done) return;
-    work();
-    ++side_.steps_done;
-}
-
 void Processor::apply(const Operation& operation, Word position, bool restores_outcome) {
     if (side_.modifiers.is_modified()) {
         if (side_.modifiers.due.empty()) side_.modifiers.submit({operation, position});
@@ -129,6 +131,15 @@ void Processor::apply(const Operation& operation, Word position, bool restores_o
     if (listener != nullptr) step([&] { listener->applying({operation, position}, restores_outcome); });
     run_noisy(operation, position);
     side_.steps_done = 0;
+}
+
+void Processor::apply_pauli(const Operation& operation, Word position, lanes::Mask mask,
+                            bool restores_outcome) {
+    if (!side_.clocks)
+        return lanes_.within(std::move(mask), [&] { apply(operation, position, restores_outcome); });
+    const Clocks before = side_.clocks;
+    lanes_.within(mask, [&] { apply(operation, position, restores_outcome); });
+    side_.clocks.merge(before, lanes_.without(lanes_.active, mask), lanes_.active);
 }
 
 void Processor::apply_due() {
@@ -174,20 +185,23 @@ void Processor::run_noisy(const Operation& operation, Word position) {
         for (const Operation& native : native_gates(operation, options_.platform))
             trace(as_native_op(native));
     }
-    const auto run_exactly = [&](const Operation& gate) {
-        run_gate(gate, {});
-        if (matches_selene_vector_)
-            VectorState::own_vector(context_).global_phase *= selene_phase(gate, options_.platform);
-    };
     if (!gates_draw()) return run_exactly(operation);
     const auto run_one = [&](const Operation& gate, Word at) {
+        if (plugin_) return static_cast<void>(hand_to_plugin(as_native_op(gate), at));
+        if (side_.clocks) return run_on_hardware(gate, at);
         step([&] { faults_.before(gate, at); });
         run_exactly(gate);
         step([&] { faults_.after(gate, at); });
     };
-    if (!faults_.needs_natives(*operation.gate)) return run_one(operation, position);
+    if (!plugin_ && !faults_.needs_natives(*operation.gate)) return run_one(operation, position);
     for (const Operation& native : native_gates(operation, options_.platform))
         run_one(native, position += kPositionsPerOp);
+}
+
+void Processor::run_exactly(const Operation& operation) {
+    run_gate(operation, {});
+    if (matches_selene_vector_)
+        VectorState::own_vector(context_).global_phase *= selene_phase(operation, options_.platform);
 }
 
 void Processor::run_gate(const Operation& operation, std::span<const Qubit> controls) {
@@ -237,6 +251,7 @@ void Processor::run_matrix(const MatrixGate& gate, const AsClifford& clifford, c
 }
 
 void Processor::run_non_clifford(const MatrixGate& gate, const Operation& cause) {
+    if (deviations_) deviations_->separate();
     while (!side_.state->apply(gate, context_)) {
         if (options_.simulator != Simulator::Auto) {
             fail(Code::Unsupported, "{} is not Clifford, so it is not representable in stabiliser form",
@@ -272,11 +287,17 @@ void Processor::inject(Qubit qubit, Pauli pauli, const lanes::Mask& mask) {
 
 bool Processor::absorb(SideState& other, const lanes::Mask& its_lanes) {
     if (side_.qubits != other.qubits || side_.modifiers != other.modifiers) return false;
-    if (side_.state == other.state) return true;
-    if (!side_.can_merge() || !other.can_merge()) return false;
-    const lanes::Mask active = lanes_.active;
-    const StateKind& kind = kind_of(later_of(side_.state->kind(), other.state->kind()));
-    return kind.merge({side_.state, active}, {other.state, its_lanes}, context_);
+    if (side_.state != other.state) {
+        if (!side_.can_merge() || !other.can_merge()) return false;
+        const lanes::Mask active = lanes_.active;
+        const MergingSide own{side_.state, active};
+        const MergingSide its{other.state, its_lanes};
+        const bool deviates = deviations_ && !deviations_->among(lanes_.joined(active, its_lanes)).empty();
+        const StateKind& kind = kind_of(later_of(side_.state->kind(), other.state->kind()));
+        if (!(deviates ? deviations_->merge(own, its) : kind.merge(own, its, context_))) return false;
+    }
+    if (side_.clocks) side_.clocks.merge(other.clocks, its_lanes, lanes_.joined(lanes_.active, its_lanes));
+    return true;
 }
 
 }  // namespace hugrun::quantum

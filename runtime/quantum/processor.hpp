@@ -3,7 +3,8 @@
 // Start with `Processor`. processor.cpp takes a gate through the modifiers and the noise model to the frames
 // and the state, and chooses the simulator. measurement.cpp has allocations, measurements and resets, and
 // state_outputs.cpp what users may see of a state. fallback.hpp says when `auto` starts a group again on
-// another simulator, and modifiers.hpp keeps the controls and daggers that are in force.
+// another simulator, and modifiers.hpp keeps the controls and daggers that are in force. hardware_ops.cpp has
+// what a model of the hardware needs beyond faults, and plugin_ops.cpp serves Selene's error-model plugins.
 
 #pragma once
 
@@ -17,6 +18,9 @@
 
 namespace hugrun::quantum {
 
+class Deviations;
+class ErrorPlugin;
+
 /// The quantum part of one side of a group. A copy shares the state until either changes it.
 struct SideState {
     std::shared_ptr<State> state;
@@ -24,6 +28,9 @@ struct SideState {
     Modifiers modifiers;
     /// Lanes that are set aside in the middle of a gate run its instruction again, and skip this many steps.
     std::uint32_t steps_done = 0;
+    /// What that instruction will give, once a step has found it.
+    lanes::Cell result;
+    Clocks clocks;
 
     /// Returns whether the state is of a kind that can merge with another.
     bool can_merge() const;
@@ -55,8 +62,12 @@ class Processor {
     void finish_shot() const;
 
     /// These two return whether such an operation draws random numbers, and so needs its position.
-    bool allocation_draws() const { return !faults_.model().after_reset.empty() || keeps_freed_qubits_; }
-    bool gates_draw() const { return faults_.strikes_gates(); }
+    bool allocation_draws() const {
+        return !faults_.model().after_reset.empty() || faults_.model().timing || keeps_freed_qubits_;
+    }
+    bool gates_draw() const { return faults_.strikes_gates() || plugin_; }
+    /// Returns whether a Pauli gate and its noise change only the frames, so that `apply_pauli` may be used.
+    bool keeps_paulis_in_frames() const { return !faults_.model().has_unsampled_noise && !plugin_; }
     FaultSampler& faults() { return faults_; }
     /// Applies a Pauli that the program calls a fault.
     void inject(Qubit qubit, Pauli pauli, const lanes::Mask& mask);
@@ -65,9 +76,18 @@ class Processor {
     Qubit allocate(Word position);
     /// `restores_outcome` is only passed on to the listener.
     void apply(const Operation& operation, Word position, bool restores_outcome = false);
+    /// Applies an unmodified Pauli gate in only some of the active lanes, without splitting the side.
+    void apply_pauli(const Operation& operation, Word position, lanes::Mask mask,
+                     bool restores_outcome = false);
     /// Applies the gates that the modifiers have let through.
     void apply_due();
     lanes::Cell measure(Qubit qubit, Readout readout, Word position);
+    /// Returns the active lanes' clocks, which keep time only if the noise model does.
+    Clocks& clocks() { return side_.clocks; }
+    /// Is called where the program reads the result of a measurement.
+    void wait_for_results() {
+        if (side_.clocks) side_.clocks.wait_for_results();
+    }
 
     /// Calls `look` with a vector in which these qubits are as in all the lanes that stay active.
     void inspect(std::span<const Qubit> qubits, const State::Inspector& look);
@@ -93,11 +113,17 @@ class Processor {
     };
 
     Frames& frames() { return context_.frames; }
+    /// Does the work, unless the active lanes had done it before they were set aside.
     template <class Work>
-    void step(const Work& work);
+    void step(const Work& work) {
+        if (steps_++ < side_.steps_done) return;
+        work();
+        ++side_.steps_done;
+    }
     void trace(const NativeOp& op);
     void run(Request request);
     void run_noisy(const Operation& operation, Word position);
+    void run_exactly(const Operation& operation);
     void run_gate(const Operation& operation, std::span<const Qubit> controls);
     AsClifford classify(const Matrix& matrix, std::size_t controls) const;
     void run_matrix(const MatrixGate& gate, const AsClifford& clifford, const Operation& cause);
@@ -106,11 +132,32 @@ class Processor {
     void change_simulator();
     void require_showable() const;
 
+    void clear_qubit(Qubit qubit);
     void reset(Qubit qubit, Word position, bool is_noisy = true);
     std::optional<bool> replayed_outcome();
     void collapse(Qubit qubit, Word position, std::optional<bool> replayed);
     lanes::Cell measure_now(Qubit qubit, Readout readout, Word position);
+    lanes::Cell read_out(Qubit qubit, Readout readout, Word position);
+    lanes::Block outcomes_of(Qubit qubit, Word position, std::optional<bool> replayed);
     lanes::Cell report(Qubit qubit, Readout readout, Word position, std::optional<bool> replayed);
+    void restore_outcome(Qubit qubit, Word position);
+
+    // These are in hardware_ops.cpp.
+    template <class IsSkipped, class Work>
+    void steps_unless(std::size_t most_steps, const IsSkipped& is_skipped, const Work& work);
+    /// Sets lanes aside until all that stay are in the mask or none is, and returns which.
+    bool split_by(const lanes::Mask& mask);
+    void run_on_hardware(const Operation& native, Word position);
+    bool lose_gate(const Operation& native);
+    void dephase_coherently(std::span<const Qubit> qubits);
+    void run_attached(std::span<const PlacedChannel> channels, const FaultSampler::Op& op,
+                      const Operation* native);
+    void run_operators(const KrausChannel& channel, std::span<const Qubit> qubits, Word position);
+    void prepare_measurement(Qubit qubit, Readout readout, Word position);
+
+    // These are in plugin_ops.cpp.
+    void add_qubits_for_plugin(Qubit highest);
+    Word hand_to_plugin(const NativeOp& op, Word position);
 
     const SimulationOptions& options_;
     lanes::Lanes& lanes_;
@@ -118,6 +165,9 @@ class Processor {
     Context context_;
     lanes::Draws draws_;
     FaultSampler faults_;
+    /// These two are null unless the run's noise needs them.
+    std::shared_ptr<Deviations> deviations_;
+    std::shared_ptr<ErrorPlugin> plugin_;
     /// How far, in radians, a gate may be from a Clifford gate and count as one.
     double tolerance_;
     /// The whole register will be shown, to one lane, and must be as Selene has it: every gate goes into the

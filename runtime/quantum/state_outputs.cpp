@@ -2,6 +2,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/quantum/processor.hpp"
+#include "runtime/states/stabilizer/deviations.hpp"
 #include "runtime/states/stabilizer/tableau_state.hpp"
 
 namespace hugrun::quantum {
@@ -33,6 +34,7 @@ std::vector<std::string> Processor::stabilizers(Qubit count) {
 
 void Processor::inspect(std::span<const Qubit> qubits, const State::Inspector& look) {
     require_showable();
+    if (deviations_) deviations_->separate();
     side_.state->separate_lanes(context_);
     PauliString frame;
     for (const Qubit qubit : qubits) {
@@ -45,6 +47,7 @@ void Processor::inspect(std::span<const Qubit> qubits, const State::Inspector& l
 
 lanes::Cell Processor::expectation(const PauliSum& sum) {
     require_showable();
+    if (deviations_) deviations_->separate();
     std::vector<PauliString> paulis;
     for (const PauliTerm& term : sum) paulis.push_back(term.paulis);
     std::optional<std::vector<lanes::Cell>> values;

@@ -114,10 +114,11 @@ void Interpreter::apply_gate(const Instruction& instruction) {
     const std::span operands = executable().operands_of(instruction);
     const Word position = processor_.gates_draw() ? uniform(operands.back()) : 0;
     quantum::Operation operation{&gate};
-    if (const Cell first = side().read(operands[0]);
-        first.column && gate.is_pauli() && !side().quantum.modifiers.is_modified()) {
+    if (const Cell first = side().read(operands[0]); first.column && gate.is_pauli() &&
+                                                     !side().quantum.modifiers.is_modified() &&
+                                                     processor_.keeps_paulis_in_frames()) {
         for (const lanes::Lanes::Class& each : group_.lanes.classes(first))
-            group_.lanes.within(each.mask, [&] { processor_.apply({&gate, {each.value}}, position); });
+            processor_.apply_pauli({&gate, {each.value}}, position, each.mask);
         return;
     }
     for (unsigned i = 0; i < gate.qubits; ++i) operation.qubits[i] = uniform(operands[i]);
@@ -238,6 +239,7 @@ void Interpreter::end_shots(const Instruction& instruction) {
         which = group_.lanes.for_each_lane(returned);
     }
     group_.current_lane.reset();
+    if (processor_.clocks()) group_.results->add_durations(group_.lanes, processor_.clocks().elapsed());
     group_.results->end(group_.lanes, which);
 }
 

@@ -296,6 +296,9 @@ Measure:
     if (kWide) pace_.count(Pace::Step::Shared);
     HUGRUN_CALL(measure);
     HUGRUN_NEXT;
+Await:
+    processor_.wait_for_results();
+    HUGRUN_NEXT;
 Native:
     HUGRUN_CALL(call_native);
     if (kObserved) observer_->after_native(*at);

@@ -29,6 +29,7 @@ void Results::clear() {
     prepared.clear();
     endings.clear();
     ending = {};
+    durations = {};
     ended_ = {};
     if (std::exchange(indexed_, 0) > 0) std::ranges::for_each(by_site_, [](auto& list) { list.clear(); });
 }
@@ -57,6 +58,13 @@ void Results::end(const lanes::Lanes& lanes, const lanes::Cell& which) {
     if (ended_.empty()) ending = which;
     ended_ = lanes.joined(ended_, lanes.active);
     lanes.blend(ending, which, lanes.active, ended_);
+}
+
+void Results::add_durations(const lanes::Lanes& lanes, const lanes::Cell& nanoseconds) {
+    for (const auto& [value, mask] : lanes.classes(nanoseconds)) {
+        const double seconds = static_cast<double>(value) / 1e9;
+        durations.add({mask.count(), seconds * mask.count(), seconds, seconds});
+    }
 }
 
 void Results::copy_part(const Results& whole, lanes::Lane begin, lanes::Lane end, lanes::Pool& pool) {

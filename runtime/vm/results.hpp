@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hugrun/runtime/simulation.hpp"
 #include "runtime/bytecode/executable.hpp"
 #include "runtime/lanes/lanes.hpp"
 #include "runtime/modules/journal.hpp"
@@ -28,6 +29,7 @@ class Results {
     std::vector<Shot> endings;
     lanes::Cell ending;
     modules::Journal journal;
+    ShotDurations durations;
 
     void start(const lanes::Lanes& lanes);
     /// Gives the columns back to their pool.
@@ -39,6 +41,9 @@ class Results {
                 std::span<const lanes::Cell> values);
     /// Notes that the active lanes end like the shots that `which` indexes in `endings`.
     void end(const lanes::Lanes& lanes, const lanes::Cell& which);
+
+    /// Counts the active lanes in `durations`.
+    void add_durations(const lanes::Lanes& lanes, const lanes::Cell& nanoseconds);
 
     /// Becomes a copy of the shots from `begin` up to `end` of other results, which must have finished. The
     /// journal is left empty.

@@ -29,7 +29,8 @@ std::uint64_t fresh_seed() {
 
 std::uint32_t widest_group(const Executable& executable, const RunOptions& options, unsigned threads) {
     const SimulationOptions& simulation = options.simulation;
-    if (simulation.trace || simulation.output_state || simulation.output_stabilizers || simulation.replay)
+    if (simulation.trace || simulation.output_state || simulation.output_stabilizers || simulation.replay ||
+        simulation.error_model)
         return 1;
     if (options.group_size != 0) return std::min(options.group_size, executable.most_lanes);
     // Shots whose calls have been recorded stay on their thread, so no group may take the other threads'
@@ -315,6 +316,7 @@ class Dispatcher {
             Results& results = *worker.results[i];
             deliver_rest(worker, results, results.size);
             add_up(results.journal, summary_.decoders, summary_.decoder_log);
+            summary_.durations.add(results.durations);
             results.clear();
         }
         // A group may be running, whose results must stay the next.

@@ -39,6 +39,18 @@ def test_modules_and_configurations_travel_with_the_program(client, tmp_path, mo
         assert list(there) == list(here) and there.decoders == here.decoders and len(here.counts()) > 1
 
 
+def test_a_noise_model_travels_without_its_file(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "model.json").write_text('{"preset": "helios", "scale": 2}')
+    file = DATA / "workloads" / "surface_d5.hugr"
+    options = {"shots": 500, "seed": 1, "noise_model": "model.json"}
+    there, here = hugrun.run(file, client=client, **options), hugrun.run(file, **options)
+    assert list(there) == list(here) and there.duration == pytest.approx(here.duration)
+    task = qec.Task(file, noise_model="model.json", observables="observable")
+    there, here = (qec.collect([task], max_shots=500, seed=1, client=c)[0] for c in (client, None))
+    assert there.failures == here.failures > 0
+
+
 def test_a_sweep_counts_what_it_counts_locally(client):
     program = imported(ROOT / "examples" / "qec" / "repetition.py").memory(3).compile()
     tasks = [qec.Task(program, {"p_2q": p, "p_meas": p}, {"p": p}) for p in (0.01, 0.05)]

@@ -1,5 +1,6 @@
 """The configuration of `cudaq-qec` that a program needs."""
 
+import logging
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
@@ -119,8 +120,11 @@ def configure(
             for decoders such as Chromobius.
         decompose: Whether to split each fault into parts that flip at most two detectors. By default, as
             the decoder needs.
-        **options: `noise`, `args` and `platform` as for `Program.run`, and the keywords of `load`.
+        **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of `load`.
     """
     subject = Subject.of(envelope_of(program, with_lines=True), options)
     decodes = Decodes(subject, detectors, observables, coordinates)
+    if "noise_model" in subject.keywords:
+        for note in decodes.notes:
+            logging.getLogger("hugrun").warning("hugrun: %s", note)
     return configure_all(decodes, decoder, decoder_args, decompose)

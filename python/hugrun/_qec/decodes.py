@@ -73,6 +73,7 @@ class Decodes:
         labels: For each detector, its tag and its coordinates in Stim's syntax.
         noiseless: The outcomes of one shot without noise.
         checks: The parities that decide whether an attempt is accepted.
+        notes: How the circuit differs from the program and its noise.
         original: The circuit that the program was made from, if that has the error model to use.
     """
 
@@ -86,13 +87,15 @@ class Decodes:
         self.requests: list[Request] = []
         self.detectors: list[Parity] = []
         self.checks: list[Parity] = []
+        self.notes: list[str] = []
         self.original: stim.Circuit | None = None
         if detectors is None:
             detectors = [DETECTORS] if DETECTORS in _core.output_tags(subject.compiled) else []
         tags = _checks.tags("detectors", detectors), _checks.tags("observables", observables)
         source = stim_source_of(subject) if tags == ([], [OBSERVABLES]) else None
         self.has_detectors = bool(tags[0] or source)
-        if source and source.decoder is not None and not any((subject.keywords.get("noise") or {}).values()):
+        has_noise = "noise_model" in subject.keywords or any(subject.keywords.get("noise", {}).values())
+        if source and source.decoder is not None and not has_noise:
             # The circuit has what a trace would lose: the tags of errors, and errors that exclude each other.
             self._read(source.circuit, source.decoder)
             self.original = source.circuit if coordinates is None else None
@@ -126,7 +129,7 @@ class Decodes:
 
     def _trace(self, subject: Subject, detectors: list[str], observables: list[str]) -> None:
         traced = subject.ask(_core.trace_circuit, detectors, observables, True)
-        text, _, found, observed, calls, left_out, checks, with_rejected_faults = traced
+        text, self.notes, found, observed, calls, left_out, checks, with_rejected_faults = traced
         self._circuit = _without_annotations(text)
         self._with_rejected_faults = _without_annotations(with_rejected_faults)
         self.noiseless = self._circuit.reference_sample().tolist()

@@ -81,10 +81,12 @@ def check_faults(
         threads: By default, one per processor.
         allow_incomplete: Whether to return the report even if it is empty and does not cover all outcomes.
         **options: `args` and `platform` as for `Program.run`, and the keywords of `load`. The faults are
-            those that `noise` allows: by default, all of `p_1q`, `p_2q`, `p_meas` and `p_init`.
+            those that `noise` or `noise_model` allows: by default, all of `p_1q`, `p_2q`, `p_meas` and
+            `p_init`.
     """
     tags = _checks.tags("outputs", outputs), _checks.tags("discards", discards)
-    subject = Subject.of(envelope_of(program, with_lines=True), {"noise": _ANY_NOISE, **options}, True)
+    default = {"noise": _ANY_NOISE} if options.get("noise_model") is None else {}
+    subject = Subject.of(envelope_of(program, with_lines=True), default | options, True)
     faults, paths, trials, discarded, harmful, not_covered, summary = subject.ask(
         _core.check_single_faults,
         *tags,

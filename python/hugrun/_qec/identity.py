@@ -139,6 +139,7 @@ class Identifier:
             "graph": hashlib.sha256(graph).hexdigest(),
             # Only p_rz has a default other than 0.
             "noise": {name: float(p) for name, p in subject.keywords["noise"].items() if p or name == "p_rz"},
+            "noise model": subject.keywords.get("noise_model"),
             "arguments": options.arguments,
             "platform": subject.keywords.get("platform", "helios"),
             # A decoder that is configured for a program from Stim gets that circuit's coordinates and tags.

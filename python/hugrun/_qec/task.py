@@ -7,6 +7,7 @@ from typing import Any
 
 from hugrun import _checks, _core
 from hugrun._keywords import Platform
+from hugrun._noise_model import NoiseModel
 from hugrun._parcel import DECODER_MODULE, with_files_found
 from hugrun._qec.configuration import configure_all
 from hugrun._qec.coordinates import Coordinates
@@ -34,6 +35,7 @@ class Task:
         coordinates: Likewise.
         decompose: Likewise.
         args: As for `Program.run`.
+        noise_model: Likewise. It takes the place of `noise`.
         platform: Likewise.
         options: Keywords of `load`.
         code_version: Any text that you change whenever you change the task's Python modules, plugins or
@@ -52,6 +54,7 @@ class Task:
     coordinates: Coordinates | None = None
     decompose: bool | None = None
     args: Mapping[str, Any] | None = None
+    noise_model: NoiseModel | None = None
     platform: Platform = "helios"
     options: Mapping[str, Any] = field(default_factory=dict)
     code_version: str | None = None
@@ -81,7 +84,12 @@ def prepare(task: Task, envelope: Envelope, identifier: Identifier) -> Prepared:
     )
     if not observables:
         raise ValueError("a task needs the tag of an observable")
-    of_run = {"noise": _checks.by_name("noise", task.noise), "args": task.args, "platform": task.platform}
+    of_run = {
+        "noise": _checks.by_name("noise", task.noise),
+        "args": task.args,
+        "platform": task.platform,
+        "noise_model": task.noise_model,
+    }
     subject = Subject.of(envelope, dict(**_checks.by_name("options", task.options), **of_run))
     if unknown := set(observables + discards) - set(tags := _core.output_tags(subject.compiled)):
         raise ValueError(f"the program has no output tagged {min(unknown)!r}; it has {sorted(set(tags))}")

@@ -12,6 +12,7 @@ from selene_sol_qis_plugin import SolInterface
 from hugrun import _guppy, _options
 from hugrun._errors import Error, having
 from hugrun._load import compile_envelope
+from hugrun._noise_model import NoiseModel, json_of
 from hugrun._selene.instance import Instance
 from hugrun._selene.refusal import refuse
 from hugrun._source import Source, StrPath, envelope_of
@@ -28,6 +29,7 @@ def build(
     interface: object = None,
     utilities: Sequence[object] | None = None,
     platform: str = "helios",
+    noise_model: NoiseModel | None = None,
     planner: object = None,
     save_planner: bool = False,
     # These hold with nothing to do: there are no steps to report, a program is always validated, and a
@@ -38,7 +40,7 @@ def build(
     debug: bool = False,
     **others: Any,
 ) -> Instance:
-    """Takes the arguments of Selene's `build`, and the keywords of `load`."""
+    """Takes the arguments of Selene's `build`, a `noise_model` for every run, and the keywords of `load`."""
     for option in others:
         if option not in _options.OF_LOAD:
             refuse(f"the build argument {option}", "it configures Selene's compiler")
@@ -53,6 +55,7 @@ def build(
             refuse(f"the interface {type(interface).__name__}", "it knows Helios and Sol")
         platform = _PLATFORMS[type(interface)]
     platform = _options.checked_value(_options.ROWS["platform"], platform)
+    model = None if noise_model is None else json_of(noise_model)
 
     envelope = envelope_of(src)
     envelope = replace(envelope, folder=envelope.folder or _guppy.folder_being_emulated())
@@ -61,7 +64,7 @@ def build(
     except Error as error:
         raise _with_link_errors(error) from error.__cause__
     folder = None if build_dir is None else Path(build_dir).absolute()
-    return Instance(program, platform, to_load.get("device", "auto"), folder)
+    return Instance(program, platform, to_load.get("device", "auto"), folder, model)
 
 
 def _with_link_errors(error: Error) -> Error:

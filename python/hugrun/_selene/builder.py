@@ -7,6 +7,7 @@ from typing import Any
 from guppylang.emulator import EmulatorBuilder, EmulatorInstance
 
 from hugrun import _guppy, _options
+from hugrun._noise_model import NoiseModel
 from hugrun._selene.build import build
 from hugrun._selene.fields import LoadFields
 from hugrun._source import Package
@@ -18,6 +19,9 @@ class Builder(LoadFields, EmulatorBuilder):
 
     __module__ = "hugrun"
 
+    noise_model: NoiseModel | None = None
+    """As for `Program.run`. It takes the place of the emulator's error model."""
+
     def build(
         self, package: Package | bytes, n_qubits: int, arg_specs: Sequence[Any] = ()
     ) -> EmulatorInstance:
@@ -27,6 +31,7 @@ class Builder(LoadFields, EmulatorBuilder):
             build_dir=self.build_dir,
             verbose=self.verbose,
             platform=self.platform,
+            noise_model=self.noise_model,
             **_options.only(vars(self), _options.OF_LOAD),
             **_guppy.build_options(self),
             **(self.custom_args or {}),

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import selene_sim as selene
+from selene_core import ErrorModel
 
 from hugrun import _checks, _core
+from hugrun._noise_model import is_model
 from hugrun._run_options import set_option
 from hugrun._selene.refusal import refuse
 
@@ -53,20 +55,44 @@ def set_simulator(options: _core.RunOptions, simulator: Any) -> Script | None:
     return None
 
 
-def set_noise(options: _core.RunOptions, error_model: Any, runtime: Any) -> None:
-    if type(error_model) not in _NOISE:
-        _unknown("error model", error_model)
+def _set_plugin(options: _core.RunOptions, plugin: Any, runtime: Any) -> None:
+    if type(runtime) is not selene.SimpleRuntime:
+        refuse(
+            f"{type(plugin).__name__} under {type(runtime).__name__}",
+            "a plugin is given the gates of SimpleRuntime",
+        )
+    kinds = "reset", "measure", "measure_leaked", "rxy", "rz", "rzz", "rpp"
+    durations = [int(getattr(runtime, f"duration_ns_{kind}")) for kind in kinds]
+    options.simulation.set_error_model(str(plugin.library_file), list(plugin.get_init_args()), durations)
+    # Selene gives each instance a process of its own, so a plugin need not be safe for threads.
+    options.threads = 1
+
+
+def set_noise(options: _core.RunOptions, error_model: Any, runtime: Any, noise_model: str | None) -> None:
+    """`error_model` may be one of Selene's own, a plugin, or anything that the keyword `noise_model` takes."""
     if type(runtime) not in (selene.SimpleRuntime, selene.SoftRZRuntime):
         _unknown("runtime", runtime)
-    noise = {name: getattr(error_model, name) for name in _NOISE[type(error_model)]}
-    if type(runtime) is selene.SoftRZRuntime:
-        noise["p_rz"] = 0
-    set_option(options, "noise", noise)
+    if noise_model is not None and type(error_model) is not selene.IdealErrorModel:
+        raise ValueError("the builder's noise_model and the error model are both set; give only one")
+    if type(error_model) in _NOISE:
+        noise = {name: getattr(error_model, name) for name in _NOISE[type(error_model)]}
+        if type(runtime) is selene.SoftRZRuntime:
+            noise["p_rz"] = 0
+        set_option(options, "noise", noise)
+        if noise_model is not None:
+            set_option(options, "noise_model", noise_model)
+    elif isinstance(error_model, ErrorModel):
+        _set_plugin(options, error_model, runtime)
+    elif is_model(error_model):
+        set_option(options, "noise_model", error_model)
+    else:
+        _unknown("error model", error_model)
 
 
 def seed_of(simulator: Any, error_model: Any, random_seed: int | None) -> int:
     """Each component has its own seed, else the run's, else none. hugrun's one seed depends on them all."""
-    drawing = [simulator] if type(error_model) is selene.IdealErrorModel else [simulator, error_model]
+    has_no_seed = type(error_model) is selene.IdealErrorModel or is_model(error_model)
+    drawing = [simulator] if has_no_seed else [simulator, error_model]
     seeds = [random_seed if part.random_seed is None else part.random_seed for part in drawing]
     if None in seeds:
         return secrets.randbits(64)

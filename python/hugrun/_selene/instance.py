@@ -96,7 +96,15 @@ class _Run:
 
 
 class Instance:
-    def __init__(self, program: _core.Program, platform: str, device: str, build_dir: Path | None) -> None:
+    def __init__(
+        self,
+        program: _core.Program,
+        platform: str,
+        device: str,
+        build_dir: Path | None,
+        noise_model: str | None,
+    ) -> None:
+        self._noise_model = noise_model
         self._program = program
         self._platform = platform
         self._device = device
@@ -137,10 +145,10 @@ class Instance:
         set_option(options, "device", self._device)
         set_option(options, "qubit_limit", _checks.whole("n_qubits", n_qubits, most=2**32 - 1))
         script = components.set_simulator(options, simulator)
-        components.set_noise(options, error_model, runtime)
         set_option(options, "seed", components.seed_of(simulator, error_model, random_seed))
         # One process is the default and not a choice, so it leaves hugrun every processor.
         options.threads = _checks.whole("n_processes", n_processes, most=1024) if n_processes > 1 else 0
+        components.set_noise(options, error_model, runtime, self._noise_model)
 
         first = _checks.whole("shot_offset", shot_offset)
         step = _checks.whole("shot_increment", shot_increment, least=1)

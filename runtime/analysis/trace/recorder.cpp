@@ -26,6 +26,9 @@ std::string cause_of(const quantum::Site& site) {
         case Source::Reset: return "after reset";
         case Source::Measurement: return "in measurement";
         case Source::Program: return "from the program's channel";
+        case Source::BeforeMeasurement: return "before measurement";
+        case Source::Idle: return "while waiting";
+        case Source::Crosstalk: return "from crosstalk";
     }
     return {};
 }
@@ -163,7 +166,8 @@ void EventRecorder::struck(const quantum::Site& site, std::span<const quantum::S
         // A gate is written down before its noise is drawn, so a fault that precedes it changes places with
         // it.
         std::vector<TraceEvent>& events = trace_.events;
-        if (site.source == Source::BeforeGate && site.gate == gate_ && gate_event_ + 2 == events.size())
+        if (site.comes_before() && site.gate != nullptr && site.gate == gate_ &&
+            gate_event_ + 2 == events.size())
             std::swap(events[gate_event_++], events.back());
     }
 }

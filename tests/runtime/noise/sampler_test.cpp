@@ -13,9 +13,9 @@ constexpr std::uint32_t kLanes = 20'000;
 
 /// A sampler on two qubits, with no processor around it.
 struct Bench {
-    explicit Bench(const Noise& noise) : sampler({.noise = noise}, draws, frames) {
+    explicit Bench(const Noise& noise) : options{.noise = noise} {
         group.start(0, kLanes);
-        frames.start(sampler.has_leakage());
+        sampler.start();
         for (const Qubit qubit : {0, 1}) frames.clear(qubit);
     }
 
@@ -36,11 +36,14 @@ struct Bench {
         return found;
     }
 
+    SimulationOptions options;
     lanes::Pool pool;
     lanes::Lanes group{pool};
     lanes::Draws draws{group, 3};
     Frames frames{group};
-    FaultSampler sampler;
+    Clocks clocks;
+    Handles qubits;
+    FaultSampler sampler{options, group, draws, frames, clocks, qubits};
 };
 
 /// Notes the faults of one run, and gives them to another.

@@ -5,7 +5,7 @@
 namespace hugrun {
 
 struct CircuitOptions {
-    /// Without leakage, which Stim does not have.
+    /// It may not have `p_leak`. What Stim lacks of a `model` is approximated, with a note.
     Noise noise;
     Platform platform = Platform::Helios;
     /// The program's arguments, as `RunOptions` has them.
@@ -125,6 +125,8 @@ struct FaultReport {
     /// Empty if every fault was checked for all outcomes of the measurements. Otherwise this says why not,
     /// and there may be harmful faults that are not listed.
     std::string not_covered;
+    /// A clause on each way in which the faults that were tried differ from the noise model's.
+    std::vector<std::string> notes;
 
     bool has_passed() const { return harmful.empty() && not_covered.empty(); }
 };
@@ -135,7 +137,7 @@ FaultReport check_single_faults(const Program& program, const FaultCheckOptions&
 
 /// Describes the fault for people.
 std::string to_string(const HarmfulFault& fault);
-/// Returns a line on what was tried and found.
+/// Returns a line on what was tried and found, after one for each note.
 std::string summarise(const FaultReport& report);
 
 }  // namespace hugrun

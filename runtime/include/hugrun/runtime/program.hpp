@@ -107,6 +107,8 @@ struct RunSummary {
     std::vector<std::string> notes;
     /// If matrix product states were truncated, the estimate of the fidelity that the worst shot kept.
     std::optional<double> fidelity;
+    /// Under a model of the hardware, how long the shots would take there.
+    ShotDurations durations;
 };
 
 /// Returns a table for people, with the function and the source line or node of each place.

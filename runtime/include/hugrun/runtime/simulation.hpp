@@ -3,6 +3,8 @@
 #include <array>
 #include <complex>
 #include <functional>
+#include <map>
+#include <memory>
 #include <span>
 
 #include "hugrun/runtime/device.hpp"
@@ -31,7 +33,16 @@ enum class Precision : std::uint8_t { Double, Single };
 /// Whose native gates noise acts on and traces list.
 enum class Platform : std::uint8_t { Helios, Sol };
 
-/// Selene's depolarizing and leakage models. Each member is a probability.
+/// A model of the hardware's errors and times, as docs/hardware-noise.md describes it.
+struct HardwareNoise;
+
+/// Reads a model from the name of the preset, `helios`, from JSON that starts with `{`, or else from the file
+/// with this path. Throws `Error`, with the key, for one that is unknown or out of its range.
+std::shared_ptr<const HardwareNoise> load_noise_model(const std::string& source);
+/// Returns JSON that gives the same model, with a preset written out. Two spellings give the same text.
+std::string to_json(const HardwareNoise& model);
+
+/// Selene's depolarizing and leakage models, whose members are probabilities, or a model of the hardware.
 struct Noise {
     /// The probability of X, Y or Z before each native one-qubit gate.
     double p_1q = 0;
@@ -47,6 +58,24 @@ struct Noise {
     double p_leak = 0;
     /// The probability that a leaked qubit reads 1.
     double leak_measurement_bias = 0;
+    /// If this is set, the members above must be 0.
+    std::shared_ptr<const HardwareNoise> model;
+};
+
+/// How long some shots would take on the hardware, in seconds, by the times of a `HardwareNoise`.
+struct ShotDurations {
+    std::uint64_t shots = 0;
+    double total = 0;
+    double shortest = 0;
+    double longest = 0;
+
+    void add(const ShotDurations& other) {
+        if (other.shots == 0) return;
+        if (shots == 0 || other.shortest < shortest) shortest = other.shortest;
+        if (other.longest > longest) longest = other.longest;
+        shots += other.shots;
+        total += other.total;
+    }
 };
 
 /// The outcomes that each shot's measurements must have, in order. Resets and frees take none. A shot panics
@@ -69,6 +98,16 @@ struct NativeOp {
     double phi = 0;
     /// What a measurement reported: 0, 1 or, for a leaked qubit, 2.
     unsigned outcome = 0;
+};
+
+/// An error-model plugin for Selene. It is handed each native operation, so shots run one at a time. Each
+/// thread has an instance of its own.
+struct ErrorModelPlugin {
+    /// The path of its shared library.
+    std::string library;
+    std::vector<std::string> arguments;
+    /// How long it is told that each kind of operation takes, if not 0.
+    std::map<NativeOp::Kind, std::uint64_t> nanoseconds;
 };
 
 struct SimulationOptions {
@@ -104,6 +143,9 @@ struct SimulationOptions {
     std::optional<std::uint32_t> max_bond;
     /// For matrix product states: the part of the weight that each truncation must keep. 1 is exact.
     double truncation_fidelity = 1;
+
+    /// Takes the place of `noise`, and needs a `qubit_limit`.
+    std::optional<ErrorModelPlugin> error_model;
 };
 
 }  // namespace hugrun
