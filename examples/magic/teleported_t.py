@@ -1,8 +1,9 @@
 """T gates on a Steane block, by teleportation, with a GPU decoder in the loop.
 
-Each T uses a magic state that is prepared until it passes its checks. The decoder reads the measurement that
-teleports it, which decides on a logical S, and then locates errors in the block. After `count` T gates on |+>,
-the logical X gives 1 with probability sin²(count π/8). The checks use bare ancillas, so they are not fault tolerant.
+Each T uses a magic state that is prepared until it passes its checks. The decoder reads the measurement
+that teleports it, which decides on a logical S, and then locates errors in the block. After `count` T gates
+on |+>, the logical X gives 1 with probability sin²(count π/8). The checks use bare ancillas, so they are not
+fault tolerant.
 """
 
 import math
@@ -10,7 +11,21 @@ from pathlib import Path
 
 from guppylang import guppy
 from guppylang.std.builtins import array, output, owned
-from guppylang.std.quantum import cx, cz, discard_array, h, measure, qubit, sdg, t, tdg, x, z
+from guppylang.std.quantum import (
+    collect_measurements,
+    cx,
+    cz,
+    discard_array,
+    h,
+    measure,
+    measure_array,
+    qubit,
+    sdg,
+    t,
+    tdg,
+    x,
+    z,
+)
 from guppylang_internals.decorator import gpu, gpu_module
 
 import hugrun
@@ -85,10 +100,10 @@ def magic_state() -> array[qubit, 7]:
 
 @guppy
 def read_bits(block: array[qubit, 7] @ owned) -> int:
-    bits, place = 0, 0
-    for each in block:
-        bits |= int(measure(each).read()) << place
-        place += 1
+    outcomes = collect_measurements(measure_array(block))
+    bits = 0
+    for i in range(7):
+        bits |= int(outcomes[i]) << i
     return bits
 
 

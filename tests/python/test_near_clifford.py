@@ -94,7 +94,8 @@ ADDER = """
 
     @guppy
     def main() -> None:
-        a, b, carry = array(qubit() for _ in range(30)), array(qubit() for _ in range(30)), array(qubit() for _ in range(31))
+        a, b = array(qubit() for _ in range(30)), array(qubit() for _ in range(30))
+        carry = array(qubit() for _ in range(31))
         output("a", random_bits(a))
         output("b", random_bits(b))
         for i in range(30):
