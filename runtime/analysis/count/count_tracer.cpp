@@ -116,7 +116,7 @@ class CountTracer final : public Tracer, quantum::OperationListener {
     Bit measure(Qubit qubit, Readout readout, Word position) override {
         processor().measure(qubit, readout, position);
         if (readout == Readout::Free || readout == Readout::Reset) return kFalse;
-        return symbols_.new_measurement();
+        return symbols_.new_measurement(false);
     }
     void record_output(std::uint32_t /*site*/, std::span<const Word> /*values*/) override {}
     void call_module(const ModuleCall& call, std::span<const vm::Register> /*arguments*/) override {
