@@ -19,6 +19,30 @@ Word threshold_of(double probability) {
     return probability > 0 ? static_cast<Word>(probability * 0x1p64) : 0;
 }
 
+/// Returns the first byte of the number of each shot of a tile, from a word for each of its eight digits.
+std::array<std::uint8_t, 64> leading_bytes(const Word* digits, std::size_t stride) {
+    // The eight words are an 8 by 8 square of bytes. Transposing each byte's column gives the numbers of the
+    // shots 8 k + i in word i, and transposing the bytes puts them in order.
+    Word rows[8];
+    for (std::size_t i = 0; i < 8; ++i) rows[i] = digits[(7 - i) * stride];
+    const auto exchange = [&](unsigned apart, unsigned shift, Word low) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; ++i) {
+            if ((i & apart) != 0) continue;
+            const Word moved = ((rows[i] >> shift) ^ rows[i + apart]) & low;
+            rows[i] ^= moved << shift;
+            rows[i + apart] ^= moved;
+        }
+    };
+    exchange(4, 4, 0x0f0f0f0f0f0f0f0f);
+    exchange(2, 2, 0x3333333333333333);
+    exchange(1, 1, 0x5555555555555555);
+    exchange(4, 32, 0x00000000ffffffff);
+    exchange(2, 16, 0x0000ffff0000ffff);
+    exchange(1, 8, 0x00ff00ff00ff00ff);
+    return std::bit_cast<std::array<std::uint8_t, 64>>(rows);
+}
+
 /// Returns the first lane of the mask from `lane` on, or `Lanes::kMost` if there is none.
 Word next_lane(const Mask& mask, Word lane) {
     for (; lane / 64 < mask.end; lane = (lane | 63) + 1) {
@@ -102,54 +126,42 @@ Mask Draws::below(Word position, double probability, const Mask& mask) const {
 
 void Draws::below(Word position, std::span<const Lane> lanes, std::span<const double> probabilities,
                   Word* ones) const {
-    constexpr std::size_t kChunk = 256;
     const auto shot_of = [first = lanes_.first_shot(), kept = spread(!lanes_.are_copies())](Lane lane) {
         return first + (lane & kept);
     };
-    for (std::size_t start = 0; start < lanes.size(); start += kChunk) {
-        // The lanes that are undecided, and the digits of their thresholds that are left to compare.
-        Lane open[kChunk];
-        Word thresholds[kChunk];
-        std::size_t count = 0;
-        for (std::size_t i = start; i < std::min(start + kChunk, lanes.size()); ++i) {
-            const bool is_certain = probabilities[i] >= 1;
-            ones[lanes[i] / 64] |= static_cast<Word>(is_certain) << lanes[i] % 64;
-            open[count] = lanes[i];
-            thresholds[count] = threshold_of(is_certain ? 0 : probabilities[i]);
-            count += thresholds[count] != 0 ? 1 : 0;
+    const auto is_uncertain = [](double probability) { return probability > 0 && probability < 1; };
+    constexpr std::size_t kTiles = DrawKernels::kTiles;
+    for (std::size_t next = 0; next < lanes.size();) {
+        // A run is lanes of one word whose shots are in one tile. Their first eight digits decide all but one
+        // in 256.
+        Word tiles[kTiles] = {};
+        std::size_t starts[kTiles + 1] = {next};
+        std::size_t runs = 0;
+        for (; runs < kTiles && next < lanes.size(); starts[++runs] = next) {
+            const Lane lane = lanes[next];
+            tiles[runs] = shot_of(lane) / 64;
+            const Lane room = 64 - std::max<Lane>(lane % 64, shot_of(lane) % 64);
+            while (next < lanes.size() && lanes[next] - lane < room) ++next;
         }
-        // A round compares four digits, and so decides 15 lanes in 16.
-        for (Word at = position; count > 0; at += 2) {
-            Word tiles[kChunk + DrawKernels::kTiles];
-            std::uint8_t tile_of[kChunk];
-            std::size_t last = 0;
-            tiles[0] = shot_of(open[0]) / 64;
-            for (std::size_t i = 0; i < count; ++i) {
-                const Word tile = shot_of(open[i]) / 64;
-                last += i > 0 && tile != shot_of(open[i - 1]) / 64 ? 1 : 0;
-                tiles[last] = tile;
-                tile_of[i] = last;
+        Word digits[8][kTiles] = {};
+        if (std::ranges::any_of(probabilities.subspan(starts[0], next - starts[0]), is_uncertain)) {
+            for (std::size_t i = 0; i < 4; ++i)
+                kernels_->blocks(seed_, position + i, {tiles, kTiles}, digits[2 * i], digits[2 * i + 1]);
+        }
+        for (std::size_t run = 0; run < runs; ++run) {
+            const std::array<std::uint8_t, 64> numbers = leading_bytes(&digits[0][run], kTiles);
+            Word found = 0;
+            for (std::size_t i = starts[run]; i < starts[run + 1]; ++i) {
+                const unsigned place = shot_of(lanes[i]) % 64;
+                const auto leading = static_cast<int>(probabilities[i] * 256);
+                Word is_below = numbers[place] < leading ? 1 : 0;
+                if (numbers[place] == leading && probabilities[i] > 0) [[unlikely]]
+                    is_below = below_in_tile(position, threshold_of(probabilities[i]), tiles[run],
+                                             Word{1} << place) >>
+                               place;
+                found |= is_below << lanes[i] % 64;
             }
-            std::fill_n(tiles + last + 1, DrawKernels::kTiles, 0);
-            const std::span padded(tiles, (last / DrawKernels::kTiles + 1) * DrawKernels::kTiles);
-            Word digits[4][kChunk];
-            kernels_->blocks(seed_, at, padded, digits[0], digits[1]);
-            kernels_->blocks(seed_, at + 1, padded, digits[2], digits[3]);
-            std::size_t still_open = 0;
-            for (std::size_t i = 0; i < count; ++i) {
-                const Lane lane = open[i];
-                const Word threshold = thresholds[i];
-                Word number = 0;
-#pragma GCC unroll 4
-                for (const auto& digit : digits)
-                    number = 2 * number + (digit[tile_of[i]] >> shot_of(lane) % 64 & 1);
-                ones[lane / 64] |= static_cast<Word>(number < threshold >> 60) << lane % 64;
-                open[still_open] = lane;
-                thresholds[still_open] = threshold << 4;
-                still_open +=
-                    static_cast<int>(number == threshold >> 60) & static_cast<int>(threshold << 4 != 0);
-            }
-            count = still_open;
+            ones[lanes[starts[run]] / 64] |= found;
         }
     }
 }

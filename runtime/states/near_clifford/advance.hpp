@@ -7,7 +7,7 @@ namespace hugrun::quantum::near_clifford {
 
 /// What differs between the lanes in one step.
 struct StepInputs {
-    /// By rotation: a bit for each lane in which it goes the other way, or null if there is no such lane.
+    /// By rotation: a bit for each lane in which its angle is negated, or null if there is no such lane.
     std::span<const Word* const> signs = {};
     /// For a tensor product: the factor whose qubits are added.
     const Factor* partner = nullptr;

@@ -42,8 +42,7 @@ struct Factor {
         Word& word = strays.data()[lane / 64];
         word = (word & ~(Word{1} << lane % 64)) | static_cast<Word>(id != common) << lane % 64;
     }
-
-  private:
+    /// Makes room for strays, of which there are none yet.
     void make_blocks(const lanes::Lanes& lanes);
 };
 

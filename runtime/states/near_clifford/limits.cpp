@@ -27,19 +27,19 @@ void require_room(std::size_t qubits) {
          std::ldexp(memory_limit(), -30));
 }
 
-bool is_dense_cheaper(std::size_t magic, std::size_t superposed, const Context& context) {
+bool is_dense_cheaper(std::size_t factor_qubits, std::size_t superposed, const Context& context) {
     // No machine holds more, on the host or on a GPU.
     constexpr std::size_t kMostDense = 40;
     constexpr std::size_t kLeastSaving = 6;
-    if (context.options.simulator != Simulator::Auto || magic <= kSmallFactor) return false;
-    if (superposed > magic + kLeastSaving || superposed > kMostDense) return false;
-    return superposed <= most_factor_qubits() + 2 || magic > most_factor_qubits();
+    if (context.options.simulator != Simulator::Auto || factor_qubits <= kSmallFactor) return false;
+    if (superposed > factor_qubits + kLeastSaving || superposed > kMostDense) return false;
+    return superposed <= most_factor_qubits() + 2 || factor_qubits > most_factor_qubits();
 }
 
-bool accepts_factor(std::size_t magic, std::size_t superposed, const Context& context) {
-    if (is_dense_cheaper(magic, superposed, context)) return false;
-    if (context.options.simulator != Simulator::Auto) require_room(magic);
-    return magic <= most_factor_qubits();
+bool accepts_factor(std::size_t factor_qubits, std::size_t superposed, const Context& context) {
+    if (is_dense_cheaper(factor_qubits, superposed, context)) return false;
+    if (context.options.simulator != Simulator::Auto) require_room(factor_qubits);
+    return factor_qubits <= most_factor_qubits();
 }
 
 }  // namespace hugrun::quantum::near_clifford

@@ -15,11 +15,11 @@ inline constexpr std::size_t kSmallFactor = 12;
 void require_room(std::size_t qubits);
 
 /// Returns whether `auto` should go over to a state vector of `superposed` qubits, which keeps gates local
-/// and fuses them, rather than have a factor of `magic` qubits.
-bool is_dense_cheaper(std::size_t magic, std::size_t superposed, const Context& context);
+/// and fuses them, rather than have a factor of `factor_qubits` qubits.
+bool is_dense_cheaper(std::size_t factor_qubits, std::size_t superposed, const Context& context);
 
-/// Returns whether to go on to a factor of `magic` qubits, or else to decline. Throws `Error` if it cannot be
-/// held and the user has chosen this simulator.
-bool accepts_factor(std::size_t magic, std::size_t superposed, const Context& context);
+/// Returns whether to go on to a factor of `factor_qubits` qubits, or else to decline. Throws `Error` if it
+/// cannot be held and the user has chosen this simulator.
+bool accepts_factor(std::size_t factor_qubits, std::size_t superposed, const Context& context);
 
 }  // namespace hugrun::quantum::near_clifford

@@ -8,7 +8,9 @@
 namespace hugrun::quantum::near_clifford {
 
 void TransitionTable::insert(const Entry& entry) {
-    if (2 * ++size_ > entries_.size()) {
+    // A collision costs a mispredicted branch, which matters while the table is in the cache.
+    constexpr std::size_t kLargeTable = 1 << 14;
+    if ((entries_.size() < kLargeTable ? 4 : 2) * ++size_ > entries_.size()) {
         for (const Entry& old : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
             if (old.is_filled) find(old.from, old.signs) = old;
         }

@@ -17,7 +17,7 @@ struct Step {
         friend bool operator==(const Rotation&, const Rotation&) = default;
     };
 
-    /// Bit i of a lane's signs says that rotation i goes the other way.
+    /// Bit i of a lane's signs says that the angle of rotation i is negated.
     static constexpr std::size_t kMostRotations = 64;
 
     /// The number of qubits once the new ones, which start in |0>, have been added.
@@ -76,7 +76,11 @@ class TransitionTable {
     std::size_t size() const { return size_; }
 
   private:
-    std::size_t slot(VectorId from, Word signs) const { return mix(signs, from) & (entries_.size() - 1); }
+    std::size_t slot(VectorId from, Word signs) const {
+        // The high bits of a product depend on all bits of its factors.
+        const Word hash = (signs + from * Word{0x9e3779b97f4a7c15}) * 0xbf58476d1ce4e5b9;
+        return hash >> (std::countl_zero(entries_.size()) + 1);
+    }
 
     std::vector<Entry> entries_ = std::vector<Entry>(2);
     std::size_t size_ = 0;

@@ -23,10 +23,10 @@ void rotate_physical(StateVector& vector, const PauliString& paulis, double half
     const Qubit last = axis.back().first;
     if (axis.size() == 1) return vector.apply(rotation_matrix(axis[0].second, half_turns), last);
     // Each Pauli is turned to Z, and a fan of CX gathers their parity on the last qubit.
-    const auto turn_all = [&](double way) {
+    const auto turn_all = [&](double angle) {
         for (const auto& [qubit, pauli] : axis) {
-            if (pauli == Pauli::X) vector.apply(rotation_matrix(Pauli::Y, -way), qubit);
-            if (pauli == Pauli::Y) vector.apply(rotation_matrix(Pauli::X, way), qubit);
+            if (pauli == Pauli::X) vector.apply(rotation_matrix(Pauli::Y, -angle), qubit);
+            if (pauli == Pauli::Y) vector.apply(rotation_matrix(Pauli::X, angle), qubit);
         }
     };
     const auto gather = [&] {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kLeastFull = std::size_t{32} << 20;
 constexpr std::size_t kLargestCompared = std::size_t{1} << VectorPool::kMostQubitsCompared;
-/// A table is between a quarter full and half full.
+/// A large table is between a quarter full and half full.
 constexpr std::size_t kEntryBytes = 3 * sizeof(TransitionTable::Entry);
 
 /// Returns the bytes of a vector, with those of its records.
@@ -137,29 +137,40 @@ Transition VectorPool::compute(const Step& step, KnownStep& known, Input input) 
     return transition;
 }
 
-std::span<const Transition> VectorPool::run(const Step& step, std::span<const Input> inputs) {
+void VectorPool::begin(const Step& step) {
     auto found = steps_.find(step);
     if (found == steps_.end()) {
         found = steps_.emplace(step, KnownStep{RotationPasses(step)}).first;
         bytes_ += bytes_of(step);
     }
-    KnownStep& known = found->second;
-    results_.clear();
+    running_ = &*found;
+    pinned_.clear();
+}
+
+std::span<const Transition> VectorPool::look_up(std::span<const Input> inputs) {
+    auto& [step, known] = *running_;
+    if (results_.size() < inputs.size()) results_.resize(inputs.size());
+    constexpr std::size_t kCachedEntries = 2048;
+    if (known.table.size() > kCachedEntries) {
+        for (const auto [id, signs] : inputs) known.table.prefetch(id, signs);
+    }
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-        constexpr std::size_t kAhead = 8;
-        if (i + kAhead < inputs.size()) known.table.prefetch(inputs[i + kAhead].id, inputs[i + kAhead].signs);
         const auto [id, signs] = inputs[i];
-        if (TransitionTable::Entry& entry = known.table.find(id, signs); entry.is_filled) {
-            entry.was_found = true;
-            results_.push_back({entry.probability, entry.next, entry.pauli});
+        Transition& result = results_[i];
+        if (TransitionTable::Entry& entry = known.table.find(id, signs); entry.is_filled) [[likely]] {
+            if (!entry.was_found) entry.was_found = true;
+            result.probability = entry.probability;
+            result.next = entry.next;
+            result.pauli = entry.pauli;
             continue;
         }
-        if (bytes_ > full_at_) collect(found->first);
-        const auto [probability, next, pauli] = results_.emplace_back(compute(step, known, inputs[i]));
-        known.table.insert({signs, probability, next, pauli, id, true, false});
+        result_count_ = i;
+        if (bytes_ > full_at_) collect(step);
+        result = compute(step, known, inputs[i]);
+        known.table.insert({signs, result.probability, result.next, result.pauli, id, true, false});
         bytes_ += kEntryBytes;
     }
-    return results_;
+    return std::span(results_).first(inputs.size());
 }
 
 std::size_t VectorPool::mark_held(std::vector<bool>& is_kept) const {
@@ -169,7 +180,9 @@ std::size_t VectorPool::mark_held(std::vector<bool>& is_kept) const {
         is_kept[id] = true;
     };
     mark(kEmptyVector);
-    for (const Transition& result : results_) std::ranges::for_each(result.next, mark);
+    std::ranges::for_each(pinned_, mark);
+    for (const Transition& result : std::span(results_).first(result_count_))
+        std::ranges::for_each(result.next, mark);
     std::unordered_set<const Word*> seen;
     for (const std::vector<Factor>* factors : holders_) {
         for (const Factor& factor : *factors) {

@@ -41,9 +41,13 @@ class VectorPool {
     /// Returns generators of a vector's stabilizers. They last until the next step.
     std::span<const SmallPauli> stabilizers_of(VectorId id);
 
+    /// Starts on a step, which `look_up` is then for.
+    void begin(const Step& step);
     /// Returns what the step makes of each input, which lasts until the next call. Throws `lanes::TooWide` if
     /// the group's lanes need too many vectors at once.
-    std::span<const Transition> run(const Step& step, std::span<const Input> inputs);
+    std::span<const Transition> look_up(std::span<const Input> inputs);
+    /// Keeps a vector that no factor holds yet until the next step.
+    void pin(VectorId id) { pinned_.push_back(id); }
 
   private:
     struct Stored {
@@ -90,7 +94,11 @@ class VectorPool {
     /// The pool is full at this size, which follows what the last collection kept.
     std::size_t full_at_;
 
+    std::pair<const Step, KnownStep>* running_ = nullptr;
+    std::vector<VectorId> pinned_;
+    /// The first `result_count_` belong to the look-up that is under way.
     std::vector<Transition> results_;
+    std::size_t result_count_ = 0;
     SmallVector working_;
     SmallVector projected_;
 };

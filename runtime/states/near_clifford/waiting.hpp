@@ -12,15 +12,15 @@ namespace hugrun::quantum::near_clifford {
 struct Rotation {
     VirtualPauli axis;
     double half_turns;
-    /// A bit for each lane in which it goes the other way, or null if there is no such lane. Copies share the
+    /// A bit for each lane in which its angle is negated, or null if there is no such lane. Copies share the
     /// block, and each side writes only its own lanes.
     lanes::Block signs = {};
 };
 
-/// Makes the rotation go the other way in these of the active lanes.
+/// Negates the rotation's angle in these of the active lanes.
 void flip_signs(Rotation& rotation, const lanes::Mask& mask, const lanes::Lanes& lanes);
 
-/// Returns the angle from -1 to 1 half-turns, and without the rounding of a simple fraction.
+/// Reduces an angle to between -1 and 1 half-turns, and snaps it to a nearby simple fraction.
 double tidy_angle(double half_turns);
 inline bool is_clifford_angle(double tidied) {
     return tidied == 0 || std::abs(tidied) == 0.5 || std::abs(tidied) == 1;
@@ -91,7 +91,7 @@ std::vector<std::size_t> activate(std::span<Rotation> rotations, QubitSet& activ
                                   const OnActivation& on_activation);
 
 /// Returns the number of qubits in the largest factor that the rotations would act on, or a measurement after
-/// them, if none retired. Beyond a few hundred it gives a lower bound.
+/// them, if no qubit became dormant again. Beyond a few hundred it gives a lower bound.
 std::size_t largest_factor(std::span<const Rotation> rotations, QubitSet active,
                            std::span<const Factor> factors, const VirtualPauli* measured = nullptr);
 
