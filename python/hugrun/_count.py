@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import secrets
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,7 @@ class Usage:
     """How much of one thing the shots used."""
 
     mean: float
+    """It is NaN for Pauli gates that depend on outcomes which could not be simulated."""
     min: int
     max: int
 
@@ -57,7 +59,9 @@ class ResourceCounts:
 
 def _counts_of(counted: _core.ResourceCounts) -> ResourceCounts:
     def convert(members: dict[str, Any]) -> Usage | dict[str, Any]:
-        return Usage(**members) if isinstance(members.get("mean"), float) else members
+        if not isinstance(members.get("max"), int):
+            return members
+        return Usage(math.nan if members["mean"] is None else members["mean"], members["min"], members["max"])
 
     return ResourceCounts(**json.loads(counted.json(), object_hook=convert), _text=counted.text())
 
@@ -66,9 +70,9 @@ def _counts_of(counted: _core.ResourceCounts) -> ResourceCounts:
 def count(program: Source | Program, /, *, shots: int = 1000, **options: Any) -> ResourceCounts:
     """Counts the qubits, gates, measurements and calls of some shots, along the branches that they take.
 
-    A program that is too wide to simulate is counted if its operations do not depend on outcomes. Raises
-    `Error` if they do, or if a shot panics. If the run is stopped, the exception's `counts` has those of the
-    shots that finished.
+    A program that is too wide to simulate is counted if only Pauli gates depend on its outcomes. Raises
+    `Error` if more does, or if a shot panics. If the run is stopped, the exception's `counts` has those of
+    the shots that finished.
 
     Args:
         program: A Guppy function, a package, the bytes of an envelope, a path, or what `load` returned.

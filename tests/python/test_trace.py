@@ -86,13 +86,13 @@ def endless() -> None:
 
 
 @functools.cache
-def with_lines(function):
-    return package._source.envelope_of(function, with_lines=True).data
+def with_lines(name):
+    return package._source.envelope_of(globals()[name], with_lines=True).data
 
 
 @functools.cache
-def loaded(function):
-    return package.load(with_lines(function))
+def loaded(name):
+    return package.load(with_lines(name))
 
 
 def text_at(source):
@@ -101,7 +101,7 @@ def text_at(source):
 
 
 def failing_shots(count):
-    result = loaded(memory).run(shots=400, seed=5, noise=NOISE)
+    result = loaded("memory").run(shots=400, seed=5, noise=NOISE)
     found = [shot for shot, outputs in enumerate(result) if dict(outputs)["wrong"]]
     assert len(found) >= count
     return found[:count]
@@ -119,18 +119,18 @@ SIMULATORS = sorted(set(_options.ROWS["simulator"].names) - {"stabilizer"})
 def test_a_trace_has_the_outputs_of_the_run_and_so_has_a_replay_of_its_faults(simulator, errors):
     options = {"seed": 3, "simulator": simulator, **errors}
     kinds = Counter()
-    for index, shot in enumerate(loaded(adaptive).run(shots=60, shot_offset=10**12, **options), 10**12):
-        found = package.trace(loaded(adaptive), shot=index, **options)
+    for index, shot in enumerate(loaded("adaptive").run(shots=60, shot_offset=10**12, **options), 10**12):
+        found = package.trace(loaded("adaptive"), shot=index, **options)
         assert found.outputs == outputs_of(shot)
-        assert package.trace(loaded(adaptive), shot=index, faults=found.faults, **options)[:] == found[:]
-        assert package.trace(loaded(adaptive), shot=index, faults=[], **options).faults == []
+        assert package.trace(loaded("adaptive"), shot=index, faults=found.faults, **options)[:] == found[:]
+        assert package.trace(loaded("adaptive"), shot=index, faults=[], **options).faults == []
         kinds.update(event.name if event.kind == "end" else event.kind for event in found)
     assert set(kinds) == {"allocate", "gate", "fault", "measure", "reset", "free", "output", "exit", "return"}
 
 
 def test_the_lines_of_a_guppy_function_change_none_of_its_shots():
     expected = package.run(adaptive, shots=40, seed=1, noise=NOISE)
-    assert list(loaded(adaptive).run(shots=40, seed=1, noise=NOISE)) == list(expected)
+    assert list(loaded("adaptive").run(shots=40, seed=1, noise=NOISE)) == list(expected)
     assert package.trace(adaptive, seed=1, shot=39, noise=NOISE).outputs == outputs_of(expected[39])
 
 
@@ -157,7 +157,7 @@ def test_stim_measures_what_the_trace_says_given_its_gates_and_faults(platform):
 
 
 def test_each_event_has_its_source_line():
-    found = package.trace(loaded(adaptive), seed=3, shot=0, noise={"p_init": 1.0})
+    found = package.trace(loaded("adaptive"), seed=3, shot=0, noise={"p_init": 1.0})
     lines = {(event.kind, event.name): text_at(event.source) for event in reversed(found) if event.source}
     assert lines["allocate", "QAlloc"] == lines["fault", "X"] == "a, b = qubit(), qubit()"
     assert lines["gate", "T"] == "t(c)"
@@ -168,7 +168,9 @@ def test_each_event_has_its_source_line():
 
 @pytest.mark.parametrize("shot", range(4))
 def test_shrinking_leaves_faults_of_which_none_can_be_dropped(shot):
-    trace = functools.partial(package.trace, loaded(memory), seed=5, shot=failing_shots(4)[shot], noise=NOISE)
+    trace = functools.partial(
+        package.trace, loaded("memory"), seed=5, shot=failing_shots(4)[shot], noise=NOISE
+    )
     whole, shrunk = trace(), trace(shrink="wrong")
     assert dict(shrunk.outputs)["wrong"]
     assert shrunk.faults and set(shrunk.faults) <= set(whole.faults)
@@ -178,18 +180,21 @@ def test_shrinking_leaves_faults_of_which_none_can_be_dropped(shot):
 
 
 def test_shrinking_keeps_a_shot_from_being_discarded():
-    result = loaded(memory).run(shots=400, seed=5, noise=NOISE)
+    result = loaded("memory").run(shots=400, seed=5, noise=NOISE)
     for shot in failing_shots(20):
         options = {"seed": 5, "shot": shot, "noise": NOISE, "shrink": "wrong", "discards": "mixed"}
         if dict(result[shot])["mixed"]:
             with pytest.raises(ValueError, match="because it is discarded"):
-                package.trace(loaded(memory), **options)
+                package.trace(loaded("memory"), **options)
         else:
-            assert package.trace(loaded(memory), **options).outputs[:2] == [("wrong", True), ("mixed", False)]
+            assert package.trace(loaded("memory"), **options).outputs[:2] == [
+                ("wrong", True),
+                ("mixed", False),
+            ]
 
 
 def test_shrinking_gives_up_on_a_trial_that_never_ends():
-    found = package.trace(loaded(endless), seed=1, noise={"p_meas": 0.2}, shrink="escaped")
+    found = package.trace(loaded("endless"), seed=1, noise={"p_meas": 0.2}, shrink="escaped")
     assert [fault.name for fault in found.faults] == ["flip"]
 
 
@@ -205,20 +210,21 @@ def test_shrinking_gives_up_on_a_trial_that_never_ends():
 )
 def test_bad_requests_name_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
-        package.trace(loaded(memory), seed=1, **options)
+        package.trace(loaded("memory"), seed=1, **options)
 
 
 def test_a_panic_is_the_last_event():
-    *_, before, measured, end = package.trace(loaded(panics), seed=1)
-    assert (before.value, measured.value) == (1.5, True)
+    found = package.trace(loaded("panics"), seed=1)
+    measured, end = found[-2:]
+    assert (found.outputs, measured.value) == ([("before", 1.5)], True)
     assert (end.kind, end.name, end.value, end.message) == ("end", "panic", 1001, "it was one")
     assert text_at(end.source) == 'panic("it was one")'
 
 
 def test_a_shot_that_is_stopped_keeps_its_events():
     with pytest.raises(package.Timeout) as raised:
-        package.trace(loaded(endless), seed=1, timeout=0.005)
-    assert raised.value.trace[1].name == "Measure"
+        package.trace(loaded("endless"), seed=1, timeout=0.005)
+    assert raised.value.trace[1].name == "MeasureFree"
 
 
 def test_calls_show_their_arguments_and_results(hugrun):
@@ -226,7 +232,7 @@ def test_calls_show_their_arguments_and_results(hugrun):
     done = hugrun("trace", file, "--seed", 1, "--shot", 2, "--format", "jsonl", *flags)
     events = [json.loads(line) for line in done.stdout.splitlines()]
     outputs = [(event["name"], event["value"]) for event in events if event["kind"] == "output"]
-    assert outputs == shots_of(hugrun, file, *flags, shots=3)[2]
+    assert outputs == outputs_of(shots_of(hugrun, file, *flags, shots=3)[2])
     scaled = next(event for event in events if event["name"] == "tally.so:scaled")
     assert [type(value) for value in scaled["arguments"]] == [float, int]
     assert scaled["value"][0] in [value for _, value in outputs]
@@ -234,7 +240,7 @@ def test_calls_show_their_arguments_and_results(hugrun):
 
 def test_the_command_replays_the_lines_that_it_wrote(hugrun, tmp_path):
     file, listed, picture = tmp_path / "memory.hugr", tmp_path / "faults.jsonl", tmp_path / "shot.svg"
-    file.write_bytes(with_lines(memory))
+    file.write_bytes(with_lines("memory"))
     shot = failing_shots(1)[0]
     command = [
         "trace",
@@ -266,7 +272,7 @@ def drawn(trace):
 
 
 def test_a_small_shot_is_drawn_whole_with_its_text_escaped():
-    found = package.trace(loaded(memory), seed=5, shot=failing_shots(1)[0], noise=NOISE)
+    found = package.trace(loaded("memory"), seed=5, shot=failing_shots(1)[0], noise=NOISE)
     _, _, texts, tooltips = drawn(found)
     assert Counter(tip.split()[0] for tip in tooltips) == Counter(event.kind for event in found)
     assert "<&\"'\\x01>" in texts

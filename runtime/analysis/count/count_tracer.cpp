@@ -1,5 +1,7 @@
 #include "runtime/analysis/count/count_tracer.hpp"
 
+#include <limits>
+
 #include "extension/fail.hpp"
 #include "runtime/analysis/count/resource_counter.hpp"
 #include "runtime/analysis/event_names.hpp"
@@ -55,6 +57,7 @@ class CountTracer final : public Tracer, quantum::OperationListener {
         : Tracer(environment, true),
           effort_(effort),
           counter_(interpreter_.group().lanes, environment.simulation.platform),
+          uncertain_(interpreter_.group().lanes, environment.simulation.platform),
           functions_(program_),
           leads_to_counts_(effort == Effort::Full ? find_code_that_counts(program_) : std::vector<bool>()) {
         processor().listener = this;
@@ -64,18 +67,26 @@ class CountTracer final : public Tracer, quantum::OperationListener {
         follow_all_sides();
         counter_.finish_group();
         ResourceCounts counts = counter_.totals.counts();
-        if (has_assumed_ones_) {
+        uncertain_.finish_group();
+        const ResourceCounts uncertain = uncertain_.totals.counts();
+        for (const auto table : {&ResourceCounts::ops, &ResourceCounts::native_gates}) {
+            for (const auto& [name, usage] : uncertain.*table) {
+                Usage& bounds = (counts.*table)[name];
+                bounds = {std::numeric_limits<double>::quiet_NaN(), bounds.min, bounds.max + usage.max};
+            }
+        }
+        if (!uncertain.native_gates.empty()) {
             counts.notes.emplace_back(
-                "the count of Rxy is an upper bound: a measurement that keeps its qubit needs one only if it "
-                "reports 1");
+                "the program is too wide to simulate, so the Pauli gates that depend on its outcomes have "
+                "bounds and no mean");
         }
         return counts;
     }
 
   private:
+    bool has_all_shots() { return bits_.either_exactly(cursor_.guard, panicked_) == kTrue; }
     void require_all_shots() {
-        if (bits_.either_exactly(cursor_.guard, panicked_) != kTrue)
-            fail(Code::NotExpressible, "only some outcomes lead to this operation");
+        if (!has_all_shots()) fail(Code::NotExpressible, "only some outcomes lead to this operation");
     }
 
     /// Returns whether nothing that the running side may still do matters.
@@ -87,15 +98,20 @@ class CountTracer final : public Tracer, quantum::OperationListener {
                std::ranges::none_of(std::span(side_.frames).first(side_.depth), may_count);
     }
 
-    void start_group() override { counter_.start_group(); }
+    void start_group() override {
+        counter_.start_group();
+        uncertain_.start_group();
+    }
     void allocated(Qubit qubit) override {
         require_all_shots();
         counter_.allocated(qubit);
     }
     void applying(const quantum::Request& gate, bool /*restores_outcome*/) override {
-        const bool is_assumed = applies_to_some_ && effort_ == Effort::Full;
-        if (!is_assumed) require_all_shots();
-        has_assumed_ones_ |= is_assumed;
+        const bool is_pauli =
+            gate.controls.empty() && gate.operation.gate != nullptr && gate.operation.gate->is_pauli();
+        if (is_pauli && effort_ == Effort::Full && !has_all_shots())
+            return uncertain_.applying(gate, applies_to_some_);
+        require_all_shots();
         counter_.applying(gate, applies_to_some_);
     }
     void measured(Qubit qubit, Readout readout, const lanes::Cell& reported) override {
@@ -149,13 +165,15 @@ class CountTracer final : public Tracer, quantum::OperationListener {
 
     Effort effort_;
     ResourceCounter counter_;
+    /// Counts the Pauli gates that only some outcomes lead to.
+    ResourceCounter uncertain_;
     FunctionNames functions_;
     std::vector<bool> leads_to_counts_;
     /// The shots that have panicked.
     Bit panicked_ = kFalse;
     /// Whether an outcome has been chosen at will, after which a panic means nothing.
     bool has_guessed_ = false;
-    bool has_assumed_ones_ = false;
+
     std::uint64_t merge_points_ = 0;
 };
 

@@ -9,7 +9,7 @@ enum class Effort : std::uint8_t {
     /// Sampling is still to be tried, so it soon gives up, and also gives up wherever a shot might panic.
     Quick,
     /// The program cannot be sampled. Shots that would panic are left out, and so is the code after the last
-    /// operation that counts.
+    /// operation that counts. Pauli gates may depend on outcomes, and then get only bounds.
     Full,
 };
 

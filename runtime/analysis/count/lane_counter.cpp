@@ -39,13 +39,23 @@ void LaneCounter::start(std::uint32_t size) {
 }
 
 void LaneCounter::add(const lanes::Mask& mask, std::uint64_t amount) {
-    carries_.assign(mask.end - mask.begin, 0);
+    add({mask.data() + mask.begin, mask.data() + mask.end}, mask.begin, amount);
+}
+
+void LaneCounter::add(const LaneCounter& other, std::uint64_t factor) {
+    common_ += other.common_ * factor;
+    for (std::size_t plane = 0; plane < other.planes_.size(); ++plane)
+        add(other.planes_[plane], 0, factor << plane);
+}
+
+void LaneCounter::add(std::span<const Word> bits, std::size_t begin, std::uint64_t amount) {
+    carries_.assign(bits.size(), 0);
     bool has_carry = false;
     for (std::size_t plane = 0; amount != 0 || has_carry; ++plane, amount /= 2) {
         if (plane == planes_.size()) planes_.emplace_back(words());
         if (amount % 2 == 0 && !has_carry) continue;
-        has_carry = add_bit(mask.data() + mask.begin, lanes::spread(amount % 2 != 0),
-                            planes_[plane].data() + mask.begin, carries_.data(), carries_.size());
+        has_carry = add_bit(bits.data(), lanes::spread(amount % 2 != 0), planes_[plane].data() + begin,
+                            carries_.data(), carries_.size());
     }
 }
 

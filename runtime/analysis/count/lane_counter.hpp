@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "runtime/analysis/count/totals.hpp"
@@ -16,10 +17,15 @@ class LaneCounter {
     void add_to_all(std::uint64_t amount) { common_ += amount; }
     void add(const lanes::Mask& mask, std::uint64_t amount);
 
+    /// Adds a multiple of each lane's count in another counter.
+    void add(const LaneCounter& other, std::uint64_t factor);
+
     Totals totals() const;
 
   private:
     std::size_t words() const { return (size_ + 63) / 64; }
+    /// Adds to the lanes whose bits are set in these words, of which the first is word `begin` of the group.
+    void add(std::span<const Word> bits, std::size_t begin, std::uint64_t amount);
     /// Returns the largest or the smallest number that the planes spell in any lane.
     std::uint64_t extreme(bool is_largest) const;
 

@@ -1,5 +1,7 @@
 // Writes resource counts as a table and as JSON.
 
+#include <cmath>
+
 #include "extension/fail.hpp"
 #include "extension/json.hpp"
 #include "extension/listing.hpp"
@@ -28,11 +30,12 @@ constexpr std::pair<std::string_view, Table ResourceCounts::*> kTables[] = {
 
 std::string member(std::string_view name, const Usage& usage) {
     return fmt::format(R"({}: {{"mean": {}, "min": {}, "max": {}}})", json_quoted(name),
-                       to_json(Datum{usage.mean}), usage.min, usage.max);
+                       std::isnan(usage.mean) ? "null" : to_json(Datum{usage.mean}), usage.min, usage.max);
 }
 
 /// A mean that is not whole keeps three decimals, or two digits if it is too small for those.
 std::string mean_of(const Usage& usage) {
+    if (std::isnan(usage.mean)) return "?";
     if (usage.min == usage.max) return std::to_string(usage.min);
     return usage.mean < 0.01 ? fmt::format("{:.1e}", usage.mean) : fmt::format("{:.3f}", usage.mean);
 }

@@ -70,7 +70,7 @@ ResourceCounts ResourceTotals::counts() const {
 }
 
 ResourceCounter::ResourceCounter(const lanes::Lanes& lanes, Platform platform)
-    : lanes_(lanes), platform_(platform), gate_costs_(quantum::gates().size()) {}
+    : lanes_(lanes), platform_(platform), depth_(lanes), gate_costs_(quantum::gates().size()) {}
 
 ResourceCounter::Row ResourceCounter::row_of(const Resource& resource) {
     const Row row = totals.row_of(resource);
@@ -90,32 +90,48 @@ void ResourceCounter::start_group() {
     pending_rows_.clear();
     mask_ = {};
     for (LaneCounter& counter : counters_) counter.start(lanes_.size());
-    depth_.start(lanes_.size());
+    stretches_.clear();
+    depth_.start();
     users_.clear();
     used_by_all_ = 0;
 }
 
 void ResourceCounter::finish_group() {
-    flush();
+    end_stretch();
+    multiply_out();
     totals.shots += lanes_.size();
     for (Row row = 0; row < counters_.size(); ++row)
         totals.rows[row].second.add(row == depth_row_ ? depth_.finish() : counters_[row].totals());
 }
 
-void ResourceCounter::flush() {
+void ResourceCounter::end_stretch() {
+    constexpr std::size_t kMostStretches = 512;
     if (pending_rows_.empty()) return;
-    const bool is_whole_group = mask_.count() == lanes_.size();
-    for (const Row row : pending_rows_) {
-        const std::uint64_t amount = std::exchange(pending_[row], 0);
-        is_whole_group ? counters_[row].add_to_all(amount) : counters_[row].add(mask_, amount);
+    if (mask_.count() == lanes_.size()) {
+        for (const Row row : pending_rows_) counters_[row].add_to_all(pending_[row]);
+    } else {
+        if (stretches_.size() == kMostStretches) multiply_out();
+        const auto [entry, is_new] = stretches_.try_emplace(pending_);
+        if (is_new) entry->second.start(lanes_.size());
+        entry->second.add(mask_, 1);
     }
+    for (const Row row : pending_rows_) pending_[row] = 0;
     pending_rows_.clear();
+}
+
+void ResourceCounter::multiply_out() {
+    for (const auto& [amounts, times] : stretches_) {
+        for (Row row = 0; row < amounts.size(); ++row) {
+            if (amounts[row] != 0) counters_[row].add(times, amounts[row]);
+        }
+    }
+    stretches_.clear();
 }
 
 void ResourceCounter::count(Row row, std::uint64_t amount) {
     if (amount == 0) return;
     if (lanes_.active.block != mask_.block) {
-        flush();
+        end_stretch();
         mask_ = lanes_.active;
     }
     if (pending_[row] == 0) pending_rows_.push_back(row);
@@ -167,8 +183,7 @@ void ResourceCounter::count_gate(const Operation& operation, bool is_op) {
     for (const Row row : cost.rows) count(row);
     count(t_gates_, cost.t_gates);
     count(rotations_, cost.rotations);
-    for (const auto& [a, b] : cost.pairs)
-        depth_.add_gate(lanes_.active, operation.qubits[a], operation.qubits[b]);
+    for (const auto& [a, b] : cost.pairs) depth_.add_gate(operation.qubits[a], operation.qubits[b]);
 }
 
 void ResourceCounter::applying(const quantum::Request& gate, bool restores_outcome) {

@@ -29,7 +29,8 @@ struct ResourceTotals {
 };
 
 /// Counts what each lane of a group uses, one group after another. While the same lanes stay active it only
-/// adds up plain numbers, which it hands to those lanes' counters once the mask changes.
+/// adds up plain numbers, a *stretch* of amounts. The same stretches recur in loops, so once the mask changes
+/// it counts only that those lanes have had this stretch, and multiplies out later.
 class ResourceCounter final : public quantum::OperationListener {
   public:
     ResourceCounter(const lanes::Lanes& lanes, Platform platform);
@@ -70,11 +71,14 @@ class ResourceCounter final : public quantum::OperationListener {
     const Cost& cost_of(quantum::Readout readout);
     void count_gate(const quantum::Operation& operation, bool is_op);
     void count(Row row, std::uint64_t amount = 1);
-    void flush();
+    void end_stretch();
+    void multiply_out();
 
     const lanes::Lanes& lanes_;
     Platform platform_;
     std::vector<LaneCounter> counters_;
+    /// Counts how often each lane has had each stretch, whose amounts are indexed by row.
+    std::map<std::vector<std::uint64_t>, LaneCounter> stretches_;
     DepthCounter depth_;
     /// For each qubit, the lanes that have had it. A lane has had as many qubits at once as it has had
     /// numbers.

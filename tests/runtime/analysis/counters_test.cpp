@@ -37,12 +37,12 @@ TEST_CASE("counts and depths under random masks are those of each lane by itself
     lanes::Pool pool;
     lanes::Lanes lanes(pool);
     LaneCounter counter;
-    DepthCounter depth;
+    DepthCounter depth(lanes);
     for (int trial = 0; trial < 200; ++trial) {
         const auto size = static_cast<std::uint32_t>(1 + random() % (trial % 2 == 0 ? 5 : 700));
         lanes.start(0, size);
         counter.start(size);
-        depth.start(size);
+        depth.start();
         std::vector<std::uint64_t> counts(size);
         std::vector<std::uint64_t> deepest(size);
         std::vector<std::array<std::uint64_t, kQubits>> depths(size);
@@ -54,7 +54,7 @@ TEST_CASE("counts and depths under random masks are those of each lane by itself
             for (std::uint64_t gates = random() % 20; gates-- > 0;) {
                 const std::size_t a = random() % kQubits;
                 const std::size_t b = (a + 1 + random() % (kQubits - 1)) % kQubits;
-                depth.add_gate(mask, a, b);
+                lanes.within(mask, [&] { depth.add_gate(a, b); });
                 mask.for_each_lane([&](lanes::Lane lane) {
                     depths[lane][a] = depths[lane][b] = std::max(depths[lane][a], depths[lane][b]) + 1;
                     deepest[lane] = std::max(deepest[lane], depths[lane][a]);
@@ -64,6 +64,11 @@ TEST_CASE("counts and depths under random masks are those of each lane by itself
         // A group that is given up leaves nothing behind for the next.
         if (trial % 7 == 0) continue;
         check_totals(counter.totals(), counts);
+        LaneCounter tripled;
+        tripled.start(size);
+        tripled.add(counter, 3);
+        for (std::uint64_t& count : counts) count *= 3;
+        check_totals(tripled.totals(), counts);
         check_totals(depth.finish(), deepest);
     }
 }

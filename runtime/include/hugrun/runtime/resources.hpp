@@ -6,6 +6,8 @@ namespace hugrun {
 
 /// How much of one thing the shots used.
 struct Usage {
+    /// It is NaN for Pauli gates that depend on outcomes which could not be simulated. The other two are then
+    /// bounds.
     double mean = 0;
     std::uint64_t min = 0;
     std::uint64_t max = 0;
@@ -44,7 +46,7 @@ struct ResourceCounts {
 };
 
 /// Counts what the shots of a run use, along the branches that they take. A program that is too wide to
-/// simulate is counted if its operations do not depend on outcomes. Throws `Error` if they do, or if a shot
+/// simulate is counted if only Pauli gates depend on its outcomes. Throws `Error` if more does, or if a shot
 /// panics.
 ResourceCounts count_resources(const Program& program, const RunOptions& options);
 
