@@ -21,8 +21,7 @@ bool is_zero(const Word* words, std::size_t count) {
     return std::all_of(words, words + count, [](Word word) { return word == 0; });
 }
 
-/// Returns 1 if moving the factor's X past the product's Z changes the sign.
-HUGRUN_VECTORISED unsigned multiply_bits(Word* product, const Word* factor, std::size_t words) {
+HUGRUN_VECTORISED unsigned multiply_long_rows(Word* product, const Word* factor, std::size_t words) {
     Word crossings = 0;
 #pragma omp simd reduction(^ : crossings)
     for (std::size_t i = 0; i < words; ++i) {
@@ -31,6 +30,26 @@ HUGRUN_VECTORISED unsigned multiply_bits(Word* product, const Word* factor, std:
         product[words + i] ^= factor[words + i];
     }
     return __builtin_parityll(crossings);
+}
+
+/// Multiplies the product by the factor, and returns a word of odd parity if that changes the sign.
+[[gnu::always_inline]] inline Word multiply_short_rows(Word* product, const Word* factor, std::size_t words) {
+    Word crossings = 0;
+    for (std::size_t i = 0; i < words; ++i) {
+        crossings ^= product[words + i] & factor[i];
+        product[i] ^= factor[i];
+        product[words + i] ^= factor[words + i];
+    }
+    return crossings;
+}
+
+/// Up to this many words, a plain loop is quicker than calling a vectorised one.
+constexpr std::size_t kShortRow = 4;
+
+/// Returns 1 if moving the factor's X past the product's Z changes the sign.
+inline unsigned multiply_bits(Word* product, const Word* factor, std::size_t words) {
+    if (words > kShortRow) return multiply_long_rows(product, factor, words);
+    return __builtin_parityll(multiply_short_rows(product, factor, words));
 }
 
 /// A stabilizer, i^phase X^x Z^z, that flips `pivot`.
@@ -124,11 +143,16 @@ std::optional<bool> Tableau::known_value(Qubit qubit) const {
 }
 
 PauliString Tableau::stabilizer(std::size_t index) const {
-    PauliString found;
-    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
-        const Pauli pauli = pauli_of(bit(row(2 * qubit + 1), index), bit(row(2 * qubit), index));
-        if (pauli != Pauli::I) found.emplace_back(qubit, pauli);
+    // There is no branch on the bits, since the processor could not predict it.
+    PauliString found(qubits_);
+    std::size_t count = 0;
+    const Word* xs = row(0);
+    for (std::size_t qubit = 0, stride = 2 * words_; qubit < found.size(); ++qubit, xs += 2 * stride) {
+        const Pauli pauli = pauli_of(bit(xs + stride, index), bit(xs, index));
+        found[count] = {qubit, pauli};
+        count += pauli != Pauli::I ? 1 : 0;
     }
+    found.resize(count);
     return found;
 }
 
@@ -143,33 +167,39 @@ PauliString Tableau::collapse(Qubit qubit) {
     PauliString anticommuting = stabilizer(index);
     const std::size_t at = index / 64;
     const Word flag = Word{1} << index % 64;
-    std::vector<Word> others(row(2 * qubit + 1), row(2 * qubit + 1) + words_);
-    others[at] ^= flag;
-    std::size_t end = words_;
-    while (end > at && others[end - 1] == 0) --end;
+    // The other words in which the measured row has X, by their index.
+    std::vector<std::pair<std::size_t, Word>> later;
+    const Word* const measured = row(2 * qubit + 1);
+    const Word others = measured[at] ^ flag;
+    for (std::size_t i = at + 1; i < words_; ++i) {
+        if (measured[i] != 0) later.emplace_back(i, measured[i]);
+    }
 
     // Gates that leave |0...0> alone go before T until the measured row is X on the pivot, times some Z: a
-    // fan of CX, and perhaps S. H then makes the outcome certain, and X makes it 0. The measured row goes
-    // first, and decides on S and X.
-    bool with_s = false;
-    bool with_x = false;
-    for (std::size_t count = 0; count < 2 * qubits_; ++count) {
-        const bool decides = count == 0;
-        const std::size_t which = decides ? 2 * qubit + 1 : count == 2 * qubit + 1 ? 0 : count;
-        Word* const xs = row(which);
-        Word* const zs = xs + words_;
-        const bool x = (xs[at] & flag) != 0;
-        bool z = ((zs[at] & flag) != 0) != overlap_is_odd(zs, others.data(), at, end);
-        if (decides) with_s = z;
-        if (x) {
-            for (std::size_t i = at; i < end; ++i) xs[i] ^= others[i];
-            z ^= with_s;
-            phases_[which] += (with_s ? 1 : 0) + (z ? 2 : 0);
-            if (decides) with_x = (phases_[which] & 2) != 0;
-            phases_[which] += with_x ? 2 : 0;
+    // fan of CX, and perhaps S. H then makes the outcome certain, and X makes it 0.
+    const std::size_t words = words_;
+    const auto zs_after_fan = [&](const Word* zs) {
+        Word sum = zs[at] & (others | flag);
+        for (const auto& [i, bits] : later) sum ^= zs[i] & bits;
+        return sum;
+    };
+    const unsigned with_s = __builtin_parityll(zs_after_fan(measured + words));
+    const unsigned added = with_s + ((phases_[2 * qubit + 1] + with_s) & 2);
+    Word* xs = row(0);
+    for (std::uint8_t& phase : phases_) {
+        Word* const zs = xs + words;
+        const Word sum = zs_after_fan(zs);
+        if ((xs[at] & flag) != 0) {
+            const unsigned z = __builtin_parityll(sum) ^ with_s;
+            for (const auto& [i, bits] : later) xs[i] ^= bits;
+            xs[at] ^= others | (z != 0 ? 0 : flag);
+            zs[at] |= flag;
+            phase += added + 2 * z;
+        } else if ((sum | (zs[at] & flag)) != 0) {
+            xs[at] |= __builtin_parityll(sum) != 0 ? flag : 0;
+            zs[at] &= ~flag;
         }
-        xs[at] = (xs[at] & ~flag) | (z ? flag : 0);
-        zs[at] = (zs[at] & ~flag) | (x ? flag : 0);
+        xs = zs + words;
     }
     return anticommuting;
 }
@@ -229,13 +259,50 @@ std::pair<PauliString, bool> Tableau::generator(Qubit index) const {
 std::optional<PauliString> Tableau::pauli_to(Tableau& other) {
     grow(other.qubits_);
     other.grow(qubits_);
-    std::vector<Word> product(2 * std::max(words_, other.words_));
     std::vector<Word> differing(other.words_);
-    for (std::size_t index = 0; index < qubits_; ++index) {
-        const PauliString generator = other.stabilizer(index);
-        const unsigned phase = image(generator, product.data());
-        if (!is_zero(product.data(), words_)) return std::nullopt;
-        if (phase != other.image(generator, product.data())) differing[index / 64] |= Word{1} << index % 64;
+    // The images of 64 of the other's generators are built up together, in both tableaus. A row is a factor
+    // of the generators that anticommute with its partner, and those are one word of the partner's row.
+    const std::size_t stride = 2 * (words_ + other.words_);
+    std::vector<Word> products;
+    for (std::size_t word = 0; 64 * word < qubits_; ++word) {
+        const std::size_t count = std::min<std::size_t>(64, qubits_ - 64 * word);
+        products.assign(count * stride, 0);
+        // These two give the phase of each image here, over that in the other tableau.
+        unsigned phases[64] = {};
+        Word crossings[64] = {};
+        const auto multiply_all = [&](auto own_words, auto other_words) {
+            for (std::size_t which = 0; which < 2 * qubits_; ++which) {
+                const unsigned phase = phases_[which] - other.phases_[which];
+                const Word* const own_row = row(which);
+                const Word* const other_row = other.row(which);
+                for (Word users = other.row(which ^ 1)[word]; users != 0; users &= users - 1) {
+                    const unsigned index = std::countr_zero(users);
+                    Word* const product = products.data() + index * stride;
+                    phases[index] += phase;
+                    if (own_words > kShortRow) {
+                        crossings[index] ^=
+                            multiply_long_rows(product, own_row, own_words) ^
+                            multiply_long_rows(product + 2 * own_words, other_row, other_words);
+                    } else {
+                        crossings[index] ^=
+                            multiply_short_rows(product, own_row, own_words) ^
+                            multiply_short_rows(product + 2 * own_words, other_row, other_words);
+                    }
+                }
+            }
+        };
+        constexpr std::integral_constant<std::size_t, 1> kOne;
+        constexpr std::integral_constant<std::size_t, 2> kTwo;
+        if (words_ == other.words_ && words_ <= kTwo) {
+            words_ == kOne ? multiply_all(kOne, kOne) : multiply_all(kTwo, kTwo);
+        } else {
+            multiply_all(words_, other.words_);
+        }
+        for (std::size_t index = 0; index < count; ++index) {
+            if (!is_zero(products.data() + index * stride, words_)) return std::nullopt;
+            if ((phases[index] + 2 * __builtin_parityll(crossings[index])) % 4 != 0)
+                differing[word] |= Word{1} << index;
+        }
     }
     // The product of the destabilizers of the generators whose signs differ.
     const auto flips = [&](std::size_t which) {
