@@ -23,6 +23,8 @@ Block Pool::take(std::size_t words) {
     Block::Header* header = free_[size_class];
     if (header != nullptr) {
         free_[size_class] = header->next_free;
+        // Blocks that held an earlier group's outputs have left the cache.
+        __builtin_prefetch(header->next_free, 1);
     } else {
         const std::size_t bytes = bytes_of(size_class);
         if (bytes_ + bytes > kMostBytes) trim();

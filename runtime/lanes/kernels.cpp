@@ -153,8 +153,11 @@ HUGRUN_VECTORISED void add(const Mask& mask, const Word* row, Word* out) {
 
 HUGRUN_VECTORISED void add_both(const Mask& mask, const Word* a, Word* a_out, const Word* b, Word* b_out) {
     mask.for_each_word([=](std::size_t i, Word lanes) {
-        a_out[i] ^= a[i] & lanes;
-        b_out[i] ^= b[i] & lanes;
+        // Rows are often a multiple of 4 KiB apart, and then a load after a store would wait for it.
+        const Word new_a = a_out[i] ^ (a[i] & lanes);
+        const Word new_b = b_out[i] ^ (b[i] & lanes);
+        a_out[i] = new_a;
+        b_out[i] = new_b;
     });
 }
 
@@ -162,8 +165,10 @@ HUGRUN_VECTORISED void mix(const Mask& mask, std::array<Word, 4> coefficients, W
     mask.for_each_word([=](std::size_t i, Word lanes) {
         const Word old_x = x[i] & lanes;
         const Word old_z = z[i] & lanes;
-        x[i] ^= (old_x & coefficients[0]) ^ (old_z & coefficients[1]);
-        z[i] ^= (old_x & coefficients[2]) ^ (old_z & coefficients[3]);
+        const Word new_x = x[i] ^ (old_x & coefficients[0]) ^ (old_z & coefficients[1]);
+        const Word new_z = z[i] ^ (old_x & coefficients[2]) ^ (old_z & coefficients[3]);
+        x[i] = new_x;
+        z[i] = new_z;
     });
 }
 

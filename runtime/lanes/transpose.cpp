@@ -13,30 +13,45 @@ static_assert(std::endian::native == std::endian::little);
 /// This many squares of 64 by 64 bits are transposed together, so that a whole cache line of each row is
 /// used.
 constexpr std::size_t kSquares = 8;
-using Squares = Word[64][kSquares];
 
-/// Exchanges the off-diagonal quarters of every square of `2 * kSide` rows, and then those of smaller
-/// squares.
-template <unsigned kSide>
-[[gnu::always_inline]] inline void swap_quarters(Squares& squares) {
+/// Exchanges the off-diagonal quarters of every square of `2 * kSide` rows. It takes eight of the
+/// rows, which are `kApart` rows apart, and goes on to smaller squares while those rows suffice.
+template <unsigned kSide, unsigned kApart>
+[[gnu::always_inline]] inline void swap_quarters(Word (&lines)[8]) {
     constexpr Word kLow = ~Word{0} / ((Word{1} << kSide) + 1);
-    for (unsigned base = 0; base < 64; base += 2 * kSide) {
-        Word* const upper = &squares[0][0] + base * kSquares;
-        Word* const lower = upper + kSide * kSquares;
-#pragma omp simd
-        for (std::size_t i = 0; i < kSide * kSquares; ++i) {
-            const Word moved = ((upper[i] >> kSide) ^ lower[i]) & kLow;
-            upper[i] ^= moved << kSide;
-            lower[i] ^= moved;
-        }
+    constexpr unsigned kStep = kSide / kApart;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 8; ++i) {
+        if ((i & kStep) != 0) continue;
+        const Word upper = lines[i];
+        const Word lower = lines[i + kStep];
+        lines[i] = (upper & kLow) | (lower << kSide & ~kLow);
+        lines[i + kStep] = (upper >> kSide & kLow) | (lower & ~kLow);
     }
-    if constexpr (kSide > 1) swap_quarters<kSide / 2>(squares);
+    if constexpr (kStep > 1) swap_quarters<kSide / 2, kApart>(lines);
+}
+
+template <unsigned kSide, unsigned kApart>
+[[gnu::always_inline]] inline void swap_in_square(Word (*squares)[kSquares], std::size_t square) {
+    Word lines[8];
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) lines[i] = squares[i * kApart][square];
+    swap_quarters<kSide, kApart>(lines);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) squares[i * kApart][square] = lines[i];
+}
+
+/// Does three rounds of `swap_quarters` in all squares, with one load and one store of each row.
+template <unsigned kSide, unsigned kApart>
+[[gnu::always_inline]] inline void swap_in_lines(Word (*squares)[kSquares]) {
+#pragma omp simd
+    for (std::size_t square = 0; square < kSquares; ++square) swap_in_square<kSide, kApart>(squares, square);
 }
 
 /// Transposes up to 64 rows, in the lanes of up to `kSquares` words from `word` on.
 HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t word, std::size_t lanes,
                                       std::byte* out, std::size_t stride) {
-    alignas(64) Squares squares;
+    alignas(64) Word squares[64][kSquares];
     const std::size_t width = (lanes + 63) / 64;
     if (rows.size() < 64 || width < kSquares) std::memset(squares, 0, sizeof squares);
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -50,7 +65,8 @@ HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t 
             for (std::size_t j = 0; j < width; ++j) squares[i][j] = row[word + j];
         }
     }
-    swap_quarters<32>(squares);
+    for (unsigned first = 0; first < 8; ++first) swap_in_lines<32, 8>(squares + first);
+    for (unsigned first = 0; first < 64; first += 8) swap_in_lines<4, 1>(squares + first);
     const std::size_t bytes = (rows.size() + 7) / 8;
     for (std::size_t square = 0; square < width; ++square) {
         const std::size_t count = std::min<std::size_t>(64, lanes - 64 * square);
@@ -60,7 +76,12 @@ HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t 
             for (std::size_t i = 0; i < count; ++i) std::memcpy(records + i * stride, &squares[i][square], 8);
             continue;
         }
-        for (std::size_t byte = 0; byte < bytes; ++byte) {
+        std::size_t byte = 0;
+        if (bytes >= 4) {
+            for (std::size_t i = 0; i < count; ++i) std::memcpy(records + i * stride, &squares[i][square], 4);
+            byte = 4;
+        }
+        for (; byte < bytes; ++byte) {
             for (std::size_t i = 0; i < count; ++i)
                 records[i * stride + byte] = static_cast<std::byte>(squares[i][square] >> 8 * byte);
         }

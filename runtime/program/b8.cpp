@@ -36,6 +36,19 @@ std::optional<std::vector<lanes::BitRow>> rows_of(const vm::Results& results) {
     return rows;
 }
 
+/// Transposing writes all over its output, so it is done in pieces that stay in the cache.
+void append_transposed(std::vector<lanes::BitRow> rows, std::uint32_t shots, std::string& out) {
+    constexpr std::uint32_t kShotsInPiece = 512;
+    const std::size_t stride = (rows.size() + 7) / 8;
+    std::string piece(stride * std::min(shots, kShotsInPiece), 0);
+    for (std::uint32_t first = 0; first < shots; first += kShotsInPiece) {
+        const std::uint32_t count = std::min(shots - first, kShotsInPiece);
+        lanes::transpose(rows, count, reinterpret_cast<std::byte*>(piece.data()), stride);
+        out.append(piece, 0, stride * count);
+        for (lanes::BitRow& row : rows) row.data += count / 64;
+    }
+}
+
 void require_finished(const vm::Results& results, lanes::Lane lane) {
     const Shot& ending = results.endings[results.ending.at(lane)];
     if (ending.ending != Ending::Exited) return;
@@ -77,11 +90,7 @@ void B8Encoder::append(const Batch& batch, std::string& out) {
     const bool has_exits = std::ranges::count(results.endings, Ending::Exited, &Shot::ending) > 0;
     if (const auto rows = results.size >= 16 && !has_exits ? rows_of(results) : std::nullopt;
         rows && rows->size() == *bits_) {
-        const std::size_t stride = (*bits_ + 7) / 8;
-        const std::size_t start = out.size();
-        out.resize(start + stride * results.size);
-        return lanes::transpose(*rows, results.size, reinterpret_cast<std::byte*>(out.data() + start),
-                                stride);
+        return append_transposed(*rows, results.size, out);
     }
     for (lanes::Lane lane = 0; lane < results.size; ++lane) {
         if (const std::size_t count = pack(results, lane, bytes); count != *bits_) {

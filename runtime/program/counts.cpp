@@ -68,8 +68,48 @@ struct Tally {
     std::uint32_t count;
 };
 
+/// Tallies by splitting sets of lanes on each output in turn, which costs nothing for each lane. It gives up
+/// if there are many outcomes or many outputs.
+std::optional<std::vector<Tally>> tally_by_splitting(const vm::Results& results) {
+    constexpr std::size_t kMostPasses = 256;
+    lanes::Pool pool;
+    lanes::Lanes lanes(pool);
+    lanes.start(0, results.size);
+    std::vector<lanes::Mask> sets = {lanes.living};
+    std::size_t passes = 0;
+    const auto split = [&](const lanes::Cell& cell, const lanes::Mask& present) {
+        if (cell.is_uniform()) return true;
+        passes += sets.size() * (cell.is_full() ? kMostPasses + 1 : cell.values().size() / 2);
+        if (passes > kMostPasses) return false;
+        for (lanes::Mask& set : std::exchange(sets, {})) {
+            lanes.active = std::move(set);
+            for (lanes::Lanes::Class& each :
+                 lanes.classes(present.contains(lanes.active.first()) ? cell : lanes::Cell()))
+                sets.push_back(std::move(each.mask));
+        }
+        return true;
+    };
+    for (const vm::Results::Record& record : results.records) {
+        lanes.active = lanes.living;
+        if (record.lanes.count() < results.size &&
+            !split(lanes.from_bits(lanes.bits_of(record.lanes, lanes.living)), lanes.living))
+            return std::nullopt;
+        for (const lanes::Cell& cell : results.values(record)) {
+            if (!split(cell, record.lanes)) return std::nullopt;
+        }
+    }
+    if (!split(results.ending, lanes.living)) return std::nullopt;
+    std::vector<Tally> found;
+    for (const lanes::Mask& set : sets) found.push_back({set.first(), set.count()});
+    std::ranges::sort(found, {}, &Tally::first);
+    return found;
+}
+
+/// Returns the first lane and the number of lanes of each outcome, in the order of those lanes.
 std::vector<Tally> tally(const vm::Results& results) {
     if (results.size == 1) return {{0, 1}};
+    if (auto found = results.size >= 4096 ? tally_by_splitting(results) : std::nullopt)
+        return *std::move(found);
     const Keys keys(results);
     const std::size_t stride = keys.stride;
     const int table_bits = std::bit_width(results.size);
