@@ -33,10 +33,17 @@ class StraightLine {
     void output(const std::string& tag, const Handles& bits) {
         const Term length = Term::nat(bits.size());
         const Added array = main_.add("collections.array.new_array", wires(bits), {length, types::boolean()});
-        const Node node =
-            main_.add("tket.result.result_array_bool", array.outputs, {Term::string(tag), length}).node;
-        if (last_output_) main_.order(*last_output_, node);
-        last_output_ = node;
+        keep_in_order(
+            main_.add("tket.result.result_array_bool", array.outputs, {Term::string(tag), length}).node);
+    }
+
+    /// Ends the shot with the signal 1 if the bit is set.
+    void exit_if(Handle bit, const std::string& message) {
+        std::vector<RegionBuilder> cases = main_.conditional(wires_.at(bit), {}, {});
+        cases[1].add("prelude.exit", {cases[1].load(Constant::error(1, message))},
+                     {Term::list({}), Term::list({})});
+        cases[0].finish();
+        keep_in_order(cases[1].finish().node);
     }
 
     /// Sends up to 64 bits to a decoder.
@@ -62,11 +69,11 @@ class StraightLine {
         return handles(bits);
     }
 
-    /// Returns the envelope, which keeps some JSON about its Stim circuit. Nothing can be added afterwards.
-    nb::bytes finish(const std::string& circuit) {
+    /// Returns the envelope, which keeps any JSON about its Stim circuit. Nothing can be added afterwards.
+    nb::bytes finish(const std::optional<std::string>& circuit) {
         if (context_) main_.add(gpu::dispose_context(), {*context_});
         main_.finish();
-        graph_.add_metadata(Graph::root(), {Term::string(kCircuitKey), Term::string(circuit)});
+        if (circuit) graph_.add_metadata(Graph::root(), {Term::string(kCircuitKey), Term::string(*circuit)});
         // Other tools know the standard extensions, but not hugrun's own.
         Package package{.extensions = {Extension::from_json(Registry().find("hugrun.noise")->to_json())}};
         package.modules.push_back(std::move(graph_));
@@ -75,6 +82,11 @@ class StraightLine {
     }
 
   private:
+    void keep_in_order(Node effect) {
+        if (last_effect_) main_.order(*last_effect_, effect);
+        last_effect_ = effect;
+    }
+
     Wires wires(const Handles& handles) const {
         Wires found;
         for (const Handle handle : handles) found.push_back(wires_.at(handle));
@@ -128,7 +140,7 @@ class StraightLine {
     Wires wires_;
     std::map<std::uint64_t, Wire> integers_;
     std::optional<Wire> context_;
-    std::optional<Node> last_output_;
+    std::optional<Node> last_effect_;
 };
 
 /// Returns what `StraightLine::finish` was given, if it made this envelope.
@@ -149,9 +161,10 @@ void bind_straight_line(nb::module_& module) {
         .def("real", &StraightLine::real)
         .def("boolean", &StraightLine::boolean)
         .def("output", &StraightLine::output)
+        .def("exit_if", &StraightLine::exit_if)
         .def("enqueue", &StraightLine::enqueue)
         .def("corrections", &StraightLine::corrections)
-        .def("finish", &StraightLine::finish);
+        .def("finish", &StraightLine::finish, nb::arg("circuit").none());
     module.def("stim_circuit_of", stim_circuit_of);
 }
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hugrun import _checks
 from hugrun._source import StrPath
+from hugrun._stim_dialect import as_stim
 
 if TYPE_CHECKING:
     import stim
@@ -16,14 +17,18 @@ _MOST_TARGETS = 2_000_000
 _MOST_QUBITS = 65_536
 
 
-def circuit_of(circuit: stim.Circuit | StrPath) -> stim.Circuit:
-    """Reads a circuit that is small enough to unroll, and numbers its qubits without gaps."""
+def circuit_of(circuit: stim.Circuit | StrPath, *, dialect: bool = False) -> stim.Circuit:
+    """Reads a circuit that is small enough to unroll, and numbers its qubits without gaps.
+
+    With `dialect`, a file may have the instructions of `_stim_dialect`.
+    """
     import stim
 
     if not isinstance(circuit, stim.Circuit):
         path = Path(_checks.path("a circuit that is no stim.Circuit", circuit))
         try:
-            circuit = stim.Circuit(path.read_text("utf-8-sig"))
+            text = path.read_text("utf-8-sig")
+            circuit = stim.Circuit(as_stim(text) if dialect else text)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
     if (size := _size(circuit)) > _MOST_TARGETS:

@@ -90,6 +90,16 @@ def _disentangling(
     return gates
 
 
+def observables_with_terms(circuit: stim.Circuit) -> set[int]:
+    """Returns the indices of the observables that have Pauli terms."""
+    return {
+        int(instruction.gate_args_copy()[0])
+        for instruction in instructions_of(circuit)
+        if instruction.name == "OBSERVABLE_INCLUDE"
+        and not all(target.is_measurement_record_target for target in instruction.targets_copy())
+    }
+
+
 def with_measured_observables(circuit: stim.Circuit) -> stim.Circuit:
     """Returns a circuit whose observables flip in the same way, but are parities of measurements alone.
 
@@ -97,13 +107,7 @@ def with_measured_observables(circuit: stim.Circuit) -> stim.Circuit:
     """
     import stim
 
-    with_terms = {
-        int(instruction.gate_args_copy()[0])
-        for instruction in instructions_of(circuit)
-        if instruction.name == "OBSERVABLE_INCLUDE"
-        and not all(target.is_measurement_record_target for target in instruction.targets_copy())
-    }
-    if not with_terms:
+    if not (with_terms := observables_with_terms(circuit)):
         return circuit
     coins, sums = _random_observables(circuit, with_terms)
     probes = {index: circuit.num_qubits + number for number, index in enumerate(sorted(with_terms))}

@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import itertools
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from hugrun import _checks, _core
 from hugrun._source import StrPath
 from hugrun._stim_circuit import annotations_of, circuit_of, instructions_of, position, text_of
-from hugrun._stim_observables import with_measured_observables
+from hugrun._stim_dialect import Added, added_by
+from hugrun._stim_observables import observables_with_terms, with_measured_observables
 
 if TYPE_CHECKING:
     import stim
@@ -30,6 +31,16 @@ _ANNOTATIONS = {"TICK", "QUBIT_COORDS", "SHIFT_COORDS", "DETECTOR", "OBSERVABLE_
 _IGNORED = {*_ANNOTATIONS, "I", "II", "I_ERROR", "II_ERROR"}
 _EXCLUSIVE = {"PAULI_CHANNEL_2", "ELSE_CORRELATED_ERROR", "HERALDED_ERASE", "HERALDED_PAULI_CHANNEL_1"}
 """The channels whose errors are drawn one after another, each only if none before it has happened."""
+_ADDED_GATES: dict[str, list[tuple[str, list[int], float | None]]] = {
+    "T": [("T", [0], None)],
+    "T_DAG": [("Tdg", [0], None)],
+    "CH": [("Ry", [1], 0.25), ("CX", [0, 1], None), ("Ry", [1], -0.25)],
+    "CS": [("T", [0], None), ("CRz", [0, 1], 0.5)],
+    "CS_DAG": [("Tdg", [0], None), ("CRz", [0, 1], -0.5)],
+    "CCX": [("Toffoli", [0, 1, 2], None)],
+    "CCZ": [("H", [2], None), ("Toffoli", [0, 1, 2], None), ("H", [2], None)],
+}
+"""The dialect's gates that take no angle. Each step has a gate, the positions of its qubits and any angle."""
 _WORD = 64
 
 
@@ -56,6 +67,9 @@ class _Qubits:
         self.program = program
         self.real = functools.cache(program.real)
         self.boolean = functools.cache(program.boolean)
+        self._rotation = functools.cache(
+            lambda angle: program.op("tket.rotation.from_halfturns_unchecked", [self.real(angle)])[0]
+        )
         self._wires: dict[int, int] = {}
 
     def apply(self, op: str, qubits: Sequence[int], *operands: int) -> list[int]:
@@ -66,8 +80,9 @@ class _Qubits:
         self._wires.update(zip(qubits, outputs, strict=False))
         return outputs[len(qubits) :]
 
-    def gate(self, name: str, *qubits: int) -> list[int]:
-        return self.apply(f"tket.quantum.{name}", qubits)
+    def gate(self, name: str, *qubits: int, angle: float | None = None) -> list[int]:
+        """The angle is in half-turns."""
+        return self.apply(f"tket.quantum.{name}", qubits, *([] if angle is None else [self._rotation(angle)]))
 
     def channel(self, name: str, qubits: Sequence[int], *probabilities: float) -> None:
         self.apply(f"hugrun.noise.{name}", qubits, *map(self.real, probabilities))
@@ -93,7 +108,7 @@ class _Qubits:
                 bits = (condition if letter in part else self.boolean(False) for part in ("XY", "YZ"))
                 self.apply("hugrun.noise.fault", [qubit], *bits)
 
-    def on_product(self, paulis: Paulis, *names: str) -> list[int]:
+    def on_product(self, paulis: Paulis, *names: str, angle: float | None = None) -> list[int]:
         """Turns a product into Z on its first qubit, applies gates, and turns it back."""
         (first, _), *others = paulis
         turns = [(_TO_Z[letter], qubit) for qubit, letter in paulis if letter != "Z"]
@@ -101,7 +116,7 @@ class _Qubits:
             self.gate(gate, qubit)
         for qubit, _ in others:
             self.gate("CX", qubit, first)
-        bits = [bit for name in names for bit in self.gate(name, first)]
+        bits = [bit for name in names for bit in self.gate(name, first, angle=angle)]
         for qubit, _ in others:
             self.gate("CX", qubit, first)
         for (_, gate), qubit in turns:
@@ -152,15 +167,47 @@ class _Translator:
         import stim
 
         name, args = instruction.name, instruction.gate_args_copy()
-        if name in _IGNORED:
+        if added := added_by(instruction):
+            for group in added.groups(instruction):
+                self._added(added, group)
+        elif name in _IGNORED:
             return
-        if name in ("E", "ELSE_CORRELATED_ERROR"):
+        elif name in ("E", "ELSE_CORRELATED_ERROR"):
             self._correlated(name == "E", args[0], instruction.targets_copy())
         else:
             data = stim.gate_data(name)
             add = self._noise if _is_noise(name) else self._unitary if data.is_unitary else self._collapse
             for group in instruction.target_groups():
                 add(name, args, group)
+
+    def _added(self, added: Added, targets: list[stim.GateTarget]) -> None:
+        name, args, qubits = added.name, added.arguments, [target.value for target in targets]
+        if name in _ADDED_GATES:
+            for gate, places, angle in _ADDED_GATES[name]:
+                self.qubits.gate(gate, *(qubits[place] for place in places), angle=angle)
+        elif name in ("R_X", "R_Y", "R_Z"):
+            self.qubits.gate(f"R{name[-1].lower()}", *qubits, angle=args[0])
+        elif name == "U3":
+            for gate, angle in ("Rz", args[2]), ("Ry", args[0]), ("Rz", args[1]):
+                self.qubits.gate(gate, *qubits, angle=angle)
+        elif name in ("R_XX", "R_YY", "R_ZZ"):
+            self.qubits.on_product([(qubit, name[-1]) for qubit in qubits], "Rz", angle=args[0])
+        elif name in ("TPP", "TPP_DAG", "R_PAULI"):
+            paulis, is_negative = _hermitian(name, targets, (target.pauli_type for target in targets))
+            if paulis and args:
+                self.qubits.on_product(paulis, "Rz", angle=-args[0] if is_negative else args[0])
+            elif paulis:
+                self.qubits.on_product(paulis, "T" if is_negative == (name == "TPP_DAG") else "Tdg")
+        elif name == "READOUT_NOISE":
+            self._misread(position(targets[0], len(self.record)), args[0], args[-1])
+        else:
+            self._one_of(qubits, [0, *(args if name == "PAULI_CHANNEL_3" else [args[0] / 63] * 63)])
+
+    def _misread(self, index: int, of_zero: float, of_one: float) -> None:
+        """Flips a recorded bit, with a probability that depends on its value."""
+        logic, bit = self.qubits.logic, self.record[index]
+        rises = logic("And", logic("Not", bit), self.qubits.coin(of_zero))
+        self.record[index] = logic("Or", rises, logic("And", bit, logic("Not", self.qubits.coin(of_one))))
 
     def _unitary(self, name: str, args: list[float], targets: list[stim.GateTarget]) -> None:
         if name in ("SPP", "SPP_DAG"):
@@ -235,22 +282,92 @@ class _Translator:
         return self.qubits.logic("Or", earlier, happens)
 
 
+class _Parities:
+    """Follows the detectors and observables, and ends a shot in which a post-selected detector fires."""
+
+    def __init__(
+        self,
+        translator: _Translator,
+        reference: Sequence[bool],
+        observables: int,
+        postselected: Container[int],
+    ) -> None:
+        self._qubits, self._record = translator.qubits, translator.record
+        self._reference, self._postselected = reference, postselected
+        # A term is a measurement's index and its wire, which READOUT_NOISE may later replace in the record.
+        self.detectors: list[set[tuple[int, int]]] = []
+        self.observables: list[set[tuple[int, int]]] = [set() for _ in range(observables)]
+        self._untested: list[int] = []
+        self.flip = functools.cache(self._flip)
+
+    def _flip(self, index: int, bit: int) -> int:
+        """Returns whether a measurement differs from the reference."""
+        return self._qubits.logic("Not", bit) if self._reference[index] else bit
+
+    def value(self, terms: set[tuple[int, int]]) -> int:
+        return self._qubits.parity([self.flip(*term) for term in sorted(terms)])
+
+    def add(self, instruction: stim.CircuitInstruction) -> None:
+        if instruction.name == "DETECTOR":
+            self.detectors.append(terms := set())
+        elif instruction.name == "OBSERVABLE_INCLUDE":
+            terms = self.observables[int(instruction.gate_args_copy()[0])]
+        else:
+            if instruction.name not in _ANNOTATIONS:
+                self.test()
+            return
+        for target in instruction.targets_copy():
+            index = position(target, len(self._record))
+            terms ^= {(index, self._record[index])}
+        if instruction.name == "DETECTOR" and len(self.detectors) - 1 in self._postselected:
+            self._untested.append(self.value(terms))
+            terms.clear()  # It is 0 in every shot that goes on.
+
+    def test(self) -> None:
+        """Detectors with no operation between them are tested together."""
+        if self._untested:
+            fired = functools.reduce(functools.partial(self._qubits.logic, "Or"), self._untested)
+            self._qubits.program.exit_if(fired, "discarded")
+            self._untested.clear()
+
+
+def _postselected(postselect: bool | Iterable[int], count: int) -> Container[int]:
+    if isinstance(postselect, bool):
+        return range(count if postselect else 0)
+    listed = _checks.several("postselect", postselect)
+    indices = {_checks.whole("a detector in postselect", index, most=count - 1) for index in listed}
+    if len(indices) < len(listed):
+        raise ValueError("postselect names a detector twice; it takes the detectors' indices, and not a mask")
+    return indices
+
+
 def program_from_stim(
-    circuit: stim.Circuit | StrPath, /, decoder: int | None = 0, *, measurements: bool = False
+    circuit: stim.Circuit | StrPath,
+    /,
+    decoder: int | None = 0,
+    *,
+    measurements: bool = False,
+    postselect: bool | Iterable[int] = False,
 ) -> bytes:
-    """The envelope of a program that performs a circuit, with the circuit's noise as ops of its own.
+    """Returns the envelope of a program that performs a circuit, with the circuit's noise as ops of its own.
 
     The program enqueues every measurement, and outputs `logical`: for each observable, whether it is wrong
     after the decoder's correction. What it enqueues is relative to the circuit's `reference_sample()`, so
     that each detector is 0 without noise. The envelope also keeps the circuit itself, from which
     `qec.configure` takes the detectors, with their coordinates and tags.
 
+    The circuit may have the instructions that Clifft and Tsim add to Stim's, such as `T` and `R_Z(0.1)`. It
+    then has no reference sample, so its detectors and observables are plain parities, as in those tools.
+
     Args:
         circuit: A circuit, or its file.
         decoder: The id of the decoder to call. With None, the outputs are `detectors` and `observables`.
         measurements: Whether it first outputs `measurements`, as they were made.
+        postselect: The indices of the detectors that discard a shot, or True for all. The shot exits with
+            the message "discarded" as soon as one fires, and outputs nothing.
     """
-    circuit = circuit_of(circuit)
+    circuit = circuit_of(circuit, dialect=True)
+    postselected = _postselected(postselect, circuit.num_detectors)
     if decoder is not None:
         decoder = _checks.whole("decoder", decoder)
         if not 1 <= circuit.num_observables <= _WORD:
@@ -258,29 +375,35 @@ def program_from_stim(
                 f"a decoder corrects from 1 to {_WORD} observables, but the circuit has "
                 f"{circuit.num_observables}; with decoder=None, no decoder is called"
             )
-    source, own_measurements = text_of(circuit), circuit.num_measurements
+    own_measurements = circuit.num_measurements
     annotations_of(circuit)  # This names a record that is read too early, before Stim meets it.
-    circuit = with_measured_observables(circuit)
-    detectors, observables = annotations_of(circuit)
+    if added := next(filter(None, map(added_by, instructions_of(circuit))), None):
+        if observables_with_terms(circuit):
+            raise ValueError(f"an observable cannot have Pauli terms in a circuit with {added.name}")
+        source, reference = None, [False] * own_measurements
+    else:
+        source = {"decoder": decoder, "circuit": text_of(circuit)}
+        circuit = with_measured_observables(circuit)
+        reference = circuit.reference_sample().tolist()
     program = _core.StraightLine()
     qubits = _Qubits(program)
     translator = _Translator(qubits)
+    parities = _Parities(translator, reference, circuit.num_observables, postselected)
     for instruction in instructions_of(circuit):
+        parities.add(instruction)
         translator.add(instruction)
+    parities.test()
     qubits.free()
     if measurements:
         program.output("measurements", translator.record[:own_measurements])
-    flips = [
-        qubits.logic("Not", bit) if is_one else bit
-        for bit, is_one in zip(translator.record, circuit.reference_sample(), strict=True)
-    ]
-    logical = [qubits.parity([flips[index] for index in row]) for row in observables]
+    flips = list(itertools.starmap(parities.flip, enumerate(translator.record)))
+    logical = [parities.value(terms) for terms in parities.observables]
     if decoder is None:
-        program.output("detectors", [qubits.parity([flips[index] for index in row]) for row in detectors])
+        program.output("detectors", [parities.value(terms) for terms in parities.detectors])
         program.output("observables", logical)
     else:
         for tag, first in enumerate(range(0, own_measurements, _WORD)):
             program.enqueue(decoder, flips[first : min(first + _WORD, own_measurements)], tag)
         corrections = program.corrections(decoder, len(logical))
         program.output("logical", [qubits.parity(pair) for pair in zip(logical, corrections, strict=True)])
-    return program.finish(json.dumps({"decoder": decoder, "circuit": source}))
+    return program.finish(json.dumps(source) if source else None)
