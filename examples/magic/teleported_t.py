@@ -133,6 +133,6 @@ if __name__ == "__main__":
     program = hugrun.load(main, modules={"steane.cu": Path(__file__).with_name("steane.cu")})
     noise = {"p_2q": 0.001, "p_meas": 0.001, "p_init": 0.001}
     for count in range(1, 9):
-        result = program.run(shots=100_000, seed=1, args={"0": count}, noise=noise, tags=["logical"])
+        result = program.run(shots=100_000, seed=1, args={"count": count}, noise=noise, tags=["logical"])
         ideal = math.sin(count * math.pi / 8) ** 2
         print(f"{count} T: {result.column('logical').mean():.4f} with noise, {ideal:.4f} without")

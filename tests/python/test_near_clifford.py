@@ -68,13 +68,13 @@ def teleported():
 
 @pytest.mark.parametrize("count", [1, 3, 4])
 def test_the_example_applies_logical_t_gates(teleported, count):
-    result = teleported.run(shots=20_000, seed=1, args={"0": count}, tags=["logical"])
+    result = teleported.run(shots=20_000, seed=1, args={"count": count}, tags=["logical"])
     one = math.sin(count * math.pi / 8) ** 2
     assert_distribution(result.column("logical").tolist(), {False: 1 - one, True: one})
 
 
 def test_with_noise_leakage_and_a_decoder_the_shots_are_the_state_vectors(teleported):
-    options = {"shots": 150, "seed": 2, "args": {"0": 2}, "noise": NOISE | {"p_leak": 0.001}}
+    options = {"shots": 150, "seed": 2, "args": {"count": 2}, "noise": NOISE | {"p_leak": 0.001}}
     expected = list(teleported.run(simulator="statevector", **options))
     for group_size, threads in (0, 1), (1, 1), (16, 2):
         assert list(teleported.run(group_size=group_size, threads=threads, **options)) == expected
