@@ -14,8 +14,8 @@ void require_small_state(const quantum::Processor& processor) {
     constexpr unsigned kMostQubits = 20;
     if (processor.context().most_amplitudes <= std::size_t{1} << kMostQubits) return;
     fail(Code::LimitExceeded,
-         "the faults are NOT covered, because the program is not Clifford and has more than {} qubits in "
-         "superposition; check a smaller part of it, or put Clifford gates in place of the others",
+         "the faults are NOT covered, because the program is not Clifford and needs a vector of more than {} "
+         "qubits; check a smaller part of it, or put Clifford gates in place of the others",
          kMostQubits);
 }
 

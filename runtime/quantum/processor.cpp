@@ -240,10 +240,11 @@ void Processor::run_matrix(const MatrixGate& gate, const AsClifford& clifford, c
 
     if (!side_.state->has_tableau()) {
         side_.state->apply_clifford(gate, context_);
-    } else if (Tableau& tableau = context_.own<TableauState>().tableau; single) {
-        tableau.apply(*single, gate.target);
     } else {
-        tableau.apply(*controlled, gate.controls[0], gate.target);
+        auto& state = context_.own<TableauState>();
+        if (state.notes_cliffords) state.note_clifford(gate);
+        single ? state.tableau.apply(*single, gate.target)
+               : state.tableau.apply(*controlled, gate.controls[0], gate.target);
     }
     if (single) return frames().conjugate(*single, gate.target);
     frames().conjugate(controlled->pauli, gate.controls[0], gate.target);

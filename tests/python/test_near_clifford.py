@@ -76,7 +76,7 @@ def test_the_example_applies_logical_t_gates(teleported, count):
 def test_with_noise_leakage_and_a_decoder_the_shots_are_the_state_vectors(teleported):
     options = {"shots": 150, "seed": 2, "args": {"count": 2}, "noise": NOISE | {"p_leak": 0.001}}
     expected = list(teleported.run(simulator="statevector", **options))
-    for group_size, threads in (0, 1), (1, 1), (16, 2):
+    for group_size, threads in (None, 1), (1, 1), (16, 2):
         assert list(teleported.run(group_size=group_size, threads=threads, **options)) == expected
 
 
@@ -156,7 +156,7 @@ def test_shots_that_share_no_vectors_stay_within_the_memory_bound(tmp_path):
 
 
 def test_too_much_magic_is_refused_with_its_size(hugrun, tmp_path):
-    done = hugrun("run", layers(tmp_path, 50, 30), "--simulator", "near-clifford", status=1)
+    done = hugrun("run", layers(tmp_path, 50, 60), "--simulator", "near-clifford", status=1)
     assert "at least 50 entangled qubits carry magic at once, which need 5.03e+07 GiB" in done.stderr
 
 
@@ -218,4 +218,4 @@ def test_single_faults_are_tried_in_a_wide_program_with_t_gates(hugrun, tmp_path
     done = hugrun(
         "faults", compiled(tmp_path, IMPORTS + MEMORY), "--noise", "p_2q=0.001", "--tag", "logical", status=1
     )
-    assert "logical" in done.stdout and "NOT covered" not in done.stdout + done.stderr
+    assert "XI after CX on qubits 25 and 0" in done.stdout and "logical is true, not false" in done.stdout

@@ -138,6 +138,7 @@ void NearCliffordState::flush(std::size_t count, Context& context) {
 }
 
 NearCliffordState::Batch NearCliffordState::take_batch(std::size_t count, Context& context) {
+    forget_history();
     if (count == 0) return {};
     const lanes::Lanes& lanes = context.lanes;
     Batch batch{waiting_.take(count)};

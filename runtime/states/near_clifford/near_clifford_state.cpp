@@ -50,6 +50,7 @@ NearCliffordState::NearCliffordState(const NearCliffordState& other)
       factors_(other.factors_),
       waiting_(other.waiting_),
       next_review_(other.next_review_) {
+    notes_cliffords = false;
     pool_->hold(factors_);
 }
 
@@ -59,8 +60,28 @@ std::shared_ptr<State> NearCliffordState::make(Context& context) {
 
 std::shared_ptr<State> NearCliffordState::take_over(Context& context) {
     std::shared_ptr<State> state = context.state;
-    own(state, context);
+    NearCliffordState& taken = own(state, context);
+    // A wider state seldom goes over to the state vector, and its tableau is too large to copy for nothing.
+    constexpr std::size_t kMostQubitsWithHistory = 64;
+    taken.notes_cliffords = context.qubit_count <= kMostQubitsWithHistory;
+    if (taken.notes_cliffords) taken.history_ = std::make_unique<History>(History{taken.tableau});
     return state;
+}
+
+void NearCliffordState::note(decltype(History::gates)::value_type gate) {
+    constexpr std::size_t kMostGates = 2048;
+    history_->gates.push_back(std::move(gate));
+    if (history_->gates.size() > kMostGates) forget_history();
+}
+
+void NearCliffordState::note_clifford(const MatrixGate& gate) {
+    note(History::CliffordGate{gate.matrix, gate.target,
+                               gate.controls.empty() ? std::nullopt : std::optional(gate.controls[0])});
+}
+
+void NearCliffordState::forget_history() {
+    history_.reset();
+    notes_cliffords = false;
 }
 
 NearCliffordState& NearCliffordState::own(std::shared_ptr<State>& state, Context& context) {
@@ -94,6 +115,7 @@ std::size_t NearCliffordState::copy_bytes() const {
 }
 
 void NearCliffordState::change_basis(const BasisChange& change) {
+    forget_history();
     change.apply(tableau);
     waiting_.change_basis(change);
 }

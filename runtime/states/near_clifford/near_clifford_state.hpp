@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "runtime/states/kinds.hpp"
 #include "runtime/states/near_clifford/advance.hpp"
 #include "runtime/states/near_clifford/waiting.hpp"
@@ -32,6 +34,7 @@ class NearCliffordState final : public TableauState {
 
     std::shared_ptr<State> copy() override { return std::make_shared<NearCliffordState>(*this); }
     std::size_t copy_bytes() const override;
+    void note_clifford(const MatrixGate& gate) override;
     bool apply(const MatrixGate& gate, Context& context) override;
     std::optional<bool> known_value(Qubit qubit) const override;
     bool measure(Qubit qubit, OutcomeDraw& draw, Context& context) override;
@@ -56,10 +59,32 @@ class NearCliffordState final : public TableauState {
         lanes::BitRow is_flipped = {};
     };
 
+    /// The gates since the state stopped being a stabilizer state, as they came. Most dense circuits go over
+    /// to the state vector before their first measurement, and it runs these faster than the waiting
+    /// rotations.
+    struct History {
+        struct CliffordGate {
+            Matrix matrix;
+            Qubit target;
+            std::optional<Qubit> control;
+        };
+        struct PhysicalRotation {
+            PauliString axis;
+            double half_turns;
+            lanes::Block signs;
+        };
+
+        Tableau start;
+        std::vector<std::variant<CliffordGate, PhysicalRotation>> gates = {};
+    };
+
     // near_clifford_state.cpp
     /// Returns a state of this kind that equals one of this kind or a stabilizer state, for one side alone.
     static NearCliffordState& own(std::shared_ptr<State>& state, Context& context);
     static NearCliffordState& own(Context& context);
+    /// Adds a gate to the history, which must still be kept.
+    void note(decltype(History::gates)::value_type gate);
+    void forget_history();
     /// Makes room for all of the group's qubits.
     void fit(std::size_t qubits);
     VirtualPauli single(std::size_t qubit, Pauli pauli) const {
@@ -113,6 +138,8 @@ class NearCliffordState final : public TableauState {
     QubitSet active_;
     std::vector<Factor> factors_;
     Waiting waiting_;
+    /// It is dropped once anything but a gate changes the state. A copy has none.
+    std::unique_ptr<History> history_;
     /// `review` is next due when the waiting rotations and the active qubits come to this.
     std::size_t next_review_ = 0;
 };

@@ -82,12 +82,14 @@ bool NearCliffordState::review(Context& context) {
 bool NearCliffordState::run_if_clifford(const MatrixGate& gate, Context& context) {
     const auto& [matrix, target, controls] = gate;
     if (const auto single = controls.empty() ? as_clifford(matrix, kRounding) : std::nullopt) {
+        if (history_) note_clifford(gate);
         tableau.apply(*single, target);
         context.frames.conjugate(*single, target);
         return true;
     }
     const auto controlled = controls.size() == 1 ? as_controlled_pauli(matrix, kRounding) : std::nullopt;
     if (!controlled) return false;
+    if (history_) note_clifford(gate);
     tableau.apply(*controlled, controls[0], target);
     context.frames.conjugate(controlled->pauli, controls[0], target);
     context.frames.conjugate(controlled->on_control, controls[0]);
@@ -182,6 +184,7 @@ void NearCliffordState::rotate(const PauliString& axis, double half_turns, Conte
     Rotation rotation{to_virtual(tableau, axis), half_turns, context.lanes.new_bits()};
     context.frames.find_anticommuting(axis, rotation.signs.data());
     if (lanes::kernels::is_clear(context.lanes.active, {rotation.signs.data()})) rotation.signs.reset();
+    if (history_) note(History::PhysicalRotation{axis, half_turns, rotation.signs});
     if (is_clifford) return absorb_clifford(rotation, context);
     if (const std::optional<Rotation> sum = waiting_.add(std::move(rotation), active_, context.lanes))
         absorb_clifford(*sum, context);
@@ -191,6 +194,8 @@ void NearCliffordState::rotate(const PauliString& axis, double half_turns, Conte
 void NearCliffordState::absorb_clifford(const Rotation& rotation, Context& context) {
     const lanes::Lanes& lanes = context.lanes;
     if (rotation.half_turns == 0) return;
+    // The history knows nothing of Paulis that go into the frames.
+    if (rotation.signs || std::abs(rotation.half_turns) == 1) forget_history();
     if (std::abs(rotation.half_turns) == 1)
         return context.frames.flip(to_physical(tableau, rotation.axis), lanes.active);
     // A quarter turn the other way differs by the axis.

@@ -41,7 +41,7 @@ void rotate_physical(StateVector& vector, const PauliString& paulis, double half
     turn_all(-0.5);
 }
 
-double angle_in(const Rotation& rotation, lanes::Lane lane) {
+double angle_in(const auto& rotation, lanes::Lane lane) {
     return rotation.signs && contains(rotation.signs.data(), lane) ? -rotation.half_turns
                                                                    : rotation.half_turns;
 }
@@ -84,6 +84,18 @@ void NearCliffordState::separate_lanes(Context& context) {
 void NearCliffordState::write(StateVector& vector, Context& context) const {
     vector.require_room(superposed_count());
     const lanes::Lane lane = context.lanes.active.first();
+    if (history_) {
+        history_->start.write(vector);
+        for (const auto& gate : history_->gates) {
+            if (const auto* rotation = std::get_if<History::PhysicalRotation>(&gate)) {
+                rotate_physical(vector, rotation->axis, angle_in(*rotation, lane));
+            } else {
+                const auto& [matrix, target, control] = std::get<History::CliffordGate>(gate);
+                vector.apply(matrix, target, control ? std::span(&*control, 1) : std::span<const Qubit>());
+            }
+        }
+        return;
+    }
     NearCliffordState state = *this;
     state.fit(context.qubit_count);
     std::vector<Rotation> rotations = state.waiting_.take(waiting_.size());

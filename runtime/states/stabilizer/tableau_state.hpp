@@ -9,6 +9,10 @@ namespace hugrun::quantum {
 class TableauState : public State {
   public:
     Tableau tableau;
+    /// While this is set, whoever applies a Clifford gate to the tableau also calls `note_clifford`.
+    bool notes_cliffords = false;
+
+    virtual void note_clifford(const MatrixGate& /*gate*/) {}
 
     void apply_clifford(const MatrixGate& gate, Context& context) final;
 
