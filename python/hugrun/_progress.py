@@ -3,7 +3,7 @@
 import sys
 from datetime import timedelta
 
-PATIENCE = 1.0
+SECONDS_BEFORE_PROGRESS = 1.0
 """Seconds before anything is shown."""
 
 
@@ -38,6 +38,6 @@ class Progress(Line):
         self._shots = shots
 
     def show(self, finished: int, seconds: float) -> None:
-        if seconds >= PATIENCE:
+        if seconds >= SECONDS_BEFORE_PROGRESS:
             share = finished / max(self._shots, 1)
             self.write(f"hugrun: {finished:,} of {self._shots:,} shots {times(seconds, share)}")

@@ -94,7 +94,7 @@ class Result(Sequence[Shot]):
 
     @property
     def divergence(self) -> str:
-        """For people: where groups of shots parted, and what that cost."""
+        """For people: where groups of shots split, and what that cost."""
         return self._divergence
 
     @property

@@ -15,7 +15,7 @@ struct Route {
     std::set<CallStack> sites;
     /// The value to assume for a site's condition, where that is random without noise.
     std::map<CallStack, bool> random_values;
-    /// Other random conditions take the value that they have when all measurements give 0, this often.
+    /// The chance that another random condition takes the value that it has when all measurements give 0.
     double chance_of_zeros = 0.5;
     std::uint64_t seed = 0;
 
@@ -68,7 +68,7 @@ class Condition {
     bool evaluate(std::span<const Bit> input_values) const;
 
   private:
-    /// Twice the number of a gate, counted from 1, plus 1 if it is negated. 0 is false.
+    /// A wire is twice its gate's number, counted from 1, plus 1 if it is negated. The wire 0 is false.
     using Wire = std::uint32_t;
     /// An input, or else a choice between earlier wires.
     struct Gate {

@@ -39,7 +39,8 @@ void Tracer::note_split() {
 /// The running side keeps the first guard, and the one that is returned has the second.
 Tracer::GuardedSide& Tracer::split(std::array<Bit, 2> guards) {
     if (waiting_.size() == kMostSides || cursor_.splits.size() == kMostSides)
-        fail(Code::LimitExceeded, "measurements send shots on more than {} ways at once", kMostSides);
+        fail(Code::LimitExceeded, "measurements split the shots into more than {} branches at once",
+             kMostSides);
     if (side_.depth >= kMostLevels && cursor_.splits.size() >= kMostLevels)
         fail(Code::NotExpressible, "measurements keep a recursion going for more than {} calls", kMostLevels);
     note_split();

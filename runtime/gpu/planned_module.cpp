@@ -99,7 +99,7 @@ class PlannedSession : public Session {
 
     ~PlannedSession() override {
         try {
-            settle();
+            finish_calls();
         } catch (const Error&) {
             // The call was abandoned, so its fault has no one to go to.
         }
@@ -185,7 +185,7 @@ class PlannedSession : public Session {
         std::uint32_t stamp = 0;
     };
 
-    void settle() {
+    void finish_calls() {
         if (resident_) resident_->retire();
         channel_.drain();
     }

@@ -22,7 +22,8 @@ class Threader {
           added_edges_(flow_.size()),
           budget_(2 * flow_.size() + 64) {
         for (BlockId id = 0; id < flow_.size(); ++id) {
-            ways_in_.push_back(flow_.in(id).size() == 1 ? std::optional(flow_.in(id)[0]) : std::nullopt);
+            only_edge_into_.push_back(flow_.in(id).size() == 1 ? std::optional(flow_.in(id)[0])
+                                                               : std::nullopt);
             const Block& block = function.blocks[id];
             // Copying a loop's header would peel the loop or give it a second entry. Copying effects into
             // the arms of a branch would put its join after them.
@@ -62,7 +63,7 @@ class Threader {
     std::optional<std::uint32_t> decided_edge(const Digraph::Arc& arc) {
         facts_.clear();
         std::optional<Digraph::Arc> before = arc;
-        for (int step = 0; before && step < kReach; ++step, before = ways_in_[before->from]) {
+        for (int step = 0; before && step < kReach; ++step, before = only_edge_into_[before->from]) {
             const Terminator& end = function_.blocks[before->from].end;
             if (end.is(Opcode::Switch)) facts_.emplace_back(end.operands[0], before->label);
         }
@@ -137,9 +138,9 @@ class Threader {
         for (std::uint32_t i = 0; i < copy.end.edges.size(); ++i) {
             const BlockId next = copy.end.edges[i].target;
             if (next > arc.to) added_edges_[next].push_back({copy_id, next, i});
-            ways_in_[next].reset();
+            only_edge_into_[next].reset();
         }
-        ways_in_.emplace_back(arc);
+        only_edge_into_.emplace_back(arc);
         copyable_.push_back(false);
         function_.blocks.push_back(std::move(copy));
     }
@@ -147,7 +148,7 @@ class Threader {
     Function& function_;
     Digraph flow_;
     std::vector<bool> copyable_;
-    std::vector<std::optional<Digraph::Arc>> ways_in_;  // By block: its only incoming edge.
+    std::vector<std::optional<Digraph::Arc>> only_edge_into_;  // By block: its only incoming edge.
     std::vector<std::vector<Digraph::Arc>> added_edges_;
     std::size_t budget_;
     std::vector<std::pair<Value, Word>> facts_;

@@ -75,7 +75,7 @@ std::string Program::disassemble() const {
 
 std::string describe_divergence(const RunSummary& summary) {
     std::string text = fmt::format("{} ran together at most", counted(summary.largest_group, "shot"));
-    if (summary.divergences.empty()) return text + ", and they never parted";
+    if (summary.divergences.empty()) return text + ", and they never took different branches";
     text += "\n    parted      split     merged kept apart  where";
     for (const auto& [place, parted, split, merged, kept_apart] : summary.divergences) {
         text += fmt::format("\n{:10} {:10} {:10} {:10}  ", parted, split, merged, kept_apart);

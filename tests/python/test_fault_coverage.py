@@ -229,17 +229,17 @@ from guppylang.std.quantum import *
 @guppy
 def main() -> None:
     data = array(qubit() for _ in range(22))
-    for i in range(22):
-        h(data[i])
-        t(data[i])
-        cx(data[i], data[(i + 1) % 22])
+    for i in range(88):
+        h(data[i % 22])
+        t(data[i % 22])
+        cx(data[i % 22], data[(i + 1) % 22])
     discard_array(data)
     output("logical", measure(qubit()).read())
 """
 
 
 def test_a_wide_program_that_is_not_clifford_is_refused_before_any_trial(tmp_path):
-    with pytest.raises(package.Error, match=r"NOT covered.*more than 20 qubits in superposition"):
+    with pytest.raises(package.Error, match=r"NOT covered.*a vector of more than 20 qubits"):
         qec.check_faults(compiled(tmp_path, WIDE), "logical")
 
 

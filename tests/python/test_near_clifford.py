@@ -149,10 +149,15 @@ def test_auto_takes_the_state_vector_for_a_dense_circuit_and_gives_the_same_shot
     assert list(auto) == list(forced) == list(program.run(simulator="statevector", **options))
 
 
-def test_shots_that_share_no_vectors_stay_within_the_memory_bound(tmp_path):
+def test_shots_that_share_no_vectors_stay_within_the_memory_bound(hugrun, tmp_path):
     # Nearly every shot has a vector of its own, of 64 kB, and together they would take 1.3 GB.
-    flags = "--shots", 20_000, "--threads", 2, "--format", "b8", "--noise", "p_1q=0.02"
-    assert peak_kilobytes("run", layers(tmp_path, 12, 7), *flags) < 512 * 1024
+    file, noise = layers(tmp_path, 12, 7), ("--noise", "p_1q=0.02")
+    assert (
+        peak_kilobytes("run", file, "--shots", 20_000, "--threads", 2, "--format", "b8", *noise) < 512 * 1024
+    )
+    # The pool drops vectors several times in this run, and must keep all that are in use.
+    ours = bits_of(hugrun, file, 12, 6000, *noise)
+    assert (ours == bits_of(hugrun, file, 12, 6000, *noise, "--simulator", "statevector")).all()
 
 
 def test_too_much_magic_is_refused_with_its_size(hugrun, tmp_path):

@@ -41,7 +41,7 @@ class FaultReport:
 
     faults: int
     paths: int
-    """How many distinct ways the fault-free shots took."""
+    """How many distinct paths the fault-free shots took."""
     trials: int
     discarded: int
     """How many of the trials were discarded."""

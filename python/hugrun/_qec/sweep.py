@@ -146,7 +146,7 @@ def _run(
             cluster.wait([future for point in busy for future in point.ranges.running()])
         for point in busy:
             point.take(ledger)
-        if line and (seconds := time.monotonic() - began) >= _progress.PATIENCE:
+        if line and (seconds := time.monotonic() - began) >= _progress.SECONDS_BEFORE_PROGRESS:
             done = sum(point.share == 1 for point in points)
             share = (sum(point.share for point in points) - before) / (len(points) - before)
             shots = sum(point.stats.shots for point in points)
