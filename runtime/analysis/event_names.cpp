@@ -23,9 +23,11 @@ std::string_view name_of(quantum::Readout readout) {
 }
 
 std::string name_of(const quantum::Site& site, const quantum::Fault& fault) {
-    const bool flips_reading =
-        site.source == quantum::Site::Source::Measurement && fault == quantum::Fault{{quantum::Pauli::X}};
-    return flips_reading ? "flip" : to_string(fault, site.is_pair() ? 2 : 1);
+    using Reading = quantum::Fault::Reading;
+    if (site.source != quantum::Site::Source::Measurement) return to_string(fault, site.is_pair() ? 2 : 1);
+    return fault.reading == Reading::Any    ? "flip"
+           : fault.reading == Reading::Zero ? "flip of 0"
+                                            : "flip of 1";
 }
 
 FunctionNames::FunctionNames(const bytecode::Executable& executable)

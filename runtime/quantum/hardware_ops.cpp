@@ -5,6 +5,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/noise/kraus.hpp"
+#include "runtime/quantum/kraus_hooks.hpp"
 #include "runtime/quantum/processor.hpp"
 #include "runtime/states/no_room.hpp"
 #include "runtime/states/stabilizer/deviations.hpp"
@@ -174,12 +175,18 @@ void Processor::run_operators(const KrausChannel& channel, std::span<const Qubit
             run_matrix({gate.matrix, wires[gate.target], controls}, clifford, {});
         });
     }
+    const KrausHooks& hooks = context_.kept<KrausHooks>();
+    unsigned index = 0;
     for (unsigned i = 0; i < channel.scratch_qubits(); ++i) {
         step([&, scratch = wires[qubits.size() + i]] {
-            collapse(scratch, mix(position, 2 * Word{i} + 1), std::nullopt);
+            const Word at = mix(position, 2 * Word{i} + 1);
+            if (hooks.before_outcome) hooks.before_outcome(position, i, at);
+            collapse(scratch, at, std::nullopt);
+            if (hooks.acted) index |= (*outcomes_of(scratch, at, std::nullopt).data() & 1) << i;
             clear_qubit(scratch);
         });
     }
+    if (hooks.acted) hooks.acted(position, qubits, index);
 }
 
 void Processor::prepare_measurement(Qubit qubit, Readout readout, Word position) {

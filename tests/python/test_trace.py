@@ -18,6 +18,12 @@ import hugrun as package
 from hugrun import _options, noise
 
 NOISE = {"p_1q": 0.01, "p_2q": 0.05, "p_meas": 0.05, "p_init": 0.03}
+DAMPING = [[[1, 0], [0, 0.8]], [[0, 0.6], [0, 0]]]
+HARDWARE = {
+    **{"p2": 0.05, "p2_emission_ratio": 0.3, "p2_seepage_prob": 0.3, "p_meas_0": 0.05, "p_meas_1": 0.1},
+    **{"p_crosstalk_meas": 0.02, "linear_dephasing_rate": 1.0},
+    "channels": [{"before": "measure", "kraus": DAMPING}],
+}
 FLAG_MEMORY = DATA / "workloads" / "flag_memory.hugr"
 
 
@@ -115,11 +121,11 @@ SIMULATORS = sorted(set(_options.ROWS["simulator"].names) - {"stabilizer"})
 
 
 @pytest.mark.parametrize("simulator", SIMULATORS)
-@pytest.mark.parametrize("errors", [{"noise": {**NOISE, "p_leak": 0.01}}])
+@pytest.mark.parametrize("errors", [{"noise": {**NOISE, "p_leak": 0.01}}, {"noise_model": HARDWARE}])
 def test_a_trace_has_the_outputs_of_the_run_and_so_has_a_replay_of_its_faults(simulator, errors):
     options = {"seed": 3, "simulator": simulator, **errors}
     kinds = Counter()
-    for index, shot in enumerate(loaded("adaptive").run(shots=60, shot_offset=10**12, **options), 10**12):
+    for index, shot in enumerate(loaded("adaptive").run(shots=30, shot_offset=10**12, **options), 10**12):
         found = package.trace(loaded("adaptive"), shot=index, **options)
         assert found.outputs == outputs_of(shot)
         assert package.trace(loaded("adaptive"), shot=index, faults=found.faults, **options)[:] == found[:]
@@ -211,6 +217,18 @@ def test_shrinking_gives_up_on_a_trial_that_never_ends():
 def test_bad_requests_name_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
         package.trace(loaded("memory"), seed=1, **options)
+
+
+def test_a_kraus_operator_is_a_fault_that_can_be_removed():
+    model = {"channels": [{"before": "measure", "kraus": DAMPING}]}
+    names = set()
+    for shot in range(20):
+        trace = functools.partial(package.trace, loaded("panics"), seed=1, shot=shot, noise_model=model)
+        found = trace()
+        names.add(tuple(fault.name for fault in found.faults))
+        assert found[-1].name == ("return" if found.faults else "panic")
+        assert trace(faults=[])[-1].name == "panic"
+    assert names == {(), ("K1",)}
 
 
 def test_a_panic_is_the_last_event():

@@ -47,9 +47,13 @@ void draw_gate(Svg& svg, const TraceEvent& event, int x, std::span<const int> he
 void draw_fault(Svg& svg, const TraceEvent& event, std::size_t number, int x, std::span<const int> heights) {
     const auto [top, bottom] = std::ranges::minmax(heights);
     if (top != bottom) svg.line(x, top, x, bottom, "fault");
-    const bool has_letter_each = event.name.size() == heights.size();
+    // A name starts with a letter for each qubit or with a short word. What follows is left to the caption.
+    const std::string start = event.name.substr(0, event.name.find_first_of(", "));
+    const bool has_letter_each =
+        start.size() == heights.size() && start.find_first_not_of("IXYZL") == std::string::npos;
+    const bool has_no_pauli = start.find_first_not_of('I') == std::string::npos;
     for (std::size_t i = 0; i < heights.size(); ++i) {
-        const std::string label = has_letter_each ? event.name.substr(i, 1) : event.name;
+        const std::string label = has_no_pauli ? "!" : has_letter_each ? start.substr(i, 1) : start;
         svg.circle(x, heights[i], label == "I" ? 3 : 11, "fault");
         if (label != "I") svg.text(x, heights[i], label, label.size() > 2 ? "inverse small" : "inverse", 5);
     }

@@ -10,7 +10,6 @@ using quantum::Readout;
 using vm::Opcode;
 using Kind = TraceEvent::Kind;
 using Role = bytecode::Native::Role;
-using Source = quantum::Site::Source;
 
 /// Returns X for CX, and so on.
 const quantum::Gate& without_own_controls(const quantum::Gate& gate) {
@@ -19,29 +18,15 @@ const quantum::Gate& without_own_controls(const quantum::Gate& gate) {
     return found != all.end() ? without_own_controls(*found) : gate;
 }
 
-std::string cause_of(const quantum::Site& site) {
-    switch (site.source) {
-        case Source::BeforeGate: return fmt::format("before {}", site.gate->name);
-        case Source::AfterGate: return fmt::format("after {}", site.gate->name);
-        case Source::Reset: return "after reset";
-        case Source::Measurement: return "in measurement";
-        case Source::Program: return "from the program's channel";
-        case Source::BeforeMeasurement: return "before measurement";
-        case Source::Idle: return "while waiting";
-        case Source::Crosstalk: return "from crosstalk";
-    }
-    return {};
-}
-
 }  // namespace
 
 EventRecorder::EventRecorder(vm::Interpreter& interpreter, ShotTrace& trace)
-    : interpreter_(interpreter),
+    : FaultWatcher(interpreter.processor()),
+      interpreter_(interpreter),
       trace_(trace),
       places_(interpreter.executable()),
       functions_(interpreter.executable()) {
     interpreter.processor().listener = this;
-    interpreter.processor().faults().observer = this;
 }
 
 void EventRecorder::start_group() {
@@ -52,7 +37,13 @@ void EventRecorder::start_group() {
 }
 
 TraceEvent& EventRecorder::add(TraceEvent event) {
-    event.stack = places_.of(interpreter_.side().call_stack());
+    // Whole stacks would make the cost of a deep recursion grow with its square.
+    constexpr std::size_t kMostCalls = 32;
+    const vm::Side& side = interpreter_.side();
+    vm::CallStack stack = {side.next};
+    for (std::size_t level = side.depth; level-- > 0 && stack.size() <= kMostCalls;)
+        stack.push_back(side.frames[level].call);
+    event.stack = places_.of(std::move(stack));
     if (event.stack == trace_.stacks.size()) trace_.stacks.push_back(places_.frames(event.stack));
     return trace_.events.emplace_back(std::move(event));
 }
@@ -156,20 +147,12 @@ void EventRecorder::injected(quantum::Qubit qubit, quantum::Pauli pauli, const l
          .detail = "injected by the program"});
 }
 
-void EventRecorder::struck(const quantum::Site& site, std::span<const quantum::Strike> strikes) {
-    for (const quantum::Strike& strike : strikes) {
-        add({.kind = Kind::Fault,
-             .name = name_of(site, strike.fault),
-             .qubits = {site.qubits.begin(), site.qubits.begin() + (site.is_pair() ? 2 : 1)},
-             .detail = cause_of(site),
-             .site = site.position});
-        // A gate is written down before its noise is drawn, so a fault that precedes it changes places with
-        // it.
-        std::vector<TraceEvent>& events = trace_.events;
-        if (site.comes_before() && site.gate != nullptr && site.gate == gate_ &&
-            gate_event_ + 2 == events.size())
-            std::swap(events[gate_event_++], events.back());
-    }
+void EventRecorder::note_fault(TraceEvent fault, const quantum::Gate* preceded) {
+    add(std::move(fault));
+    // A gate is written down before its noise is drawn, so a fault that precedes it changes places with it.
+    std::vector<TraceEvent>& events = trace_.events;
+    if (preceded != nullptr && preceded == gate_ && gate_event_ + 2 == events.size())
+        std::swap(events[gate_event_++], events.back());
 }
 
 void EventRecorder::complete(ShotTrace& trace, Shot result) {

@@ -3,13 +3,14 @@
 #include "hugrun/runtime/trace.hpp"
 #include "runtime/analysis/event_names.hpp"
 #include "runtime/analysis/places.hpp"
+#include "runtime/analysis/trace/faults.hpp"
 #include "runtime/quantum/operation_listener.hpp"
 #include "runtime/vm/interpreter.hpp"
 
 namespace hugrun::analysis {
 
 /// Writes down the events of a group of one shot.
-class EventRecorder final : public vm::Observer, quantum::OperationListener, quantum::FaultObserver {
+class EventRecorder final : public vm::Observer, quantum::OperationListener, FaultWatcher {
   public:
     /// The events go into `trace`, which must outlive this.
     EventRecorder(vm::Interpreter& interpreter, ShotTrace& trace);
@@ -28,7 +29,7 @@ class EventRecorder final : public vm::Observer, quantum::OperationListener, qua
     void applying(const quantum::Request& gate, bool restores_outcome) override;
     void measured(quantum::Qubit qubit, quantum::Readout readout, const lanes::Cell& reported) override;
     void injected(quantum::Qubit qubit, quantum::Pauli pauli, const lanes::Mask& mask) override;
-    void struck(const quantum::Site& site, std::span<const quantum::Strike> strikes) override;
+    void note_fault(TraceEvent fault, const quantum::Gate* preceded) override;
 
     /// Adds an event at the current instruction.
     TraceEvent& add(TraceEvent event);
@@ -41,7 +42,7 @@ class EventRecorder final : public vm::Observer, quantum::OperationListener, qua
     Places places_;
     FunctionNames functions_;
     std::size_t outputs_ = 0;
-    /// The latest gate and the index of its event, until one of its faults has come after it.
+    /// The latest gate, and the index of its event.
     const quantum::Gate* gate_ = nullptr;
     std::size_t gate_event_ = 0;
     /// The event of the latest call on each context, whose result is read later. A plugin's call has none.

@@ -3,7 +3,6 @@
 #include "hugrun/runtime/trace.hpp"
 
 #include <random>
-#include <unordered_map>
 
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
@@ -17,29 +16,6 @@ namespace {
 
 using Faults = std::span<const FaultAtSite>;
 
-/// Makes exactly the listed faults strike.
-class ListedFaults final : public quantum::FaultScript {
-  public:
-    explicit ListedFaults(Faults faults) {
-        for (const FaultAtSite& fault : faults) names_[fault.site] = fault.name;
-    }
-
-    std::span<const quantum::Strike> strikes(const quantum::Site& site) override {
-        const auto listed = names_.find(site.position);
-        if (listed == names_.end()) return {};
-        for (const quantum::Channel::Term& term : site.channel.terms()) {
-            if (name_of(site, term.fault) != listed->second) continue;
-            strike_ = {0, term.fault};
-            return {&strike_, 1};
-        }
-        return {};
-    }
-
-  private:
-    std::unordered_map<Word, std::string> names_;
-    quantum::Strike strike_ = {};
-};
-
 /// What one run of the shot gave, when its events were not wanted.
 struct Trial {
     std::optional<Shot> result;
@@ -49,12 +25,10 @@ struct Trial {
 };
 
 /// Lists the faults of a trial, and makes it panic if it runs for too long.
-class TrialObserver final : public vm::Observer, quantum::FaultObserver {
+class TrialObserver final : public vm::Observer, FaultWatcher {
   public:
     TrialObserver(vm::Interpreter& interpreter, Trial& trial, std::uint64_t most_jumps)
-        : trial_(trial), most_jumps_(most_jumps) {
-        interpreter.processor().faults().observer = this;
-    }
+        : FaultWatcher(interpreter.processor()), trial_(trial), most_jumps_(most_jumps) {}
 
   private:
     void start_group() override { trial_ = {}; }
@@ -66,9 +40,8 @@ class TrialObserver final : public vm::Observer, quantum::FaultObserver {
         if (++trial_.jumps > most_jumps_) fail(Code::LimitExceeded, "the shot does not seem to end");
         return true;
     }
-    void struck(const quantum::Site& site, std::span<const quantum::Strike> strikes) override {
-        for (const quantum::Strike& strike : strikes)
-            trial_.faults.push_back({site.position, name_of(site, strike.fault)});
+    void note_fault(TraceEvent fault, const quantum::Gate* /*preceded*/) override {
+        trial_.faults.push_back({*fault.site, std::move(fault.name)});
     }
 
     Trial& trial_;
@@ -127,8 +100,8 @@ class Replayer {
                    !has_nonzero(result, options_.discards);
         };
         if (fails({})) {
-            fail(Code::InvalidOption, "shot {} fails without any fault, so noise is not why {} is set",
-                 shot.index, tags);
+            fail(Code::InvalidOption, "shot {} fails without any fault: {} is still not zero", shot.index,
+                 tags);
         }
         std::vector<FaultAtSite> kept = shrink(whole.faults, fails);
         notes.push_back(fmt::format("the shot still fails with {} of its {}", kept.size(),
@@ -141,7 +114,7 @@ class Replayer {
     std::optional<Shot> run(RunOptions run, std::optional<Faults> faults, const Make& make_observer) {
         ListedFaults script(faults.value_or(Faults()));
         run.make_observer = [&](vm::Interpreter& interpreter) {
-            if (faults) interpreter.processor().faults().script = &script;
+            if (faults) script.attach_to(interpreter.processor());
             return make_observer(interpreter);
         };
         std::optional<Shot> result;
