@@ -71,7 +71,7 @@ std::optional<std::size_t> NearCliffordState::make_room(std::size_t due, const P
         const VirtualPauli pauli = to_virtual(self->tableau, measured);
         return largest_factor(due_rotations(), self->active_, self->factors_, &pauli);
     };
-    if (due + self->active_count() <= kSmallFactor) return due;
+    if (std::min(due + self->active_count(), context.qubit_count) <= kSmallFactor) return due;
     std::size_t magic = largest();
     if (magic > kSmallFactor && may_cancel(due_rotations())) {
         due = apply_in_small_batches(due, kMostWhileCancelling, context);

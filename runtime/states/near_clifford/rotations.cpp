@@ -64,7 +64,9 @@ bool NearCliffordState::review(Context& context) {
     constexpr std::size_t kCheapDense = 16;
     NearCliffordState* self = &own(context);
     const std::size_t count = self->waiting_.size();
-    const std::size_t magic = largest_factor(self->waiting_.rotations(), self->active_, self->factors_);
+    const std::size_t magic = context.qubit_count <= kSmallFactor
+                                  ? context.qubit_count
+                                  : largest_factor(self->waiting_.rotations(), self->active_, self->factors_);
     if (magic <= kSmallFactor) {
         if (count >= kLongList) self->flush(count, context);
     } else if (const std::size_t superposed = self->superposed_count();

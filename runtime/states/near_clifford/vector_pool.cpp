@@ -19,8 +19,8 @@ constexpr std::size_t kEntryBytes = 3 * sizeof(TransitionTable::Entry);
 std::size_t bytes_of(const SmallVector& vector) { return 160 + vector.size() * sizeof(vector[0]); }
 std::size_t bytes_of(const Step& step) { return 400 + 64 * step.rotations.size(); }
 
-Word key_of(std::size_t size, std::complex<double> overlap) {
-    return mix(size, static_cast<Word>(std::norm(overlap) * 0x1p26));
+std::uint32_t key_of(std::size_t size, std::complex<double> overlap) {
+    return static_cast<std::uint32_t>(mix(size, static_cast<Word>(std::norm(overlap) * 0x1p26)));
 }
 
 /// Removes the rounding from a probability of 0, a half or 1. A fair coin then takes one random bit.
@@ -68,16 +68,35 @@ std::pair<VectorId, bool> VectorPool::intern(SmallVector& vector) {
     if (vector.size() > kLargestCompared) return {add(std::exchange(vector, {}), 0), false};
     extend_probe(vector.size());
     const std::complex<double> overlap = dot(vector, probe_.data());
-    const Word key = key_of(vector.size(), overlap);
-    for (auto [at, end] = by_overlap_.equal_range(key); at != end; ++at) {
-        const Stored& other = vectors_[at->second];
+    const std::uint32_t key = key_of(vector.size(), overlap);
+    const std::size_t last = by_overlap_.size() - 1;
+    std::size_t at = key & last;
+    for (; by_overlap_[at].id != kEmptyVector; at = (at + 1) & last) {
+        if (by_overlap_[at].key != key) continue;
+        const Stored& other = vectors_[by_overlap_[at].id];
         const std::complex<double> ratio = times(overlap, std::conj(other.overlap));
         if (other.amplitudes.size() == vector.size() &&
             squared_distance(vector, other.amplitudes, ratio / std::sqrt(std::norm(ratio))) <
                 kSquaredTolerance)
-            return {at->second, true};
+            return {by_overlap_[at].id, true};
     }
-    return {by_overlap_.emplace(key, add(vector, overlap))->second, false};
+    const VectorId id = add(vector, overlap);
+    by_overlap_[at] = {key, id};
+    if (2 * ++filled_slots_ > last) rehash();
+    return {id, false};
+}
+
+void VectorPool::rehash() {
+    std::vector<Slot> slots = std::move(by_overlap_);
+    std::erase_if(slots, [&](Slot slot) { return slot.id == kEmptyVector || vector(slot.id).empty(); });
+    filled_slots_ = slots.size();
+    by_overlap_.assign(std::bit_ceil(3 * filled_slots_ + 16), {});
+    const std::size_t last = by_overlap_.size() - 1;
+    for (const Slot slot : slots) {
+        std::size_t at = slot.key & last;
+        while (by_overlap_[at].id != kEmptyVector) at = (at + 1) & last;
+        by_overlap_[at] = slot;
+    }
 }
 
 std::span<const SmallPauli> VectorPool::stabilizers_of(VectorId id) {
@@ -225,12 +244,12 @@ void VectorPool::collect(const Step& running) {
 void VectorPool::sweep(const std::vector<bool>& is_kept, const Step& running) {
     bytes_ = 0;
     free_ids_.clear();
-    std::erase_if(by_overlap_, [&](const auto& pair) { return !is_kept[pair.second]; });
     for (auto id = static_cast<VectorId>(vectors_.size()); id-- > 0;) {
         if (!is_kept[id]) vectors_[id] = {};
         if (vector(id).empty()) free_ids_.push_back(id);
         bytes_ += vector(id).empty() ? 0 : bytes_of(vector(id));
     }
+    rehash();
     for (auto at = steps_.begin(); at != steps_.end();) {
         auto& [step, known] = *at;
         for (TransitionTable::Entry& entry : known.table.take()) {

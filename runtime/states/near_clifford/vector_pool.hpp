@@ -57,6 +57,10 @@ class VectorPool {
         std::complex<double> overlap = {};
         std::unique_ptr<std::vector<SmallPauli>> stabilizers = {};
     };
+    struct Slot {
+        std::uint32_t key;
+        VectorId id;
+    };
     struct KnownStep {
         RotationPasses passes;
         TransitionTable table = {};
@@ -74,6 +78,8 @@ class VectorPool {
     /// Returns the id of an equal vector, and whether there was one. It may take the amplitudes.
     std::pair<VectorId, bool> intern(SmallVector& vector);
     VectorId add(SmallVector amplitudes, std::complex<double> overlap);
+    /// Rebuilds `by_overlap_` with room to grow, without the vectors that have been dropped.
+    void rehash();
     void extend_probe(std::size_t size);
 
     void collect(const Step& running);
@@ -84,7 +90,9 @@ class VectorPool {
     Context& context_;
     std::vector<Stored> vectors_;
     std::vector<VectorId> free_ids_;
-    std::unordered_multimap<Word, VectorId> by_overlap_;
+    /// A hash table of the vectors that are compared, with linear probing. A free slot has the empty vector.
+    std::vector<Slot> by_overlap_ = std::vector<Slot>(16);
+    std::size_t filled_slots_ = 0;
     std::unordered_map<Step, KnownStep, StepHash> steps_;
     std::unordered_set<const std::vector<Factor>*> holders_;
     /// A fixed random vector.
