@@ -20,6 +20,7 @@ namespace nb = nanobind;
 void bind_analysis(nb::module_& module);
 void bind_command(nb::module_& module);
 void bind_explain(nb::module_& module);
+void bind_estimate(nb::module_& module);
 void bind_identity(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_options(nb::module_& module);

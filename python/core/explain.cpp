@@ -8,16 +8,12 @@
 #include "hugrun/runtime/resources.hpp"
 #include "hugrun/runtime/trace.hpp"
 #include "python/core/bindings.hpp"
+#include "python/core/stop_request.hpp"
 
 namespace hugrun::python {
 namespace {
 
 using Faults = std::vector<std::pair<std::uint64_t, std::string>>;
-
-/// Lets one Python thread stop what another is running.
-struct StopRequest {
-    std::atomic<bool> is_set = false;
-};
 
 ShotTrace trace(const Program& program, RunOptions run, StopRequest& stop,
                 const std::optional<Faults>& faults, std::vector<std::string> shrink,

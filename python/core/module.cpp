@@ -23,6 +23,7 @@ NB_MODULE(_core, module) {
     hugrun::python::bind_job(module);
     hugrun::python::bind_decoders(module);
     hugrun::python::bind_straight_line(module);
+    hugrun::python::bind_estimate(module);
     hugrun::python::bind_identity(module);
     hugrun::python::bind_command(module);
 }

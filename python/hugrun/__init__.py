@@ -11,6 +11,7 @@ from hugrun._core import Context
 from hugrun._count import ResourceCounts, Usage, count
 from hugrun._doctor import Finding, doctor
 from hugrun._errors import Diagnostic, Error, Interrupted, Panic, RunError, Timeout
+from hugrun._estimate import Estimate, NotConverged, estimate
 from hugrun._load import load, run, validate
 from hugrun._plugin import Plugin
 from hugrun._program import Program
@@ -25,8 +26,10 @@ __all__ = [
     "Diagnostic",
     "Error",
     "Event",
+    "Estimate",
     "Finding",
     "Interrupted",
+    "NotConverged",
     "Panic",
     "Plugin",
     "Program",
@@ -38,6 +41,7 @@ __all__ = [
     "Usage",
     "count",
     "doctor",
+    "estimate",
     "load",
     "run",
     "trace",

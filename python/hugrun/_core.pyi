@@ -5,6 +5,7 @@ from typing import Any
 from hugrun._decoder_model import Problem
 
 version: str
+estimate_methods: list[str]
 most_bytes: int
 
 class Device:
@@ -222,4 +223,16 @@ def trace_shot(
     /,
 ) -> ShotTrace: ...
 def count_resources(program: Program, options: RunOptions, stop: StopRequest, /) -> ResourceCounts: ...
+def estimate(
+    program: Program,
+    options: RunOptions,
+    stop: StopRequest,
+    tags: Sequence[str],
+    discards: Sequence[str],
+    relative_error: float,
+    method: int,
+    max_shots: int | None,
+    note: Callable[[str], None],
+    /,
+) -> str: ...
 def read_faults(lines: bytes, subject: str, /) -> list[tuple[int, str]]: ...

@@ -1,4 +1,4 @@
-"""What `trace` and `count` share: loading their program, and running it so that it can be stopped."""
+"""What `trace`, `count` and `estimate` share: loading a program, and running it so that it can be stopped."""
 
 import math
 import threading
@@ -10,6 +10,7 @@ from hugrun._errors import Error, Timeout
 from hugrun._job import wait_for
 from hugrun._load import compile_envelope
 from hugrun._program import Program
+from hugrun._progress import Progress
 from hugrun._recipe import Recipe
 from hugrun._run_options import raise_if_misused, run_options
 from hugrun._source import Source, envelope_of
@@ -69,7 +70,11 @@ class _Job(threading.Thread, Generic[T]):
 
 
 def study(
-    program: Program, question: Callable[..., T], keywords: Mapping[str, Any], *arguments: Any
+    program: Program,
+    question: Callable[..., T],
+    keywords: Mapping[str, Any],
+    *arguments: Any,
+    progress: Progress | None = None,
 ) -> tuple[T, bool]:
     """Calls a function of `_core`. Returns its answer, perhaps partial, and whether Ctrl-C stopped it."""
     options = run_options(program._recipe, **keywords)
@@ -78,7 +83,7 @@ def study(
     timeout = keywords.get("timeout", math.inf)
     with _raised.listening() as raised:
         job = _Job(lambda stop: question(program._compiled, options, stop, *arguments))
-        is_interrupted = wait_for(job, timeout, None)
+        is_interrupted = wait_for(job, timeout, progress)
     if not isinstance(job.answer, Exception):
         return job.answer, is_interrupted
     if is_interrupted:

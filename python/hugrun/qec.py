@@ -1,6 +1,7 @@
 """From a Guppy program to its Stim circuit, its decoders' configuration, its weak spots and its threshold."""
 
 from hugrun._qec.configuration import configure
+from hugrun._qec.estimates import TaskEstimate, estimate, read_estimates
 from hugrun._qec.faults import FaultReport, HarmfulFault, check_faults
 from hugrun._qec.mismatches import check_config
 from hugrun._qec.plotting import plot
@@ -15,13 +16,16 @@ __all__ = [
     "HarmfulFault",
     "Stats",
     "Task",
+    "TaskEstimate",
     "check_config",
     "check_faults",
     "circuit",
     "collect",
     "configure",
+    "estimate",
     "plot",
     "read_csv",
+    "read_estimates",
 ]
 
 for _name in __all__:

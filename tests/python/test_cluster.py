@@ -102,3 +102,12 @@ def test_a_panic_comes_after_the_shots_before_it(client, tmp_path):
             visiting, plugins=[fatal_plugin(tmp_path / "none")], shots=5000, args={"last": 700}, client=client
         )
     assert caught.value.result.column("shot").tolist() == list(range(700))
+
+
+def test_estimates_are_the_same_on_a_cluster(client):
+    program = imported(ROOT / "examples" / "qec" / "repetition.py").memory(3)
+    tasks = [qec.Task(program, {"p_2q": p, "p_meas": p}, {"p": p}) for p in (0.001, 0.01)]
+    assert qec.estimate(tasks, seed=1, client=client) == qec.estimate(tasks, seed=1)
+    loaded, options = hugrun.load(DATA / "gpu" / "repetition.hugr"), {"noise": {"p_2q": 0.001}, "seed": 1}
+    there = hugrun.estimate(loaded, "logical", client=client, **options)
+    assert there == hugrun.estimate(loaded, "logical", **options)

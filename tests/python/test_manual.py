@@ -8,7 +8,16 @@ from conftest import ROOT
 
 
 @pytest.mark.parametrize(
-    "name", ["python.md", "algorithms.md", "sweeps.md", "decoding.md", "counting.md", "hardware-noise.md"]
+    "name",
+    [
+        "python.md",
+        "algorithms.md",
+        "sweeps.md",
+        "decoding.md",
+        "counting.md",
+        "estimating.md",
+        "hardware-noise.md",
+    ],
 )
 def test_the_examples_print_what_their_comments_show(name, tmp_path, capsys):
     page = (ROOT / "docs" / name).read_text()

@@ -6,18 +6,20 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hugrun import _checks
+from hugrun._qec.estimates import TaskEstimate
 from hugrun._qec.stats import Stats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Curve: TypeAlias = dict[float, Stats]
+Point: TypeAlias = Stats | TaskEstimate
+Curve: TypeAlias = dict[float, Point]
 
 
-def _curves_of(stats: list[Stats], x: str) -> dict[str, Curve]:
+def _curves_of(stats: list[Point], x: str) -> dict[str, Curve]:
     """Sorts tasks into curves, by label."""
     has_several_decoders = len({each.decoder for each in stats}) > 1
-    tasks: dict[str, dict[float, list[Stats]]] = {}
+    tasks: dict[str, dict[float, list[Point]]] = {}
     for each in stats:
         metadata: dict[str, Any] = each.metadata if isinstance(each.metadata, dict) else {}
         if x not in metadata:
@@ -37,12 +39,15 @@ def _curves_of(stats: list[Stats], x: str) -> dict[str, Curve]:
 
 
 def _split_by_observable(curves: dict[str, Curve]) -> dict[str, Curve]:
-    split = {}
-    for label, curve in curves.items():
+    split: dict[str, Curve] = {}
+    for label, points in curves.items():
+        curve = {at: each for at, each in points.items() if isinstance(each, Stats)}
+        if len(curve) < len(points):
+            raise ValueError("an estimate does not tell observables apart, so per_observable cannot be used")
         # If no shot failed, the number of observables is unknown, and one curve stands for them all.
         count = max(len(each.observable_failures) for each in curve.values())
         if not count:
-            split[label] = curve
+            split[label] = points
         for index in range(count):
             split[", ".join(filter(None, [label, f"observable {index}"]))] = {
                 at: each.observable(index)
@@ -52,8 +57,20 @@ def _split_by_observable(curves: dict[str, Curve]) -> dict[str, Curve]:
     return split
 
 
+def _interval_of(point: Point, confidence: float) -> tuple[float, float]:
+    if isinstance(point, Stats):
+        return point.interval(confidence)
+    if confidence != 0.95:
+        raise ValueError(f"an estimate has only a 95% interval, so confidence cannot be {confidence}")
+    return point.low, point.high
+
+
+def _has_rate(point: Point) -> bool:
+    return point.failures > 0 if isinstance(point, Stats) else point.converged
+
+
 def plot(
-    stats: Iterable[Stats],
+    stats: Iterable[Point],
     /,
     x: str = "p",
     *,
@@ -64,13 +81,13 @@ def plot(
     """Draws failure rates with their intervals, on logarithmic scales.
 
     Tasks that agree in their decoder and the rest of their metadata share a curve. For one with no failures,
-    a triangle marks the top of its interval. Of tasks that agree in `x` too, all but the last are drawn
-    apart.
+    or an estimate that has not converged, a triangle marks the top of its interval. Of tasks that agree in
+    `x` too, all but the last are drawn apart.
 
     Args:
-        stats: From `collect` or `read_csv`.
+        stats: From `collect`, `read_csv`, `estimate` or `read_estimates`.
         x: The key in the metadata that goes along the horizontal axis.
-        confidence: Of the intervals.
+        confidence: The confidence level of the intervals.
         per_observable: Whether each observable has curves of its own.
         axes: Where to draw. By default, on a new figure.
     """
@@ -84,13 +101,13 @@ def plot(
     handles = []
     for curve in curves.values():
         points = curve.items()
-        seen = [(at, each.rate, *each.interval(confidence)) for at, each in points if each.failures]
+        seen = [(at, each.rate, *_interval_of(each, confidence)) for at, each in points if _has_rate(each)]
         places, rates = [row[0] for row in seen], [row[1] for row in seen]
         errors = [[rate - low for _, rate, low, _ in seen], [high - rate for _, rate, _, high in seen]]
         handles.append(axes.errorbar(places, rates, errors, marker="o", markersize=4, capsize=2))
         for at, each in points:
-            if not each.failures:
-                axes.plot(at, each.interval(confidence)[1], "v", color=handles[-1][0].get_color())
+            if not _has_rate(each):
+                axes.plot(at, _interval_of(each, confidence)[1], "v", color=handles[-1][0].get_color())
     axes.set(xscale="log", yscale="log", ylabel="failures per shot")
     axes.set_xlabel(x, parse_math=False)
     axes.grid(which="both", alpha=0.25)

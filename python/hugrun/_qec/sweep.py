@@ -5,7 +5,6 @@ counts depend on nothing but the seed, and the number of shots in a file says wh
 """
 
 import contextlib
-import hashlib
 import io
 import itertools
 import logging
@@ -18,17 +17,14 @@ from typing import TypeAlias
 
 from hugrun import _checks, _decoder_report, _progress
 from hugrun._cluster import Client, Cluster, require_unshared
-from hugrun._errors import Error, Interrupted, having
-from hugrun._load import compile_envelope
-from hugrun._parcel import pack
-from hugrun._program import Program
+from hugrun._errors import Interrupted, having
 from hugrun._qec.counting import Count, Tally
 from hugrun._qec.identity import Identifier
 from hugrun._qec.stats import MASK_PREFIX, Stats, total
 from hugrun._qec.table import Ledger
-from hugrun._qec.task import Prepared, Task, prepare
+from hugrun._qec.task import Prepared, Task, prepare_all
 from hugrun._ranges import Ranges
-from hugrun._source import Envelope, StrPath, envelope_of
+from hugrun._source import StrPath
 
 Start: TypeAlias = Callable[[range], Future[tuple[Tally, float]]]
 
@@ -38,16 +34,8 @@ _MOST_CUSTOM_COUNTS_BYTES = 120_000
 """Sinter reads files with Python's csv module, which refuses a field of over 131,072 bytes."""
 
 
-def _on_cluster(prepared: Prepared, count: Count, cluster: Cluster) -> Start:
-    parcel = pack(prepared.subject.recipe, prepared.subject.compiled)
-    prepared.identity.check_files()
-    return cluster.deliver(parcel, count)
-
-
 def _here(prepared: Prepared, count: Count) -> Start:
-    recipe = prepared.subject.recipe
-    program = Program(compile_envelope(recipe.envelope, recipe.keywords), recipe)
-    prepared.identity.check_files()
+    program = prepared.load()
 
     def start(shots: range) -> Future[tuple[Tally, float]]:
         done: Future[tuple[Tally, float]] = Future()
@@ -155,29 +143,6 @@ def _run(
             )
 
 
-def _prepare_all(
-    tasks: Iterable[Task], identifier: Identifier, line: _progress.Line | None
-) -> list[Prepared]:
-    envelopes: dict[int, Envelope] = {}
-    prepared: dict[str, Prepared] = {}
-    listed = _checks.several("tasks", tasks)
-    for task in listed:
-        if not isinstance(task, Task):
-            raise TypeError(f"expected a Task, not {task!r}")
-        if line:
-            line.write(f"hugrun: preparing task {len(prepared) + 1} of {len(listed)}")
-        if id(task.program) not in envelopes:
-            envelopes[id(task.program)] = envelope_of(task.program, with_lines=True)
-        try:
-            ready = prepare(task, envelopes[id(task.program)], identifier)
-        except (Error, TypeError, ValueError) as error:
-            error.add_note(f"in the task {task.metadata}")
-            raise
-        if prepared.setdefault(ready.nothing.strong_id, ready) is not ready:
-            raise ValueError(f"the task {task.metadata} is given twice")
-    return list(prepared.values())
-
-
 def _warn_of_fresh_starts(tasks: Sequence[Prepared], ledger: Ledger) -> None:
     """Tells the user of each task that does not go on from lines that look like its own."""
     warn = logging.getLogger("hugrun").warning
@@ -239,10 +204,9 @@ def collect(
 
     def point_of(ready: Prepared, ledger: Ledger | None) -> _Point:
         strong_id = ready.nothing.strong_id
-        own_seed = int.from_bytes(hashlib.sha256(f"{seed} {ready.identity.seed_key}".encode()).digest()[:8])
         keywords = {
             **ready.subject.keywords,
-            "seed": own_seed,
+            "seed": ready.seed(seed),
             "threads": 1 if cluster and threads is None else threads,
         }
         count = Count(keywords, ready.observables, ready.discards, count_observable_error_combos)
@@ -253,7 +217,7 @@ def collect(
             stats,
             most_shots,
             most_failures,
-            lambda: _on_cluster(ready, count, cluster) if cluster else _here(ready, count),
+            lambda: cluster.deliver(ready.parcel(), count) if cluster else _here(ready, count),
         )
 
     path = None if csv is None else _checks.path("csv", csv)
@@ -262,7 +226,7 @@ def collect(
     with contextlib.ExitStack() as stack:
         try:
             ledger = Ledger(stack.enter_context(io.FileIO(path, "a+")), str(csv)) if path else None
-            prepared = _prepare_all(tasks, identifier, line)
+            prepared = prepare_all(tasks, identifier, line)
             if ledger:
                 if line:
                     line.clear()

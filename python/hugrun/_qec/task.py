@@ -1,21 +1,25 @@
 """One point of a sweep, and how it is made ready to run."""
 
+import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-from hugrun import _checks, _core
+from hugrun import _checks, _core, _progress
+from hugrun._errors import Error
 from hugrun._keywords import Platform
+from hugrun._load import compile_envelope
 from hugrun._noise_model import NoiseModel
-from hugrun._parcel import DECODER_MODULE, with_files_found
+from hugrun._parcel import DECODER_MODULE, Parcel, pack, with_files_found
+from hugrun._program import Program
 from hugrun._qec.configuration import configure_all
 from hugrun._qec.coordinates import Coordinates
 from hugrun._qec.decodes import OBSERVABLES, Decodes
 from hugrun._qec.identity import Identifier, Identity
 from hugrun._qec.stats import Stats
 from hugrun._qec.subject import Subject, Tags
-from hugrun._source import Envelope, Source
+from hugrun._source import Envelope, Source, envelope_of
 
 
 @dataclass(frozen=True)
@@ -27,16 +31,16 @@ class Task:
         noise: As for `Program.run`.
         metadata: What tells the task from others, such as `{"d": 5, "p": 0.001}`. It is kept as JSON.
         observables: A shot fails if it outputs anything but zeros with one of these tags.
-        discards: Likewise, it is discarded. So is one that exits.
+        discards: A shot is discarded if it does so with one of these, or if it exits.
         decoder: The `type` to configure the program's decoders with, as `configure` does. By default a
             configuration that the program has is used, or else one for "pymatching" is made.
         decoder_args: As for `configure`.
-        detectors: Likewise.
-        coordinates: Likewise.
-        decompose: Likewise.
+        detectors: As for `configure`.
+        coordinates: As for `configure`.
+        decompose: As for `configure`.
         args: As for `Program.run`.
-        noise_model: Likewise. It takes the place of `noise`.
-        platform: Likewise.
+        noise_model: As for `Program.run`. It takes the place of `noise`.
+        platform: As for `Program.run`.
         options: Keywords of `load`.
         code_version: Any text that you change whenever you change the task's Python modules, plugins or
             decoders. It stands for them in the task's hash. By default their code and state are inspected.
@@ -68,6 +72,23 @@ class Prepared:
     observables: list[str]
     discards: list[str]
     nothing: Stats
+
+    def seed(self, of_sweep: int) -> int:
+        """Returns the task's own seed, which does not depend on the sweep's other tasks."""
+        return int.from_bytes(hashlib.sha256(f"{of_sweep} {self.identity.seed_key}".encode()).digest()[:8])
+
+    def load(self) -> Program:
+        """Returns the program with its modules loaded."""
+        recipe = self.subject.recipe
+        program = Program(compile_envelope(recipe.envelope, recipe.keywords), recipe)
+        self.identity.check_files()
+        return program
+
+    def parcel(self) -> Parcel:
+        """Returns the program in the form that goes to a cluster."""
+        parcel = pack(self.subject.recipe, self.subject.compiled)
+        self.identity.check_files()
+        return parcel
 
 
 def _plain(value: Any) -> Any:
@@ -130,3 +151,24 @@ def prepare(task: Task, envelope: Envelope, identifier: Identifier) -> Prepared:
         recipe = replace(subject.recipe, keywords={**subject.recipe.keywords, "configs": configs})
         subject = replace(subject, recipe=recipe)
     return Prepared(subject, identity, observables, discards, Stats(metadata, decoder, identity.strong_id))
+
+
+def prepare_all(tasks: Iterable[Task], identifier: Identifier, line: _progress.Line | None) -> list[Prepared]:
+    envelopes: dict[int, Envelope] = {}
+    prepared: dict[str, Prepared] = {}
+    listed = _checks.several("tasks", tasks)
+    for task in listed:
+        if not isinstance(task, Task):
+            raise TypeError(f"expected a Task, not {task!r}")
+        if line:
+            line.write(f"hugrun: preparing task {len(prepared) + 1} of {len(listed)}")
+        if id(task.program) not in envelopes:
+            envelopes[id(task.program)] = envelope_of(task.program, with_lines=True)
+        try:
+            ready = prepare(task, envelopes[id(task.program)], identifier)
+        except (Error, TypeError, ValueError) as error:
+            error.add_note(f"in the task {task.metadata}")
+            raise
+        if prepared.setdefault(ready.nothing.strong_id, ready) is not ready:
+            raise ValueError(f"the task {task.metadata} is given twice")
+    return list(prepared.values())
