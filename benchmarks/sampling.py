@@ -52,6 +52,17 @@ def selene(program: Path, qubits: int, noisy: bool) -> Iterator[Selene]:
         yield Selene(selene_sim.build(program.read_bytes(), build_dir=Path(folder)), qubits, noisy)
 
 
+def xtim_sampler(circuit: str, postselect: bool = False) -> Callable[[int], Any]:
+    """Samples the circuit's error model on one thread. With `postselect`, any detector discards a shot."""
+    import numpy as np
+    import xtim
+
+    parsed = xtim.Circuit(circuit)
+    sampler = xtim.XdemSampler(parsed.detector_error_model_text(format="xdem"))
+    mask = np.ones(parsed.num_detectors, bool) if postselect else None
+    return lambda shots: sampler.sample(shots, seed=1, postselect=mask, status=False, threads=1)
+
+
 def seconds_a_shot(*runners: Runner) -> list[float]:
     """The runners take turns, each on enough shots to last a second."""
 
@@ -78,7 +89,7 @@ def check_means(ours: list[float], theirs: list[float]) -> None:
 
 def report(name: str, ours: float, peer: str, theirs: float, target: float | None = None) -> None:
     verdict = (
-        "" if target is None else f"  target {target:g}x {'met' if theirs / ours >= target else 'MISSED'}"
+        "" if target is None else f"  target {target:.4g}x {'met' if theirs / ours >= target else 'MISSED'}"
     )
     times = f"hugrun {ours * 1e9:.1f} ns a shot, {peer} {theirs * 1e6:.3f} us"
-    print(f"{name}: {times}, {theirs / ours:,.2f}x{verdict}", flush=True)
+    print(f"{name}: {times}, {theirs / ours:,.3f}x{verdict}", flush=True)
