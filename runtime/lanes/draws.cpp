@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "runtime/base/word.hpp"
 #include "runtime/lanes/draw_kernels.hpp"
+#include "runtime/lanes/lane_bytes.hpp"
 
 namespace hugrun::lanes {
 namespace {
@@ -17,30 +19,6 @@ constexpr unsigned kUsualHits = DrawKernels::kUsualHits;
 /// Returns the first 64 binary digits of a probability that is below 1.
 Word threshold_of(double probability) {
     return probability > 0 ? static_cast<Word>(probability * 0x1p64) : 0;
-}
-
-/// Returns the first byte of the number of each shot of a tile, from a word for each of its eight digits.
-std::array<std::uint8_t, 64> leading_bytes(const Word* digits, std::size_t stride) {
-    // The eight words are an 8 by 8 square of bytes. Transposing each byte's column gives the numbers of the
-    // shots 8 k + i in word i, and transposing the bytes puts them in order.
-    Word rows[8];
-    for (std::size_t i = 0; i < 8; ++i) rows[i] = digits[(7 - i) * stride];
-    const auto exchange = [&](unsigned apart, unsigned shift, Word low) {
-#pragma GCC unroll 8
-        for (unsigned i = 0; i < 8; ++i) {
-            if ((i & apart) != 0) continue;
-            const Word moved = ((rows[i] >> shift) ^ rows[i + apart]) & low;
-            rows[i] ^= moved << shift;
-            rows[i + apart] ^= moved;
-        }
-    };
-    exchange(4, 4, 0x0f0f0f0f0f0f0f0f);
-    exchange(2, 2, 0x3333333333333333);
-    exchange(1, 1, 0x5555555555555555);
-    exchange(4, 32, 0x00000000ffffffff);
-    exchange(2, 16, 0x0000ffff0000ffff);
-    exchange(1, 8, 0x00ff00ff00ff00ff);
-    return std::bit_cast<std::array<std::uint8_t, 64>>(rows);
 }
 
 /// Returns the first lane of the mask from `lane` on, or `Lanes::kMost` if there is none.
@@ -129,39 +107,41 @@ void Draws::below(Word position, std::span<const Lane> lanes, std::span<const do
     const auto shot_of = [first = lanes_.first_shot(), kept = spread(!lanes_.are_copies())](Lane lane) {
         return first + (lane & kept);
     };
-    const auto is_uncertain = [](double probability) { return probability > 0 && probability < 1; };
-    constexpr std::size_t kTiles = DrawKernels::kTiles;
-    for (std::size_t next = 0; next < lanes.size();) {
-        // A run is lanes of one word whose shots are in one tile. Their first eight digits decide all but one
-        // in 256.
-        Word tiles[kTiles] = {};
-        std::size_t starts[kTiles + 1] = {next};
-        std::size_t runs = 0;
-        for (; runs < kTiles && next < lanes.size(); starts[++runs] = next) {
-            const Lane lane = lanes[next];
-            tiles[runs] = shot_of(lane) / 64;
-            const Lane room = 64 - std::max<Lane>(lane % 64, shot_of(lane) % 64);
-            while (next < lanes.size() && lanes[next] - lane < room) ++next;
+    const auto is_below = [&](std::size_t i) {
+        const Word shot = shot_of(lanes[i]);
+        return probabilities[i] >= 1 ||
+               below_in_tile(position, threshold_of(probabilities[i]), shot / 64, Word{1} << shot % 64) != 0;
+    };
+    for (std::size_t begin = 0, end = 0; begin < lanes.size(); begin = end) {
+        // These lanes are all within the tiles that one `LaneBytes` holds.
+        const Word first_tile = shot_of(lanes[begin]) / 64;
+        Word last = 0;
+        for (; end < lanes.size(); ++end) {
+            const Word index = shot_of(lanes[end]) - 64 * first_tile;
+            if (index >= 64 * LaneBytes::kWords) break;
+            last = std::max(last, index);
         }
-        Word digits[8][kTiles] = {};
-        if (std::ranges::any_of(probabilities.subspan(starts[0], next - starts[0]), is_uncertain)) {
-            for (std::size_t i = 0; i < 4; ++i)
-                kernels_->blocks(seed_, position + i, {tiles, kTiles}, digits[2 * i], digits[2 * i + 1]);
+        const std::size_t tile_count = (last / 64 / DrawKernels::kTiles + 1) * DrawKernels::kTiles;
+        if (4 * (end - begin) <= tile_count) {
+            for (std::size_t i = begin; i < end; ++i) ones[lanes[i] / 64] |= static_cast<Word>(is_below(i)) << lanes[i] % 64;
+            continue;
         }
-        for (std::size_t run = 0; run < runs; ++run) {
-            const std::array<std::uint8_t, 64> numbers = leading_bytes(&digits[0][run], kTiles);
-            Word found = 0;
-            for (std::size_t i = starts[run]; i < starts[run + 1]; ++i) {
-                const unsigned place = shot_of(lanes[i]) % 64;
-                const auto leading = static_cast<int>(probabilities[i] * 256);
-                Word is_below = numbers[place] < leading ? 1 : 0;
-                if (numbers[place] == leading && probabilities[i] > 0) [[unlikely]]
-                    is_below = below_in_tile(position, threshold_of(probabilities[i]), tiles[run],
-                                             Word{1} << place) >>
-                               place;
-                found |= is_below << lanes[i] % 64;
-            }
-            ones[lanes[starts[run]] / 64] |= found;
+
+        // The first eight digits of each number decide 255 lanes in 256.
+        Word tiles[LaneBytes::kWords];
+        std::iota(tiles, tiles + tile_count, first_tile);
+        LaneBytes numbers;
+        for (Word i = 0; i < 4; ++i)
+            kernels_->blocks(seed_, position + i, {tiles, tile_count}, numbers.row(7 - 2 * i), numbers.row(6 - 2 * i));
+        numbers.transpose(tile_count);
+        for (std::size_t i = begin; i < end; ++i) {
+            const Lane lane = lanes[i];
+            const int number = numbers[static_cast<Lane>(shot_of(lane) - 64 * first_tile)];
+            const auto digits = static_cast<int>(256 * probabilities[i]);
+            bool is_one = number < digits;
+            if (number == digits) [[unlikely]]
+                is_one = is_below(i);
+            ones[lane / 64] |= static_cast<Word>(is_one) << lane % 64;
         }
     }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/lanes/lane_bytes.hpp"
 #include "runtime/lanes/vectorised.hpp"
 
 namespace hugrun::lanes {
@@ -31,8 +32,8 @@ template <unsigned kSide, unsigned kApart>
     if constexpr (kStep > 1) swap_quarters<kSide / 2, kApart>(lines);
 }
 
-template <unsigned kSide, unsigned kApart>
-[[gnu::always_inline]] inline void swap_in_square(Word (*squares)[kSquares], std::size_t square) {
+template <unsigned kSide, unsigned kApart, std::size_t kWidth>
+[[gnu::always_inline]] inline void swap_in_square(Word (*squares)[kWidth], std::size_t square) {
     Word lines[8];
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < 8; ++i) lines[i] = squares[i * kApart][square];
@@ -88,7 +89,25 @@ HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t 
     }
 }
 
+HUGRUN_VECTORISED void transpose_bytes(Word (*rows)[LaneBytes::kWords], std::size_t words) {
+    for (std::size_t first = 0; first < words; first += kSquares) {
+#pragma omp simd
+        for (std::size_t i = first; i < first + kSquares; ++i) swap_in_square<4, 1>(rows, i);
+    }
+}
+
+HUGRUN_VECTORISED void clear_bytes(Word (*rows)[LaneBytes::kWords], std::size_t words) {
+    for (std::size_t first = 0; first < words; first += kSquares) {
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < 8; ++row) std::memset(&rows[row][first], 0, kSquares * sizeof(Word));
+    }
+}
+
 }  // namespace
+
+void LaneBytes::clear(std::size_t words) { clear_bytes(rows_, words); }
+
+void LaneBytes::transpose(std::size_t words) { transpose_bytes(rows_, words); }
 
 void transpose(std::span<const BitRow> rows, std::uint32_t lanes, std::byte* out, std::size_t stride) {
     for (std::size_t lane = 0; lane < lanes; lane += 64 * kSquares) {

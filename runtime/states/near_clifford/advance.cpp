@@ -1,16 +1,16 @@
 #include "runtime/states/near_clifford/advance.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "runtime/lanes/kernels.hpp"
-#include "runtime/lanes/transpose.hpp"
+#include "runtime/lanes/lane_bytes.hpp"
 #include "runtime/lanes/vectorised.hpp"
 
 namespace hugrun::quantum::near_clifford {
 namespace {
 
 using lanes::Lane;
+using lanes::LaneBytes;
 using lanes::Mask;
 
 /// Returns the bit that most lanes have, judging by the first few.
@@ -23,18 +23,6 @@ bool usual_bit(const Word* row, const Mask& mask) {
 
 HUGRUN_VECTORISED void mark_differing(const Mask& mask, const Word* row, Word usual, Word* out) {
     mask.for_each_word([=](std::size_t i, Word /*lanes*/) { out[i] |= row[i] ^ usual; });
-}
-
-/// Returns one bit of each of 64 bytes.
-Word gather_bit(const std::uint8_t* bytes, unsigned bit) {
-    Word gathered = 0;
-#pragma GCC unroll 8
-    for (std::size_t part = 0; part < 8; ++part) {
-        Word eight = 0;
-        std::memcpy(&eight, bytes + 8 * part, sizeof eight);
-        gathered |= (eight >> bit & 0x0101010101010101) * 0x0102040810204080 >> 56 << 8 * part;
-    }
-    return gathered;
 }
 
 /// One step for the active lanes. The *usual* lanes have the common vector and the majority's signs, and
@@ -50,10 +38,8 @@ class Advance {
         pool_.begin(step_);
         ones_ = new_zeros();
         if (!usual_.empty()) draw_usual_lanes();
-        for (std::uint32_t word = unusual_.begin; word < unusual_.end; word += kBlockWords) {
-            list_lanes(word, std::min(word + kBlockWords, unusual_.end));
-            if (count_ >= kBlockLanes || word + kBlockWords >= unusual_.end) run_batch();
-        }
+        for (std::uint32_t word = unusual_.begin; word < unusual_.end; word += LaneBytes::kWords)
+            run_block({unusual_.block, word, std::min<std::uint32_t>(word + LaneBytes::kWords, unusual_.end)});
         factor_.common = common_;
         for (const int outcome : {0, 1}) {
             factor_.assign(parts_[outcome], shared_.next[outcome], lanes_);
@@ -69,8 +55,7 @@ class Advance {
     }
 
   private:
-    static constexpr std::uint32_t kBlockWords = 8;
-    static constexpr std::size_t kBlockLanes = std::size_t{64} * kBlockWords;
+    static constexpr std::size_t kBatchLanes = 512;
 
     /// Returns a row that is zero in the words of the active lanes.
     lanes::Block new_zeros() const {
@@ -122,74 +107,84 @@ class Advance {
         common_ = shared_.next[chance > 0.5 ? 1 : 0];
     }
 
-    /// Adds the unusual lanes of a block of words to the batch.
-    void list_lanes(std::uint32_t begin, std::uint32_t end) {
-        const std::size_t first = count_;
-        for (std::uint32_t word = begin; word < end; ++word) {
-            const Word strays = factor_.strays ? factor_.strays.data()[word] : 0;
-            for (Word left = unusual_.data()[word]; left != 0; left &= left - 1) {
-                const Lane lane = 64 * word + std::countr_zero(left);
-                const VectorId* const ids[] = {&factor_.common, strays != 0 ? factor_.ids() + lane : nullptr};
-                batch_inputs_[count_] = {*ids[strays >> lane % 64 & 1], 0};
-                batch_[count_++] = lane;
-            }
-        }
+    /// Runs the unusual lanes of some words. The loops over them have no branches that depend on a lane.
+    void run_block(const Mask& block) {
+        const std::uint32_t count = block.count();
+        if (count == 0) return;
+        std::array<Lane, 64 * LaneBytes::kWords + lanes::kernels::kListSlack> listed;
+        lanes::kernels::list(block, count, listed.data());
+        first_lane_ = 64 * block.begin;
+        const std::size_t words = block.end - block.begin;
+
         const std::span<const Word* const> signs = inputs_.signs;
-        if (inputs_.partner != nullptr) {
-            for (std::size_t i = first; i < count_; ++i)
-                batch_inputs_[i].signs = inputs_.partner->at(batch_[i]);
-        } else if ((count_ - first) * signs.size() < 2 * kBlockLanes) {
-            for (std::size_t bit = 0; bit < signs.size(); ++bit) {
-                for (std::size_t i = first; i < count_ && signs[bit] != nullptr; ++i)
-                    batch_inputs_[i].signs |= (signs[bit][batch_[i] / 64] >> batch_[i] % 64 & 1) << bit;
+        for (std::size_t first = 0; first < signs.size(); first += 8) {
+            LaneBytes& bytes = signs_[first / 8];
+            bytes.clear(words);
+            for (std::size_t bit = first; bit < std::min(first + 8, signs.size()); ++bit) {
+                if (signs[bit] != nullptr) std::copy_n(signs[bit] + block.begin, words, bytes.row(bit - first));
             }
-        } else {
-            std::array<lanes::BitRow, Step::kMostRotations> rows = {};
-            for (std::size_t bit = 0; bit < signs.size(); ++bit)
-                rows[bit] = signs[bit] != nullptr ? lanes::BitRow{signs[bit] + begin}
-                                                  : lanes::BitRow{unusual_.data() + begin, 0};
-            std::array<Word, kBlockLanes> records = {};
-            lanes::transpose(std::span(rows).first(signs.size()), 64 * (end - begin),
-                             reinterpret_cast<std::byte*>(records.data()), sizeof(Word));
-            for (std::size_t i = first; i < count_; ++i)
-                batch_inputs_[i].signs = records[batch_[i] - 64 * begin];
+            bytes.transpose(words);
+        }
+        for (LaneBytes& bytes : paulis_) bytes.clear(words);
+        any_pauli_ = 0;
+        if (!factor_.strays) factor_.make_blocks(lanes_);
+
+        for (std::size_t first = 0; first < count; first += kBatchLanes)
+            run_batch(std::span(listed).subspan(first, std::min(kBatchLanes, count - first)));
+
+        for (unsigned byte = 0; byte < 2; ++byte) {
+            if ((any_pauli_ >> 8 * byte & 255) != 0) paulis_[byte].transpose(words);
+        }
+        for (unsigned left = any_pauli_; left != 0; left &= left - 1) {
+            const int bit = std::countr_zero(left);
+            std::copy_n(paulis_[bit / 8].row(bit % 8), words, pauli_row(bit) + block.begin);
         }
     }
 
-    void run_batch() {
-        const std::span<const Lane> batch = std::span(batch_).first(std::exchange(count_, 0));
-        if (batch.empty()) return;
-        const std::span<const Transition> transitions =
-            pool_.look_up(std::span(batch_inputs_).first(batch.size()));
+    void read_inputs(std::span<const Lane> batch, VectorPool::Input* inputs) {
+        const Word* const strays = factor_.strays.data();
+        const VectorId* const ids = factor_.ids();
+        const VectorId common = factor_.common;
+        const Lane first_lane = first_lane_;
+        const bool has_signs = !inputs_.signs.empty();
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            const Lane lane = batch[i];
+            const VectorId* const places[] = {&common, ids + lane};
+            inputs[i] = {*places[strays[lane / 64] >> lane % 64 & 1], has_signs ? signs_[0][lane - first_lane] : Word{0}};
+        }
+        for (std::size_t bit = 8; bit < inputs_.signs.size(); bit += 8) {
+            for (std::size_t i = 0; i < batch.size(); ++i)
+                inputs[i].signs |= Word{signs_[bit / 8][batch[i] - first_lane]} << bit;
+        }
+        if (inputs_.partner == nullptr) return;
+        for (std::size_t i = 0; i < batch.size(); ++i) inputs[i].signs = inputs_.partner->at(batch[i]);
+    }
+
+    void run_batch(std::span<const Lane> batch) {
+        std::array<VectorPool::Input, kBatchLanes> inputs;
+        read_inputs(batch, inputs.data());
+        const std::span<const Transition> transitions = pool_.look_up(std::span(inputs).first(batch.size()));
         if (step_.measured) draw_batch(batch, transitions);
         if (std::exchange(is_first_batch_, false)) choose_common(batch, transitions);
-        if (!factor_.strays) factor_.make_blocks(lanes_);
 
-        for (std::size_t i = 0; i < batch.size();) {
-            const std::size_t word = batch[i] / 64;
-            Word strays = 0;
-            unsigned any_pauli = 0;
-            std::array<std::array<std::uint8_t, 64>, 2> paulis = {};
-            for (Word left = unusual_.data()[word], ones = ones_.data()[word]; left != 0;
-                 left &= left - 1, ++i) {
-                const unsigned bit = std::countr_zero(left);
-                const VectorId id = transitions[i].next[ones >> bit & 1];
-                const unsigned pauli = transitions[i].pauli[ones >> bit & 1];
-                // Only a stray's id is stored, which spares the others a cache miss.
-                VectorId unused = 0;
-                VectorId* const places[] = {&unused, factor_.ids() + 64 * word + bit};
-                *places[id != common_ ? 1 : 0] = id;
-                strays |= static_cast<Word>(id != common_) << bit;
-                any_pauli |= pauli;
-                paulis[0][bit] = static_cast<std::uint8_t>(pauli);
-                paulis[1][bit] = static_cast<std::uint8_t>(pauli >> 8);
-            }
-            factor_.strays.data()[word] = (factor_.strays.data()[word] & ~unusual_.data()[word]) | strays;
-            for (; any_pauli != 0; any_pauli &= any_pauli - 1) {
-                const int bit = std::countr_zero(any_pauli);
-                pauli_row(bit)[word] |= gather_bit(paulis[bit / 8].data(), bit % 8);
-            }
+        const Word* const ones = ones_.data();
+        Word* const strays = factor_.strays.data();
+        VectorId* const ids = factor_.ids();
+        const VectorId common = common_;
+        const Lane first_lane = first_lane_;
+        unsigned any_pauli = 0;
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            const Lane lane = batch[i];
+            const Word outcome = ones[lane / 64] >> lane % 64 & 1;
+            const VectorId id = transitions[i].next[outcome];
+            const unsigned pauli = transitions[i].pauli[outcome];
+            ids[lane] = id;
+            strays[lane / 64] = (strays[lane / 64] & ~(Word{1} << lane % 64)) | static_cast<Word>(id != common) << lane % 64;
+            any_pauli |= pauli;
+            paulis_[0][lane - first_lane] = static_cast<std::uint8_t>(pauli);
+            paulis_[1][lane - first_lane] = static_cast<std::uint8_t>(pauli >> 8);
         }
+        any_pauli_ |= any_pauli;
     }
 
     void draw_batch(std::span<const Lane> batch, std::span<const Transition> transitions) {
@@ -200,15 +195,21 @@ class Advance {
             return;
         }
         const lanes::BitRow is_flipped = inputs_.is_flipped;
-        std::array<double, 2 * kBlockLanes> probabilities;
+        std::array<double, kBatchLanes> probabilities;
         for (std::size_t i = 0; i < batch.size(); ++i) {
             const auto flipped = static_cast<int>(is_flipped[batch[i] / 64] >> batch[i] % 64 & 1);
             probabilities[i] = inputs_.draw->decided(std::abs(flipped - transitions[i].probability));
         }
         inputs_.draw->draws().below(inputs_.draw->position(), batch,
                                     std::span(probabilities).first(batch.size()), ones);
-        for (std::size_t word = batch.front() / 64; word <= batch.back() / 64; ++word)
-            ones[word] ^= is_flipped[word] & unusual_.data()[word];
+        // The batch may share its first and last words with other batches.
+        const std::size_t first = batch.front() / 64;
+        const std::size_t last = batch.back() / 64;
+        const Word before = (Word{1} << batch.front() % 64) - 1;
+        const Word after = ~Word{1} << batch.back() % 64;
+        for (std::size_t word = first; word <= last; ++word) ones[word] ^= is_flipped[word] & unusual_.data()[word];
+        ones[first] ^= is_flipped[first] & unusual_.data()[first] & before;
+        ones[last] ^= is_flipped[last] & unusual_.data()[last] & after;
     }
 
     /// The usual lanes' likelier result becomes the common vector, unless the first batch outvotes them.
@@ -248,9 +249,12 @@ class Advance {
     /// This replaces the factor's common vector once all lanes have been read.
     VectorId common_ = kEmptyVector;
 
-    std::array<Lane, 2 * kBlockLanes> batch_;
-    std::array<VectorPool::Input, 2 * kBlockLanes> batch_inputs_;
-    std::size_t count_ = 0;
+    /// The first lane of the block that is running. The bytes below are indexed from there.
+    Lane first_lane_ = 0;
+    std::array<LaneBytes, Step::kMostRotations / 8> signs_;
+    /// The two bytes of each lane's `Transition::pauli`, and the bits that are set in any of them.
+    std::array<LaneBytes, 2> paulis_;
+    unsigned any_pauli_ = 0;
     bool is_first_batch_ = true;
     StepOutputs outputs_;
 };
