@@ -28,6 +28,11 @@ constexpr Word kMixStep = 0x9e3779b97f4a7c15;
 
 HWY_INLINE Vector splat(Word word) { return hn::Set(Tag(), word); }
 
+/// Highway's `Iota` goes through memory at each call.
+alignas(64) constexpr Word kTileOffsets[DrawKernels::kTiles] = {0, 1, 2, 3, 4, 5, 6, 7};
+
+HWY_INLINE Vector tiles_from(Word first) { return splat(first) + hn::Load(Tag(), kTileOffsets); }
+
 /// Returns the products of the low 32 bits of each word and a factor.
 HWY_INLINE Vector times(Vector words, std::uint32_t factor) {
 #if HWY_TARGET == HWY_SCALAR
@@ -78,20 +83,25 @@ HWY_INLINE bool is_zero(Vector words) { return hn::AllTrue(Tag(), words == hn::Z
 constexpr std::size_t kInterleaved = kWidth == 8 ? 4 : 2;
 constexpr std::size_t kBatch = kInterleaved * kWidth;
 
-void blocks(Word seed, Word position, std::span<const Word> tiles, Word* first_words, Word* second_words) {
-    for (std::size_t first = 0; first < tiles.size(); first += DrawKernels::kTiles) {
-        constexpr std::size_t kVectors = DrawKernels::kTiles / kWidth;
-        Vector loaded[kVectors];
-        Vector found[kVectors][2];
+HWY_INLINE void eight_blocks(Word seed, Word position, Word first_tile, Word* first_words,
+                             Word* second_words) {
+    constexpr std::size_t kVectors = DrawKernels::kTiles / kWidth;
+    Vector tiles[kVectors];
+    Vector found[kVectors][2];
 #pragma GCC unroll 8
-        for (std::size_t i = 0; i < kVectors; ++i) loaded[i] = hn::LoadU(Tag(), &tiles[first + i * kWidth]);
-        random_blocks<kVectors>(seed, position, loaded, found);
+    for (std::size_t i = 0; i < kVectors; ++i) tiles[i] = tiles_from(first_tile + i * kWidth);
+    random_blocks<kVectors>(seed, position, tiles, found);
 #pragma GCC unroll 8
-        for (std::size_t i = 0; i < kVectors; ++i) {
-            hn::StoreU(found[i][0], Tag(), first_words + first + i * kWidth);
-            hn::StoreU(found[i][1], Tag(), second_words + first + i * kWidth);
-        }
+    for (std::size_t i = 0; i < kVectors; ++i) {
+        hn::StoreU(found[i][0], Tag(), first_words + i * kWidth);
+        hn::StoreU(found[i][1], Tag(), second_words + i * kWidth);
     }
+}
+
+void blocks(Word seed, Word position, Word first_tile, std::size_t tile_count, Word* first_words,
+            Word* second_words) {
+    for (std::size_t i = 0; i < tile_count; i += DrawKernels::kTiles)
+        eight_blocks(seed, position, first_tile + i, first_words + i, second_words + i);
 }
 
 HWY_INLINE void below_in_batch(Word seed, Word position, Word first_tile, Word threshold, const Word* lanes,
@@ -102,7 +112,7 @@ HWY_INLINE void below_in_batch(Word seed, Word position, Word first_tile, Word t
     Vector any = hn::Zero(Tag());
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < kInterleaved; ++i) {
-        tiles[i] = hn::Iota(Tag(), 0) + splat(first_tile + i * kWidth);
+        tiles[i] = tiles_from(first_tile + i * kWidth);
         undecided[i] = hn::LoadU(Tag(), lanes + i * kWidth);
         below[i] = hn::Zero(Tag());
         any = any | undecided[i];
@@ -141,7 +151,7 @@ void below(Word seed, Word position, Word first_tile, Word threshold, const Mask
 struct Picks {
     /// The numbers of picks that are written, and mixed, at a time.
     static constexpr std::size_t kStep = 16;
-    static constexpr std::size_t kMixed = 8;
+    static constexpr std::size_t kMixed = kWidth == 8 ? 16 : 8;
     static constexpr std::size_t kRoom = (DrawKernels::kTiles + 1) * DrawKernels::kMostHits + 2 * kStep;
 
     /// At first, the state of SplitMix64 that the pick comes from. Then, its output.
@@ -159,7 +169,7 @@ HWY_INLINE void count_picks(const DrawKernels::Faults& faults, Picks& picks) {
     Word drawn[DrawKernels::kTiles];
     Word streams[DrawKernels::kTiles];
     Word counts[DrawKernels::kTiles];
-    blocks(faults.seed, faults.position, faults.tiles, drawn, streams);
+    eight_blocks(faults.seed, faults.position, faults.first_tile, drawn, streams);
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < DrawKernels::kTiles; i += kWidth) {
         Vector count = hn::Zero(Tag());
@@ -180,9 +190,9 @@ HWY_INLINE void count_picks(const DrawKernels::Faults& faults, Picks& picks) {
         std::size_t count = counts[tile];
         while (drawn[tile] < faults.thresholds[count]) ++count;
         const Vector stream = splat(streams[tile]);
-        const auto start =
-            hn::Set(LaneTag(),
-                    static_cast<std::uint32_t>((faults.tiles[tile] << faults.tile_bits) - faults.first_shot));
+        const auto start = hn::Set(
+            LaneTag(),
+            static_cast<std::uint32_t>(((faults.first_tile + tile) << faults.tile_bits) - faults.first_shot));
         std::size_t first = 0;
         do {
 #pragma GCC unroll 8
@@ -205,15 +215,24 @@ HWY_INLINE void count_picks(const DrawKernels::Faults& faults, Picks& picks) {
 
 /// Returns whether two picks are of the same lane. Those of one tile are close together.
 HWY_INLINE bool has_repeat(Picks& picks) {
+    // A fixed number of comparisons is enough for most tiles, and needs no branch.
+    constexpr std::size_t kUsualDistances = 8;
+    const std::size_t distances = std::max(picks.most_in_a_tile, kUsualDistances + 1) - 1;
     // What follows the last pick must equal nothing else.
-    for (std::size_t i = 0; i < picks.most_in_a_tile + kLaneWidth; i += kLaneWidth) {
-        hn::StoreU(hn::Iota(LaneTag(), 0) + hn::Set(LaneTag(), static_cast<std::uint32_t>(INT32_MAX - i)),
-                   LaneTag(), picks.lanes + picks.count + i);
-    }
+    alignas(64) static constexpr auto kPadding = [] {
+        std::array<std::uint32_t, DrawKernels::kMostHits + 2 * Picks::kStep> lanes = {};
+        for (std::uint32_t i = 0; i < lanes.size(); ++i) lanes[i] = INT32_MAX - i;
+        return lanes;
+    }();
+    for (std::size_t i = 0; i < distances + kLaneWidth; i += kLaneWidth)
+        hn::StoreU(hn::Load(LaneTag(), &kPadding[i]), LaneTag(), picks.lanes + picks.count + i);
     auto repeats = hn::FirstN(LaneTag(), 0);
     for (std::size_t i = 0; i < picks.count; i += kLaneWidth) {
         const auto lanes = hn::Load(LaneTag(), picks.lanes + i);
-        for (std::size_t distance = 1; distance < picks.most_in_a_tile; ++distance)
+#pragma GCC unroll 8
+        for (std::size_t distance = 1; distance <= kUsualDistances; ++distance)
+            repeats = hn::Or(repeats, lanes == hn::LoadU(LaneTag(), picks.lanes + i + distance));
+        for (std::size_t distance = kUsualDistances + 1; distance <= distances; ++distance)
             repeats = hn::Or(repeats, lanes == hn::LoadU(LaneTag(), picks.lanes + i + distance));
     }
     return !hn::AllFalse(LaneTag(), repeats);
@@ -231,19 +250,29 @@ Draws::Hit* hits(const DrawKernels::Faults& faults, const Mask& mask, Draws::Hit
             picks.lanes[i] += static_cast<std::uint32_t>(picks.bits[i]) & within_tile;
         }
     }
-    if (has_repeat(picks)) return nullptr;
 
-    // No branch depends on the mask, since the processor could not predict it.
-    const Word* const words = mask.data() + mask.begin;
+    // No branch depends on the mask's bits, since the processor could not predict it.
+    const Word first_lane = (faults.first_tile << faults.tile_bits) - faults.first_shot;
+    const bool are_all_defined = as_signed(first_lane) >= std::int64_t{64} * mask.begin &&
+                                 first_lane + (faults.tile_count << faults.tile_bits) <= Word{64} * mask.end;
+    const Word* const words = mask.data();
     const std::uint32_t begin = mask.begin;
-    const std::uint32_t word_count = mask.end - begin;
-    for (std::size_t i = 0; i < count; ++i) {
-        const Lane lane = picks.lanes[i];
-        const std::uint32_t word = lane / 64 - begin;
-        *out = {lane, static_cast<std::uint32_t>(picks.bits[i] >> 32)};
-        out += words[std::min(word, word_count - 1)] >> lane % 64 & static_cast<Word>(word < word_count);
+    const std::uint32_t end = mask.end;
+    if (are_all_defined) {
+        for (std::size_t i = 0; i < count; ++i) {
+            const Lane lane = picks.lanes[i];
+            *out = std::bit_cast<Draws::Hit>((picks.bits[i] & ~Word{UINT32_MAX}) | lane);
+            out += words[lane / 64] >> lane % 64 & 1;
+        }
+    } else {
+        for (std::size_t i = 0; i < count; ++i) {
+            const Lane lane = picks.lanes[i];
+            const std::uint32_t word = std::clamp(lane / 64, begin, end - 1);
+            *out = std::bit_cast<Draws::Hit>((picks.bits[i] & ~Word{UINT32_MAX}) | lane);
+            out += words[word] >> lane % 64 & static_cast<Word>(word == lane / 64);
+        }
     }
-    return out;
+    return has_repeat(picks) ? nullptr : out;
 }
 
 DrawKernels kernels(std::string_view name) { return {name, blocks, below, hits}; }

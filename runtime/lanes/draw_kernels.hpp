@@ -17,7 +17,7 @@ struct DrawKernels {
     /// Up to this many faults in a tile are counted without a branch.
     static constexpr std::size_t kUsualHits = 12;
 
-    /// The draws of one fault in some tiles.
+    /// The draws of one fault in some consecutive tiles.
     struct Faults {
         Word seed;
         Word position;
@@ -25,13 +25,13 @@ struct DrawKernels {
         /// These two are those of the `Rate`. A tile has at most 2^16 shots.
         unsigned tile_bits;
         const Word* thresholds;
-        Word tiles[kTiles];
+        Word first_tile;
         std::size_t tile_count;
     };
 
     std::string_view name;
-    /// Writes the two words of each tile's `random_block`. The number of tiles is a multiple of `kTiles`.
-    void (*blocks)(Word seed, Word position, std::span<const Word> tiles, Word* first_words,
+    /// Writes the two words of `random_block` for consecutive tiles, whose number is a multiple of `kTiles`.
+    void (*blocks)(Word seed, Word position, Word first_tile, std::size_t tile_count, Word* first_words,
                    Word* second_words);
     /// Writes the mask's lanes whose number is below `threshold` / 2^64. Word i of the mask is the tile
     /// `first_tile + i`.

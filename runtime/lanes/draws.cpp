@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "runtime/base/word.hpp"
 #include "runtime/lanes/draw_kernels.hpp"
@@ -123,16 +122,16 @@ void Draws::below(Word position, std::span<const Lane> lanes, std::span<const do
         }
         const std::size_t tile_count = (last / 64 / DrawKernels::kTiles + 1) * DrawKernels::kTiles;
         if (4 * (end - begin) <= tile_count) {
-            for (std::size_t i = begin; i < end; ++i) ones[lanes[i] / 64] |= static_cast<Word>(is_below(i)) << lanes[i] % 64;
+            for (std::size_t i = begin; i < end; ++i)
+                ones[lanes[i] / 64] |= static_cast<Word>(is_below(i)) << lanes[i] % 64;
             continue;
         }
 
         // The first eight digits of each number decide 255 lanes in 256.
-        Word tiles[LaneBytes::kWords];
-        std::iota(tiles, tiles + tile_count, first_tile);
         LaneBytes numbers;
         for (Word i = 0; i < 4; ++i)
-            kernels_->blocks(seed_, position + i, {tiles, tile_count}, numbers.row(7 - 2 * i), numbers.row(6 - 2 * i));
+            kernels_->blocks(seed_, position + i, first_tile, tile_count, numbers.row(7 - 2 * i),
+                             numbers.row(6 - 2 * i));
         numbers.transpose(tile_count);
         for (std::size_t i = begin; i < end; ++i) {
             const Lane lane = lanes[i];
@@ -177,25 +176,32 @@ std::span<const Draws::Hit> Draws::hits(Word position, const Rate& rate) {
     const Mask& mask = lanes_.active;
     const Word first = lanes_.first_shot();
     const unsigned tile_bits = rate.tile_bits_;
-    DrawKernels::Faults faults{seed_, position, first, tile_bits, rate.thresholds_.data(), {}, 0};
+    const Word last_tile = (first + mask.last()) >> tile_bits;
+    const auto first_lane_after = [&](Word tile) {
+        return tile == last_tile ? Lanes::kMost : next_lane(mask, ((tile + 1) << tile_bits) - first);
+    };
     std::size_t count = 0;
     for (Word lane = mask.first(); lane < Lanes::kMost;) {
-        for (faults.tile_count = 0; faults.tile_count < DrawKernels::kTiles && lane < Lanes::kMost;) {
-            const Word tile = (first + lane) >> tile_bits;
-            faults.tiles[faults.tile_count++] = tile;
-            lane = next_lane(mask, ((tile + 1) << tile_bits) - first);
-        }
         if (hits_.size() < count + kRoom) hits_.resize(2 * count + kRoom);
-        Hit* const start = hits_.data() + count;
+        const Word tile = (first + lane) >> tile_bits;
+        const std::size_t tile_count = std::min<Word>(last_tile - tile, DrawKernels::kTiles - 1) + 1;
+        Hit* end = nullptr;
         // The kernel gives up if a tile picks a shot twice, which small tiles often do.
-        const bool suits_kernel = faults.tile_count > 1 && tile_bits >= 8 && tile_bits <= 16;
-        Hit* end = suits_kernel ? kernels_->hits(faults, mask, start) : nullptr;
-        if (end == nullptr) {
-            end = start;
-            for (const Word tile : std::span(faults.tiles, faults.tile_count))
-                end = hits_in_tile(position, rate, tile, end);
+        if (tile_count > 1 && tile_bits >= 8 && tile_bits <= 16) {
+            end =
+                kernels_->hits({seed_, position, first, tile_bits, rate.thresholds_.data(), tile, tile_count},
+                               mask, hits_.data() + count);
         }
-        count += end - start;
+        if (end != nullptr) {
+            lane = first_lane_after(tile + tile_count - 1);
+        } else {
+            end = hits_.data() + count;
+            for (std::size_t done = 0; done < tile_count && lane < Lanes::kMost; ++done) {
+                end = hits_in_tile(position, rate, (first + lane) >> tile_bits, end);
+                lane = first_lane_after((first + lane) >> tile_bits);
+            }
+        }
+        count = end - hits_.data();
     }
     return {hits_.data(), count};
 }

@@ -104,11 +104,14 @@ void FaultSampler::strike(const PlacedChannel& placed, const Op& op) {
     // Most faults are plain Paulis, and their loops have no branches.
     const bool has_condition =
         placed.condition != Condition::Always && (model_->drops_gates || has_leakage());
-    if (channel.has_other_faults() || op.readings != nullptr || has_condition) {
+    if (channel.has_other_faults() || has_condition) {
         for (const auto [lane, choice] : hits) {
             const Strike strike{lane, channel.pick(choice)};
             if (takes_effect(strike, placed.condition, op)) apply(strike, {a, b}, op.readings);
         }
+    } else if (Word* const readings = op.readings; readings != nullptr) {
+        for (const auto [lane, choice] : hits)
+            readings[lane / 64] ^= static_cast<Word>(has_x(channel.pick(choice).paulis[0])) << lane % 64;
     } else if (b == kNoQubit) {
         for (const auto [lane, choice] : hits) frames_.flip(a, channel.pick(choice).paulis[0], lane);
     } else {
@@ -217,9 +220,11 @@ void FaultSampler::strike_for_program(std::array<double, 3> key, const Op& op, c
 }
 
 void FaultSampler::pauli_channel(Qubit qubit, double x, double y, double z, Word position) {
-    for (const double each : {x, y, z}) require_probability("each term of a Pauli channel", each);
-    // Thirds of 1 may add up to a little more.
-    if (x + y + z > 1 + 1e-12) require_probability("the sum of a Pauli channel's terms", x + y + z);
+    if (!(x >= 0 && y >= 0 && z >= 0 && x + y + z <= 1)) [[unlikely]] {
+        for (const double each : {x, y, z}) require_probability("each term of a Pauli channel", each);
+        // Thirds of 1 may add up to a little more.
+        if (x + y + z > 1 + 1e-12) require_probability("the sum of a Pauli channel's terms", x + y + z);
+    }
     strike_for_program({x, y, z}, {Source::Program, {qubit, kNoQubit}, position}, [&] {
         return PlacedChannel{Channel::pauli(x, y, z), kProgramSingleOffset};
     });

@@ -150,7 +150,9 @@ void Interpreter::call_native(const Instruction& instruction) {
         return;
     }
     // Shots that are run again may have been given different answers for the same operands.
-    const auto differs = [&](Register where) { return !group_.lanes.agreed(side().read(where)); };
+    const auto differs = [&](Register where) {
+        return side().registers.columns[side().base + where] && !group_.lanes.agreed(side().read(where));
+    };
     const bool is_by_shot =
         native.lifting != Native::Lifting::BySide && is_wide() &&
         (native.lifting == Native::Lifting::AlwaysByShot ||
@@ -159,7 +161,11 @@ void Interpreter::call_native(const Instruction& instruction) {
     if (!native.run || (is_by_shot && native.run_wide)) return call_wide(instruction);
     words_.resize(operands.size() + results.size());
     if (is_by_shot) return call_by_shot(instruction);
-    for (std::size_t i = 0; i < operands.size(); ++i) words_[i] = uniform(operands[i]);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        const std::size_t at = side().base + operands[i];
+        const lanes::Cells& registers = side().registers;
+        words_[i] = is_wide() && registers.columns[at] ? uniform(operands[i]) : registers.words[at];
+    }
     native.run(context_, words_.data(), words_.data() + operands.size());
     for (std::size_t i = 0; i < results.size(); ++i) side().write(results[i], {words_[operands.size() + i]});
 }

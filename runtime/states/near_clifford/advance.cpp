@@ -39,7 +39,8 @@ class Advance {
         ones_ = new_zeros();
         if (!usual_.empty()) draw_usual_lanes();
         for (std::uint32_t word = unusual_.begin; word < unusual_.end; word += LaneBytes::kWords)
-            run_block({unusual_.block, word, std::min<std::uint32_t>(word + LaneBytes::kWords, unusual_.end)});
+            run_block(
+                {unusual_.block, word, std::min<std::uint32_t>(word + LaneBytes::kWords, unusual_.end)});
         factor_.common = common_;
         for (const int outcome : {0, 1}) {
             factor_.assign(parts_[outcome], shared_.next[outcome], lanes_);
@@ -121,7 +122,8 @@ class Advance {
             LaneBytes& bytes = signs_[first / 8];
             bytes.clear(words);
             for (std::size_t bit = first; bit < std::min(first + 8, signs.size()); ++bit) {
-                if (signs[bit] != nullptr) std::copy_n(signs[bit] + block.begin, words, bytes.row(bit - first));
+                if (signs[bit] != nullptr)
+                    std::copy_n(signs[bit] + block.begin, words, bytes.row(bit - first));
             }
             bytes.transpose(words);
         }
@@ -150,7 +152,8 @@ class Advance {
         for (std::size_t i = 0; i < batch.size(); ++i) {
             const Lane lane = batch[i];
             const VectorId* const places[] = {&common, ids + lane};
-            inputs[i] = {*places[strays[lane / 64] >> lane % 64 & 1], has_signs ? signs_[0][lane - first_lane] : Word{0}};
+            inputs[i] = {*places[strays[lane / 64] >> lane % 64 & 1],
+                         has_signs ? signs_[0][lane - first_lane] : Word{0}};
         }
         for (std::size_t bit = 8; bit < inputs_.signs.size(); bit += 8) {
             for (std::size_t i = 0; i < batch.size(); ++i)
@@ -179,7 +182,8 @@ class Advance {
             const VectorId id = transitions[i].next[outcome];
             const unsigned pauli = transitions[i].pauli[outcome];
             ids[lane] = id;
-            strays[lane / 64] = (strays[lane / 64] & ~(Word{1} << lane % 64)) | static_cast<Word>(id != common) << lane % 64;
+            strays[lane / 64] =
+                (strays[lane / 64] & ~(Word{1} << lane % 64)) | static_cast<Word>(id != common) << lane % 64;
             any_pauli |= pauli;
             paulis_[0][lane - first_lane] = static_cast<std::uint8_t>(pauli);
             paulis_[1][lane - first_lane] = static_cast<std::uint8_t>(pauli >> 8);
@@ -207,7 +211,8 @@ class Advance {
         const std::size_t last = batch.back() / 64;
         const Word before = (Word{1} << batch.front() % 64) - 1;
         const Word after = ~Word{1} << batch.back() % 64;
-        for (std::size_t word = first; word <= last; ++word) ones[word] ^= is_flipped[word] & unusual_.data()[word];
+        for (std::size_t word = first; word <= last; ++word)
+            ones[word] ^= is_flipped[word] & unusual_.data()[word];
         ones[first] ^= is_flipped[first] & unusual_.data()[first] & before;
         ones[last] ^= is_flipped[last] & unusual_.data()[last] & after;
     }
