@@ -149,6 +149,41 @@ def test_auto_takes_the_state_vector_for_a_dense_circuit_and_gives_the_same_shot
     assert list(auto) == list(forced) == list(program.run(simulator="statevector", **options))
 
 
+AROUND_DENSE = """
+    @guppy
+    def main() -> None:
+        qs = array(qubit() for _ in range(14))
+        ry(qs[0], angle(0.3))
+        others = array(qubit() for _ in range(24))
+        for i in range(24):
+            BEFORE
+        for layer in range(4):
+            for i in range(14):
+                ry(qs[i], angle(0.11 + 0.013 * i + 0.07 * layer))
+            for i in range(13):
+                cx(qs[i], qs[i + 1])
+        output("bits", collect_measurements(measure_array(qs)))
+        discard_array(others)
+        output("fresh", collect_measurements(measure_array(array(qubit() for _ in range(38)))))
+"""
+BEFORE_DENSE = {
+    "known again": "h(others[i]); s(others[i]); s(others[i]); h(others[i]); reset(others[i])",
+    "seldom superposed": """coin = qubit()
+            ry(coin, angle(0.14))
+            if measure(coin).read():
+                h(others[i])
+            cx(others[i], qs[i % 14])""",
+}
+
+
+@pytest.mark.parametrize("before", BEFORE_DENSE)
+def test_the_state_vector_gets_only_the_qubits_that_a_shot_has_in_superposition(tmp_path, before):
+    program = hugrun.load(compiled(tmp_path, IMPORTS + AROUND_DENSE.replace("BEFORE", BEFORE_DENSE[before])))
+    result = program.run(shots=40, seed=1)
+    assert result.simulator == "statevector" and not result.column("fresh").any()
+    assert list(result) == list(program.run(shots=40, seed=1, simulator="statevector"))
+
+
 def test_shots_that_share_no_vectors_stay_within_the_memory_bound(hugrun, tmp_path):
     # Nearly every shot has a vector of its own, of 64 kB, and together they would take 1.3 GB.
     file, noise = layers(tmp_path, 12, 7), ("--noise", "p_1q=0.02")
@@ -162,7 +197,7 @@ def test_shots_that_share_no_vectors_stay_within_the_memory_bound(hugrun, tmp_pa
 
 def test_too_much_magic_is_refused_with_its_size(hugrun, tmp_path):
     done = hugrun("run", layers(tmp_path, 50, 60), "--simulator", "near-clifford", status=1)
-    assert "at least 50 entangled qubits carry magic at once, which need 5.03e+07 GiB" in done.stderr
+    assert "at least 50 entangled qubits carry magic at once, which need 1.34e+08 GiB" in done.stderr
 
 
 WIDE = """

@@ -10,10 +10,17 @@
 namespace hugrun::quantum::near_clifford {
 namespace {
 
-/// A step needs its input, its working copy and its results at once.
-constexpr std::size_t kBytesPerAmplitude = 3 * sizeof(std::complex<double>);
+/// The pool keeps up to six vectors of any size, and a step needs its working copy and its results too.
+constexpr std::size_t kBytesPerAmplitude = 8 * sizeof(std::complex<double>);
 
 std::size_t most_factor_qubits() { return std::bit_width(memory_limit() / kBytesPerAmplitude) - 1; }
+
+void undo_widening(Context& context) {
+    auto& widening = context.kept<Widening>();
+    if (!widening.has_happened || context.lanes.size() == 1) return;
+    widening.is_allowed = widening.has_happened = false;
+    throw lanes::TooWide();
+}
 
 }  // namespace
 
@@ -27,16 +34,18 @@ void require_room(std::size_t qubits) {
          std::ldexp(memory_limit(), -30));
 }
 
-bool is_dense_cheaper(std::size_t factor_qubits, std::size_t superposed, const Context& context) {
+bool is_dense_cheaper(std::size_t factor_qubits, std::size_t superposed, Context& context) {
     // No machine holds more, on the host or on a GPU.
     constexpr std::size_t kMostDense = 40;
     constexpr std::size_t kLeastSaving = 6;
     if (context.options.simulator != Simulator::Auto || factor_qubits <= kSmallFactor) return false;
     if (superposed > factor_qubits + kLeastSaving || superposed > kMostDense) return false;
-    return superposed <= most_factor_qubits() + 2 || factor_qubits > most_factor_qubits();
+    undo_widening(context);
+    return superposed <= most_factor_qubits() + 3 || factor_qubits > most_factor_qubits();
 }
 
-bool accepts_factor(std::size_t factor_qubits, std::size_t superposed, const Context& context) {
+bool accepts_factor(std::size_t factor_qubits, std::size_t superposed, Context& context) {
+    undo_widening(context);
     if (is_dense_cheaper(factor_qubits, superposed, context)) return false;
     if (context.options.simulator != Simulator::Auto) require_room(factor_qubits);
     return factor_qubits <= most_factor_qubits();

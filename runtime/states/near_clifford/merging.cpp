@@ -92,7 +92,10 @@ class NearCliffordState::Merger {
             for (const std::size_t qubit : incoming_new_) toggle(incoming_.active_.data(), qubit);
             return false;
         }
-        if (has_widened) translated = {keeper_.tableau, incoming_.tableau};
+        if (has_widened) {
+            translated = {keeper_.tableau, incoming_.tableau};
+            context_.kept<Widening>().has_happened = true;
+        }
 
         // Where a stabilizer's sign differs, its destabilizer goes into the incoming frames.
         VirtualPauli correction = keeper_.single(0, Pauli::I);
@@ -111,9 +114,9 @@ class NearCliffordState::Merger {
 
     /// Activates the fewest dormant qubits that leave only stabilizers which the other state has too. Returns
     /// how many those are, or nothing if they are too many.
-    static std::optional<std::size_t> widen(NearCliffordState& state, const NearCliffordState& other,
-                                            const TranslatedZ& translated, std::vector<std::size_t>& added) {
-        constexpr std::size_t kMostAdded = 4;
+    std::optional<std::size_t> widen(NearCliffordState& state, const NearCliffordState& other,
+                                     const TranslatedZ& translated, std::vector<std::size_t>& added) const {
+        const std::size_t most_added = context_.kept<Widening>().is_allowed ? 4 : 0;
         std::vector<std::pair<std::vector<Word>, std::size_t>> obstacles;
         for (std::size_t qubit = 0; qubit < state.tableau.qubit_count(); ++qubit) {
             if (contains(state.active_.data(), qubit) || translated.is_stabilizer(qubit, other.active_))
@@ -130,7 +133,7 @@ class NearCliffordState::Merger {
             }
             const auto word = std::ranges::find_if(obstacle, [](Word bits) { return bits != 0; });
             if (word == obstacle.end()) continue;
-            if (added.size() == kMostAdded) return std::nullopt;
+            if (added.size() == most_added) return std::nullopt;
             const std::size_t pivot = 64 * (word - obstacle.begin()) + std::countr_zero(*word);
             obstacles.emplace_back(std::move(obstacle), pivot);
             added.push_back(qubit);

@@ -131,6 +131,9 @@ class NearCliffordState final : public TableauState {
     void retire(Context& context);
     static void set_aside_lanes_that_cannot_retire(Context& context);
 
+    // to_dense.cpp
+    bool history_keeps_known_values() const;
+
     // merging.cpp
     class Merger;
 

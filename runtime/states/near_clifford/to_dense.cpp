@@ -81,10 +81,22 @@ void NearCliffordState::separate_lanes(Context& context) {
     }
 }
 
+/// The vector must know every value that this state knows, such as that of a qubit which has been freed. It
+/// does not if a gate has put that qubit in superposition on the way.
+bool NearCliffordState::history_keeps_known_values() const {
+    return std::ranges::none_of(history_->gates, [&](const auto& gate) {
+        if (const auto* clifford = std::get_if<History::CliffordGate>(&gate))
+            return !clifford->matrix.is_diagonal() && known_value(clifford->target).has_value();
+        return std::ranges::any_of(std::get<History::PhysicalRotation>(gate).axis, [&](const auto& factor) {
+            return has_x(factor.second) && known_value(factor.first).has_value();
+        });
+    });
+}
+
 void NearCliffordState::write(StateVector& vector, Context& context) const {
     vector.require_room(superposed_count());
     const lanes::Lane lane = context.lanes.active.first();
-    if (history_) {
+    if (history_ && history_keeps_known_values()) {
         history_->start.write(vector);
         for (const auto& gate : history_->gates) {
             if (const auto* rotation = std::get_if<History::PhysicalRotation>(&gate)) {

@@ -71,8 +71,11 @@ std::pair<VectorId, bool> VectorPool::intern(SmallVector& vector) {
     const std::uint32_t key = key_of(vector.size(), overlap);
     const std::size_t last = by_overlap_.size() - 1;
     std::size_t at = key & last;
-    for (; by_overlap_[at].id != kEmptyVector; at = (at + 1) & last) {
+    for (int compared = 0; by_overlap_[at].id != kEmptyVector; at = (at + 1) & last) {
         if (by_overlap_[at].key != key) continue;
+        // Vectors that are close but not equal have one key, and there may be any number of them.
+        constexpr int kMostCompared = 8;
+        if (++compared == kMostCompared) return {add(vector, overlap), false};
         const Stored& other = vectors_[by_overlap_[at].id];
         const std::complex<double> ratio = times(overlap, std::conj(other.overlap));
         if (other.amplitudes.size() == vector.size() &&
