@@ -120,7 +120,8 @@ def configure(
             for decoders such as Chromobius.
         decompose: Whether to split each fault into parts that flip at most two detectors. By default, as
             the decoder needs.
-        **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of `load`.
+        **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of
+            `load`.
     """
     subject = Subject.of(envelope_of(program, with_lines=True), options)
     decodes = Decodes(subject, detectors, observables, coordinates)

@@ -31,7 +31,8 @@ def circuit(
         detectors: Tags. Each bool that is output with one becomes a detector, in order.
         observables: Likewise.
         coordinates: Some numbers for each detector, in order.
-        **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of `load`.
+        **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of
+            `load`.
     """
     import stim
 

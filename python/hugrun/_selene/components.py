@@ -69,7 +69,7 @@ def _set_plugin(options: _core.RunOptions, plugin: Any, runtime: Any) -> None:
 
 
 def set_noise(options: _core.RunOptions, error_model: Any, runtime: Any, noise_model: str | None) -> None:
-    """`error_model` may be one of Selene's own, a plugin, or anything that the keyword `noise_model` takes."""
+    """`error_model` may be one of Selene's own, a plugin, or anything that `noise_model` takes."""
     if type(runtime) not in (selene.SimpleRuntime, selene.SoftRZRuntime):
         _unknown("runtime", runtime)
     if noise_model is not None and type(error_model) is not selene.IdealErrorModel:
