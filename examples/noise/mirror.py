@@ -7,9 +7,9 @@ The share of shots that return the right bits falls by a constant factor with ea
 import numpy as np
 from guppylang import guppy
 from guppylang.std.angles import angle
-from guppylang.std.builtins import array, comptime, output
+from guppylang.std.builtins import array, comptime, output, owned
 from guppylang.std.qsystem import phased_x, rz, zz_phase
-from guppylang.std.quantum import collect_measurements, measure_array, qubit, x
+from guppylang.std.quantum import collect_measurements, measure_array, qubit, x, y, z
 from numpy.typing import NDArray
 
 import hugrun
@@ -21,11 +21,12 @@ SIZE = QUBITS * MOST_LAYERS
 @guppy
 def mirror(
     layers: int,
-    pairs: array[int, comptime(SIZE)],
-    tilts: array[float, comptime(SIZE)],
-    axes: array[float, comptime(SIZE)],
-    turns: array[float, comptime(SIZE)],
-    target: array[bool, comptime(QUBITS)],
+    pairs: array[int, comptime(SIZE)] @ owned,
+    tilts: array[float, comptime(SIZE)] @ owned,
+    axes: array[float, comptime(SIZE)] @ owned,
+    turns: array[float, comptime(SIZE)] @ owned,
+    twirls: array[bool, comptime(SIZE)] @ owned,
+    target: array[bool, comptime(QUBITS)] @ owned,
 ) -> None:
     n = comptime(QUBITS)
     qs = array(qubit() for _ in range(comptime(QUBITS)))
@@ -39,7 +40,14 @@ def mirror(
     for layer in range(layers):
         at = (layers - 1 - layer) * n
         for i in range(0, n, 2):
-            zz_phase(qs[pairs[at + i]], qs[pairs[at + i + 1]], angle(-0.5))
+            a, b = pairs[at + i], pairs[at + i + 1]
+            # Without a Pauli twirl, the gates that a leaked qubit loses in the two halves would cancel.
+            if twirls[at + i]:
+                x(qs[a])
+            zz_phase(qs[a], qs[b], angle(-0.5))
+            if twirls[at + i]:
+                y(qs[a])
+                z(qs[b])
         for i in range(n):
             rz(qs[i], angle(-turns[at + i]))
             phased_x(qs[i], angle(-tilts[at + i]), angle(axes[at + i]))
@@ -50,7 +58,7 @@ def mirror(
 
 
 def survival(program: hugrun.Program, depth: int, circuits: int, shots: int, seed: int) -> float:
-    """Returns the share of right shots in random circuits with so many layers of RZZ, both halves together."""
+    """Returns the share of right shots in random circuits with so many layers of RZZ in all."""
     random = np.random.default_rng([seed, depth])
     right = 0
     for _ in range(circuits):
@@ -62,6 +70,7 @@ def survival(program: hugrun.Program, depth: int, circuits: int, shots: int, see
             "tilts": random.choice([0, 0.5, 1], SIZE, p=[1 / 6, 2 / 3, 1 / 6]).tolist(),
             "axes": (random.integers(4, size=SIZE) / 2).tolist(),
             "turns": (random.integers(4, size=SIZE) / 2).tolist(),
+            "twirls": (random.random(SIZE) < 0.5).tolist(),
             "target": target.tolist(),
         }
         result = program.run(args=args, noise_model="helios", shots=shots, seed=int(random.integers(2**63)))

@@ -22,7 +22,7 @@ constexpr std::string_view kHelios = R"({
     "p1": 2.8e-5, "p1_emission_ratio": 0.7, "p1_seepage_prob": 0.3333,
     "p2": 9.3e-4, "p2_emission_ratio": 0.52, "p2_seepage_prob": 0.3333,
     "p_meas_crosstalk": 1.44e-4,
-    "p_idle_leak_rate": 8e-3, "p_idle_linear_rate": 1.6e-3, "p_idle_quadratic_rate": 0.059,
+    "p_idle_leak_rate": 8e-3, "p_idle_linear_rate": 2.5e-3, "p_idle_quadratic_rate": 0.059,
     "coherent_dephasing": false, "coherent_to_incoherent_factor": 1
 })";
 constexpr std::string_view kPresetName = "helios";

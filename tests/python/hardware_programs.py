@@ -2,10 +2,9 @@
 
 from functools import cache
 
-import numpy as np
 from guppylang import guppy
 from guppylang.std.angles import angle
-from guppylang.std.builtins import array, comptime, output
+from guppylang.std.builtins import array, comptime, output, owned
 from guppylang.std.debug import state_output
 from guppylang.std.mem import mem_swap
 from guppylang.std.qsystem import measure_and_reset, measure_leaked, phased_x, rz, zz_phase
@@ -22,7 +21,9 @@ def scripted(width):
     """Returns a program that runs the circuit in its arguments, so many circuits need one compilation."""
 
     @guppy
-    def main(words: array[int, comptime(LENGTH)], turns: array[float, comptime(LENGTH)]) -> None:
+    def main(
+        words: array[int, comptime(LENGTH)] @ owned, turns: array[float, comptime(LENGTH)] @ owned
+    ) -> None:
         qs = array(qubit() for _ in range(comptime(width)))
         last = False
         i = 0
@@ -84,4 +85,5 @@ def run(steps, noise_model, width=3, **options):
 
 def readings(steps, noise_model, **options):
     """Returns a row of outcomes for each shot."""
-    return np.array([[value for _, value in shot] for shot in run(steps, noise_model, **options)])
+    result = run(steps, noise_model, **options)
+    return result.column("m").reshape(len(result), -1)

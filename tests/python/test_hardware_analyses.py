@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from conftest import ROOT
 from guppylang import guppy
 from guppylang.std.builtins import array, comptime, output, owned
@@ -42,7 +41,7 @@ def test_the_circuit_of_the_preset_says_what_it_approximates_and_comes_close(hug
         assert words in done.stdout and words in done.stderr
     ours = bits_of(hugrun, SURFACE, 145, 30_000, "--noise-model", "helios")
     theirs = sampled(qec.circuit(SURFACE, noise_model="helios", **TAGS), 30_000)
-    assert theirs.sum() == pytest.approx(ours.sum(), rel=0.15)
+    assert 1 < theirs.sum() / ours.sum() < 1.35
 
 
 def test_the_single_fault_check_tries_the_models_channels(hugrun):
@@ -121,7 +120,7 @@ def test_a_decoder_fails_less_often_with_heralds():
     model = {"preset": "helios", "p_idle_leak_rate": 0.05, "p_prep": 0.01}
     tasks = [
         qec.Task(program, metadata={"tells": tells}, noise_model=model, args={"0": tells}, decoder=decoder)
-        for decoder in ("pymatching", "pymatching-correlated")
+        for decoder in (None, "pymatching-correlated")
         for tells in (False, True)
     ]
     stats = qec.collect(tasks, max_shots=30_000, seed=1)

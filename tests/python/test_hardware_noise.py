@@ -186,7 +186,9 @@ def test_shots_that_lose_gates_stay_in_one_side():
     result = hugrun.run(
         DATA / "workloads" / "surface_d5.hugr", noise_model="helios", shots=4096, group_size=4096
     )
-    assert result.divergence.startswith("4096 shots ran together at most, and they never")
+    heading, _, *rows = result.divergence.splitlines()
+    # The program's own branches are classical, so no side needs a state of its own.
+    assert heading.startswith("4096 shots ran together") and {row.split()[1] for row in rows} == {"0"}
 
 
 def test_mirror_circuits_have_the_published_fidelity_per_layer():

@@ -70,6 +70,10 @@ def _configure_one(
         _require_quiet(decodes, request, own, random)
     _require_one_model(decodes, id, detectors)
 
+    has_heralds = any(decodes.heralds.intersection(each.measurements) for each in detectors[first])
+    if has_heralds and type == "pymatching" and not args:
+        type = "pymatching-correlated"
+        logging.getLogger("hugrun").warning("hugrun: decoder %d is %s, since it is given heralds", id, type)
     labels = [decodes.labels[index] for index in first.rows]
     circuit = decodes.original or decodes.annotated(detectors[first], first.observables, labels)
     model = with_cancelling_pairs(model_of(circuit, type, args, decompose), decodes, detectors[first], first)

@@ -48,6 +48,12 @@ def _without_annotations(text: str) -> stim.Circuit:
     return stim.Circuit("\n".join(lines))
 
 
+def _heralds_in(circuit: stim.Circuit) -> set[int]:
+    """A traced circuit has MR for the heralds of leaks, and M for all other measurements."""
+    names = [each.name for each in circuit for _ in range(each.num_measurements)]
+    return {index for index, name in enumerate(names) if name == "MR"}
+
+
 def _with_annotations(
     circuit: stim.Circuit, detectors: Sequence[Parity], observables: Sequence[Parity], labels: Sequence[str]
 ) -> stim.Circuit:
@@ -73,6 +79,7 @@ class Decodes:
         labels: For each detector, its tag and its coordinates in Stim's syntax.
         noiseless: The outcomes of one shot without noise.
         checks: The parities that decide whether an attempt is accepted.
+        heralds: The measurements that report leaks.
         notes: How the circuit differs from the program and its noise.
         original: The circuit that the program was made from, if that has the error model to use.
     """
@@ -88,6 +95,7 @@ class Decodes:
         self.detectors: list[Parity] = []
         self.checks: list[Parity] = []
         self.notes: list[str] = []
+        self.heralds: set[int] = set()
         self.original: stim.Circuit | None = None
         if detectors is None:
             detectors = [DETECTORS] if DETECTORS in _core.output_tags(subject.compiled) else []
@@ -131,6 +139,7 @@ class Decodes:
         traced = subject.ask(_core.trace_circuit, detectors, observables, True)
         text, self.notes, found, observed, calls, left_out, checks, with_rejected_faults = traced
         self._circuit = _without_annotations(text)
+        self.heralds = _heralds_in(self._circuit) if "\nMR " in text else set()
         self._with_rejected_faults = _without_annotations(with_rejected_faults)
         self.noiseless = self._circuit.reference_sample().tolist()
         self.detectors = [Parity.of(*parity) for parity in found]

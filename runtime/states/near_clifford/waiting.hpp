@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "runtime/states/near_clifford/factor.hpp"
-#include "runtime/states/near_clifford/virtual_pauli.hpp"
+#include "runtime/states/stabilizer/virtual_pauli.hpp"
 
 namespace hugrun::quantum::near_clifford {
 

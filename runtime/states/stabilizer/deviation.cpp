@@ -5,32 +5,18 @@
 namespace hugrun::quantum {
 namespace {
 
-bool dot(const Word* a, const Word* b, std::size_t words) {
-    Word sum = 0;
-    for (std::size_t i = 0; i < words; ++i) sum ^= a[i] & b[i];
-    return __builtin_parityll(sum) != 0;
-}
-
 void add_to(Word* sum, const Word* term, std::size_t words) {
     for (std::size_t i = 0; i < words; ++i) sum[i] ^= term[i];
 }
 
-bool anticommute(const Word* a, const Word* b, std::size_t words) {
-    return dot(a, b + words, words) != dot(a + words, b, words);
-}
-
 /// Multiplies x and z from the right, and returns what that adds to the power of i.
 unsigned multiply_bits(Word* product, const Word* factor, std::size_t words) {
-    const bool changes_sign = dot(product + words, factor, words);
+    const unsigned phase = 2 * overlap_parity(product + words, factor, words);
     add_to(product, factor, 2 * words);
-    return changes_sign ? 2 : 0;
+    return phase;
 }
 
 }  // namespace
-
-void InnerPauli::multiply(const InnerPauli& by) {
-    phase += by.phase + multiply_bits(bits.data(), by.bits.data(), words());
-}
 
 void Deviation::widen(std::size_t words) {
     if (words == words_) return;
@@ -45,18 +31,18 @@ void Deviation::widen(std::size_t words) {
     words_ = static_cast<std::uint32_t>(words);
 }
 
-InnerPauli Deviation::generator(std::size_t index) const {
+VirtualPauli Deviation::generator(std::size_t index) const {
     const Word* const bits = row(index);
     return {{bits, bits + 2 * std::size_t{words_}}, static_cast<unsigned>(bits[stride() - 1])};
 }
 
-InnerPauli Deviation::destabilizer(std::size_t index) const {
-    InnerPauli found{std::vector<Word>(2 * std::size_t{words_})};
+VirtualPauli Deviation::destabilizer(std::size_t index) const {
+    VirtualPauli found{std::vector<Word>(2 * std::size_t{words_})};
     std::copy_n(row(index) + 2 * std::size_t{words_}, words_, found.bits.begin() + words_);
     return found;
 }
 
-void Deviation::add(const InnerPauli& generator, const Word* destabilizer) {
+void Deviation::add(const VirtualPauli& generator, const Word* destabilizer) {
     rows_.resize((size_ + 1) * stride());
     std::ranges::copy(generator.bits, row(size_));
     std::copy_n(destabilizer, words_, destabilizer_in(size_));
@@ -69,17 +55,17 @@ void Deviation::remove(std::size_t index) {
     rows_.resize(size_ * stride());
 }
 
-void Deviation::multiply(std::size_t index, const InnerPauli& by) {
+void Deviation::multiply(std::size_t index, const VirtualPauli& by) {
     Word& phase = row(index)[stride() - 1];
     phase = (phase + by.phase + multiply_bits(row(index), by.bits.data(), words_)) % 4;
 }
 
 bool Deviation::is_term_of(std::size_t index, const Word* x) const {
-    return dot(row(index) + 2 * std::size_t{words_}, x, words_);
+    return overlap_parity(row(index) + 2 * std::size_t{words_}, x, words_) != 0;
 }
 
 /// The generator must be a term of the Pauli's X part, which must be a sum of the generators'.
-void Deviation::replace(std::size_t index, const InnerPauli& pauli) {
+void Deviation::replace(std::size_t index, const VirtualPauli& pauli) {
     for (std::size_t other = 0; other < size_; ++other) {
         if (other != index && is_term_of(other, pauli.bits.data()))
             add_to(destabilizer_in(other), destabilizer_in(index), words_);
@@ -90,18 +76,18 @@ void Deviation::replace(std::size_t index, const InnerPauli& pauli) {
 
 bool Deviation::disturbs(const Word* z) const {
     for (std::size_t index = 0; index < size_; ++index) {
-        if (dot(row(index), z, words_)) return true;
+        if (overlap_parity(row(index), z, words_) != 0) return true;
     }
     return false;
 }
 
-std::size_t Deviation::first_anticommuting(const InnerPauli& pauli) const {
+std::size_t Deviation::first_anticommuting(const VirtualPauli& pauli) const {
     std::size_t index = 0;
-    while (index < size_ && !anticommute(row(index), pauli.bits.data(), words_)) ++index;
+    while (index < size_ && !rows_anticommute(row(index), pauli.bits.data(), words_)) ++index;
     return index;
 }
 
-bool Deviation::find_anticommuting(const InnerPauli& pauli, InnerPauli& stabilizer) const {
+bool Deviation::find_anticommuting(const VirtualPauli& pauli, VirtualPauli& stabilizer) const {
     // What is left of the X part, once the generators have cancelled all that they can.
     stabilizer.bits.assign(pauli.bits.size(), 0);
     stabilizer.phase = 0;
@@ -129,7 +115,7 @@ bool Deviation::find_anticommuting(const InnerPauli& pauli, InnerPauli& stabiliz
     return true;
 }
 
-bool Deviation::is_negative(const InnerPauli& pauli) const {
+bool Deviation::is_negative(const VirtualPauli& pauli) const {
     // Times the generators that cancel its X part, it is a sign times a product of Z whose value is +1.
     thread_local std::vector<Word> product;
     product = pauli.bits;
@@ -141,14 +127,14 @@ bool Deviation::is_negative(const InnerPauli& pauli) const {
     return phase % 4 == 2;
 }
 
-bool Deviation::project(const InnerPauli& pauli, InnerPauli& stabilizer) {
+bool Deviation::project(const VirtualPauli& pauli, VirtualPauli& stabilizer) {
     find_anticommuting(pauli, stabilizer);
     const Word* const x = pauli.bits.data();
     const bool is_generator = std::any_of(stabilizer.bits.data(), stabilizer.bits.data() + words_,
                                           [](Word word) { return word != 0; });
     const std::size_t first = first_anticommuting(pauli);
     for (std::size_t index = first + (is_generator ? 1 : 0); index < size_; ++index) {
-        if (!anticommute(row(index), x, words_)) continue;
+        if (!rows_anticommute(row(index), x, words_)) continue;
         multiply(index, stabilizer);
         if (is_generator) add_to(destabilizer_in(first), destabilizer_in(index), words_);
     }
@@ -169,7 +155,7 @@ bool Deviation::project(const InnerPauli& pauli, InnerPauli& stabilizer) {
     return is_negative(pauli);
 }
 
-void Deviation::follow_collapse(const InnerPauli& pauli, std::size_t pivot) {
+void Deviation::follow_collapse(const VirtualPauli& pauli, std::size_t pivot) {
     // The Pauli becomes a generator, and so can go into the tableau's state.
     std::size_t own = 0;
     while (!is_term_of(own, pauli.bits.data())) ++own;
@@ -182,7 +168,7 @@ void Deviation::follow_collapse(const InnerPauli& pauli, std::size_t pivot) {
         Word* const z = x + words_;
         if ((x[at] & bit) != 0) multiply(index, pauli);
         // With no X on the pivot, only the fan of CX and the H change the generator.
-        if (dot(z, pauli.bits.data(), words_)) x[at] |= bit;
+        if (overlap_parity(z, pauli.xs(), words_) != 0) x[at] |= bit;
         z[at] &= ~bit;
         destabilizer_in(index)[at] &= ~bit;
     }

@@ -1,25 +1,12 @@
 #pragma once
 
-#include <vector>
-
-#include "runtime/base/word.hpp"
+#include "runtime/states/stabilizer/virtual_pauli.hpp"
 
 namespace hugrun::quantum {
 
-/// The operator i^phase X^x Z^z in a tableau's own coordinates, in which the tableau's state is |0...0>.
-struct InnerPauli {
-    /// The words of x, and then as many of z.
-    std::vector<Word> bits;
-    unsigned phase = 0;
-
-    std::size_t words() const { return bits.size() / 2; }
-    /// Multiplies it from the right.
-    void multiply(const InnerPauli& by);
-};
-
-/// A stabilizer state that is close to |0...0>: the product of (1 + G) over a few commuting Paulis G, times
-/// |0...0>. Those are its *generators*, and their X parts are independent. Its other stabilizers are the
-/// products of Z that commute with them all.
+/// A stabilizer state of the virtual qubits that is close to |0...0>: the product of (1 + G) over a few
+/// commuting Paulis G, times |0...0>. Those are its *generators*, and their X parts are independent. Its
+/// other stabilizers are the products of Z that commute with them all.
 ///
 /// Each generator has a *destabilizer*, a product of Z that anticommutes with it and with no other. The cost
 /// of each method grows with the number of generators, and not with the square of the number of qubits.
@@ -36,23 +23,23 @@ class Deviation {
     bool disturbs(const Word* z) const;
     /// Returns whether measuring the Pauli gives a random outcome. If so, `stabilizer` becomes one that
     /// anticommutes with it.
-    bool find_anticommuting(const InnerPauli& pauli, InnerPauli& stabilizer) const;
+    bool find_anticommuting(const VirtualPauli& pauli, VirtualPauli& stabilizer) const;
     /// Returns whether a Pauli whose outcome is certain has the value -1.
-    bool is_negative(const InnerPauli& pauli) const;
+    bool is_negative(const VirtualPauli& pauli) const;
 
     /// Projects onto the value +1 of a Pauli whose outcome is random. Returns true if only the projection
     /// onto -1 is a state of this form. It then holds that one, and `stabilizer` turns it into the other.
-    bool project(const InnerPauli& pauli, InnerPauli& stabilizer);
+    bool project(const VirtualPauli& pauli, VirtualPauli& stabilizer);
 
     /// Follows the change of coordinates that `Tableau::collapse` makes when it measures this Pauli around
     /// this pivot. The Pauli must have the value +1 here. It may be the negative of the tableau's, and the
     /// state is then multiplied by Z on the pivot.
-    void follow_collapse(const InnerPauli& pauli, std::size_t pivot);
+    void follow_collapse(const VirtualPauli& pauli, std::size_t pivot);
 
-    InnerPauli generator(std::size_t index) const;
-    InnerPauli destabilizer(std::size_t index) const;
+    VirtualPauli generator(std::size_t index) const;
+    VirtualPauli destabilizer(std::size_t index) const;
     /// The caller keeps the rules above.
-    void add(const InnerPauli& generator, const Word* destabilizer);
+    void add(const VirtualPauli& generator, const Word* destabilizer);
 
   private:
     /// A row holds a generator's x and z, its destabilizer, and then its phase.
@@ -63,9 +50,9 @@ class Deviation {
 
     /// Returns whether the generator is among those whose X parts add up to `x`, if any do.
     bool is_term_of(std::size_t index, const Word* x) const;
-    std::size_t first_anticommuting(const InnerPauli& pauli) const;
-    void multiply(std::size_t index, const InnerPauli& by);
-    void replace(std::size_t index, const InnerPauli& pauli);
+    std::size_t first_anticommuting(const VirtualPauli& pauli) const;
+    void multiply(std::size_t index, const VirtualPauli& by);
+    void replace(std::size_t index, const VirtualPauli& pauli);
     void remove(std::size_t index);
 
     std::vector<Word> rows_;

@@ -10,19 +10,7 @@ namespace {
 using lanes::Lane;
 using lanes::Mask;
 
-bool bit(const Word* row, Lane lane) { return (row[lane / 64] >> lane % 64 & 1) != 0; }
-void toggle(Word* row, Lane lane) { row[lane / 64] ^= Word{1} << lane % 64; }
-
 Tableau& tableau_of(State& state) { return static_cast<TableauState&>(state).tableau; }
-
-/// Returns the product of Paulis in the tableau's coordinates.
-InnerPauli inner(const Tableau& tableau, const PauliString& paulis) {
-    InnerPauli found{std::vector<Word>(2 * tableau.words())};
-    found.phase = tableau.image(paulis, found.bits.data());
-    // Y is i X Z.
-    for (const auto& [qubit, pauli] : paulis) found.phase += pauli == Pauli::Y ? 1 : 0;
-    return found;
-}
 
 /// Returns whether the product anticommutes with the one whose factors `pauli_on` gives.
 template <class PauliOn>
@@ -58,32 +46,32 @@ void Deviations::edit(Lane lane, std::size_t words, const Change& change) {
     deviation.widen(words);
     change(deviation);
     bytes_ += deviation.bytes();
-    if (const bool deviates = deviation.size() > 0; deviates != bit(deviating_.data(), lane)) {
+    if (const bool deviates = deviation.size() > 0; deviates != contains(deviating_.data(), lane)) {
         toggle(deviating_.data(), lane);
         count_ = deviates ? count_ + 1 : count_ - 1;
     }
     if (bytes_ > lanes::Pool::kMostBytes) throw lanes::TooWide();
 }
 
-void Deviations::project(Deviation& deviation, const InnerPauli& pauli, const Tableau& tableau, Lane lane) {
+void Deviations::project(Deviation& deviation, const VirtualPauli& pauli, const Tableau& tableau, Lane lane) {
     if (!deviation.project(pauli, stabilizer_)) return;
-    for (const auto& [qubit, factor] : tableau.preimage(stabilizer_.bits.data()))
+    for (const auto& [qubit, factor] : to_physical(tableau, stabilizer_))
         context_.frames.flip(qubit, factor, lane);
 }
 
 void Deviations::turn(const PauliString& axis, bool is_inverse, const Mask& mask) {
     const Tableau& shared = tableau();
-    const InnerPauli inner_axis = inner(shared, axis);
+    const VirtualPauli virtual_axis = to_virtual(shared, axis);
     Frames& frames = context_.frames;
-    InnerPauli measured;
+    VirtualPauli measured;
     mask.for_each_lane([&](Lane lane) {
         edit(lane, shared.words(), [&](Deviation& deviation) {
             // With a stabilizer S that anticommutes with the axis, 1 + i P acts as the projector 1 + i P S.
-            if (!deviation.find_anticommuting(inner_axis, stabilizer_)) return;
+            if (!deviation.find_anticommuting(virtual_axis, stabilizer_)) return;
             const bool frame_turns_it = anticommutes(axis, [&](Qubit qubit) {
-                return pauli_of(bit(frames.x(qubit), lane), bit(frames.z(qubit), lane));
+                return pauli_of(contains(frames.x(qubit), lane), contains(frames.z(qubit), lane));
             });
-            measured = inner_axis;
+            measured = virtual_axis;
             measured.multiply(stabilizer_);
             measured.phase += is_inverse != frame_turns_it ? 3 : 1;
             project(deviation, measured, shared, lane);
@@ -96,7 +84,7 @@ void Deviations::measure(Qubit qubit, OutcomeDraw& draw, const Mask& deviating) 
     const Tableau& shared = tableau();
     const std::size_t words = shared.words();
     const bool is_known = shared.known_value(qubit).has_value();
-    InnerPauli measured = inner(shared, {{qubit, Pauli::Z}});
+    VirtualPauli measured = to_virtual(shared, {{qubit, Pauli::Z}});
     const unsigned phase_of_zero = measured.phase;
 
     const lanes::Block is_random = group.new_bits();
@@ -118,7 +106,7 @@ void Deviations::measure(Qubit qubit, OutcomeDraw& draw, const Mask& deviating) 
     const std::size_t pivot = is_known ? 0 : shared.pivot(qubit);
     (is_known ? random : deviating).for_each_lane([&](Lane lane) {
         edit(lane, words, [&](Deviation& deviation) {
-            measured.phase = phase_of_zero + (bit(must_be_one.data(), lane) ? 2 : 0);
+            measured.phase = phase_of_zero + (contains(must_be_one.data(), lane) ? 2 : 0);
             if (random.contains(lane)) project(deviation, measured, shared, lane);
             if (is_known) return;
             if (deviation.is_negative(measured)) {
@@ -144,11 +132,11 @@ bool Deviations::merge(MergingSide active, MergingSide other) {
 
     std::vector<Pauli> difference_on(context_.qubit_count, Pauli::I);
     for (const auto& [qubit, pauli] : *difference) difference_on[qubit] = pauli;
-    const auto translate = [&](const InnerPauli& pauli) {
-        const PauliString outer = from.preimage(pauli.bits.data());
-        InnerPauli found = inner(to, outer);
-        found.phase += pauli.phase - inner(from, outer).phase;
-        if (anticommutes(outer, [&](Qubit qubit) { return difference_on[qubit]; })) found.phase += 2;
+    const auto translate = [&](const VirtualPauli& pauli) {
+        const PauliString physical = to_physical(from, pauli);
+        VirtualPauli found = to_virtual(to, physical);
+        found.phase += pauli.phase - to_virtual(from, physical).phase;
+        if (anticommutes(physical, [&](Qubit qubit) { return difference_on[qubit]; })) found.phase += 2;
         return found;
     };
     among(other.lanes).for_each_lane([&](Lane lane) {
@@ -177,11 +165,12 @@ void Deviations::separate() {
     const std::size_t words = tableau().words();
     Tableau& own = context_.own<StabilizerState>().tableau;
     edit(lane, words, [&](Deviation& deviation) {
-        // On |0...0>, 1 + G is 1 + G D for its destabilizer D, and that is a Clifford gate.
+        // On |0...0>, 1 + G is 1 + G D for its destabilizer D, and that is a quarter turn about i G D.
         for (std::size_t index = 0; index < deviation.size(); ++index) {
-            InnerPauli product = deviation.generator(index);
+            VirtualPauli product = deviation.generator(index);
             product.multiply(deviation.destabilizer(index));
-            own.prepend_turn(product.bits.data(), product.phase);
+            product.phase += 1;
+            BasisChange::quarter_turn(std::move(product)).apply(own);
         }
         deviation = {};
     });

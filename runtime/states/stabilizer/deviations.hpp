@@ -6,8 +6,6 @@
 
 namespace hugrun::quantum {
 
-class Tableau;
-
 /// Lets the lanes of a side share one tableau, although some have had Clifford gates that the others have
 /// not.
 ///
@@ -46,7 +44,7 @@ class Deviations {
     /// Calls `change` with the lane's deviation, and keeps the counts up to date.
     template <class Change>
     void edit(lanes::Lane lane, std::size_t words, const Change& change);
-    void project(Deviation& deviation, const InnerPauli& pauli, const Tableau& tableau, lanes::Lane lane);
+    void project(Deviation& deviation, const VirtualPauli& pauli, const Tableau& tableau, lanes::Lane lane);
 
     Context& context_;
     std::vector<Deviation> by_lane_;
@@ -54,7 +52,7 @@ class Deviations {
     std::vector<Word> deviating_;
     std::size_t count_ = 0;
     std::size_t bytes_ = 0;
-    InnerPauli stabilizer_;
+    VirtualPauli stabilizer_;
 };
 
 }  // namespace hugrun::quantum

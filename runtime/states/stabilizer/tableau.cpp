@@ -223,32 +223,6 @@ double Tableau::expectation(const PauliString& pauli) const {
     return phase % 4 == 2 ? -1 : 1;
 }
 
-PauliString Tableau::preimage(const Word* bits) const {
-    // Only the words that are not zero count, and they are often few.
-    std::vector<Word> parities(2 * qubits_);
-    for (std::size_t i = 0; i < 2 * words_; ++i) {
-        if (bits[i] == 0) continue;
-        const std::size_t opposite = i < words_ ? i + words_ : i - words_;
-        for (std::size_t which = 0; which < 2 * qubits_; ++which)
-            parities[which] ^= row(which)[opposite] & bits[i];
-    }
-    PauliString found;
-    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
-        const Pauli pauli = pauli_of(__builtin_parityll(parities[2 * qubit + 1]) != 0,
-                                     __builtin_parityll(parities[2 * qubit]) != 0);
-        if (pauli != Pauli::I) found.emplace_back(qubit, pauli);
-    }
-    return found;
-}
-
-void Tableau::prepend_turn(const Word* bits, unsigned phase) {
-    for (std::size_t which = 0; which < 2 * qubits_; ++which) {
-        Word* const xs = row(which);
-        if (overlap_is_odd(xs, bits + words_, 0, words_) != overlap_is_odd(xs + words_, bits, 0, words_))
-            phases_[which] += phase + 2 * multiply_bits(xs, bits, words_);
-    }
-}
-
 std::pair<PauliString, bool> Tableau::generator(Qubit index) const {
     if (index >= qubits_) return {{{index, Pauli::Z}}, false};
     PauliString paulis = stabilizer(index);

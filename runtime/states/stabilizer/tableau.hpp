@@ -42,12 +42,8 @@ class Tableau {
     /// Returns the number of words in each half of a row.
     std::size_t words() const { return words_; }
     std::uint8_t& phase(std::size_t index) { return phases_[index]; }
-    /// Returns the Pauli whose image has these bits.
-    PauliString preimage(const Word* bits) const;
     /// Returns the coordinate that `collapse` would turn the measurement of this qubit into.
     std::size_t pivot(Qubit qubit) const;
-    /// Puts the gate (1 + V) / sqrt 2 before T, where V is i^phase X^x Z^z and its square is -1.
-    void prepend_turn(const Word* bits, unsigned phase);
     /// Row 2q is for X on qubit q, and row 2q + 1 for Z. A row stands for i^phase X^x Z^z, and is the words
     /// of x and then those of z.
     Word* row(std::size_t index) { return bits_.data() + 2 * words_ * index; }

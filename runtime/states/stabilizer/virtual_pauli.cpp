@@ -1,22 +1,10 @@
-#include "runtime/states/near_clifford/virtual_pauli.hpp"
+#include "runtime/states/stabilizer/virtual_pauli.hpp"
 
 #include <algorithm>
 #include <bit>
 
-namespace hugrun::quantum::near_clifford {
+namespace hugrun::quantum {
 namespace {
-
-unsigned overlap_parity(const Word* a, const Word* b, std::size_t words) {
-    Word sum = 0;
-    for (std::size_t i = 0; i < words; ++i) sum ^= a[i] & b[i];
-    return __builtin_parityll(sum);
-}
-
-bool rows_anticommute(const Word* a, const Word* b, std::size_t words) {
-    Word sum = 0;
-    for (std::size_t i = 0; i < words; ++i) sum ^= (a[i] & b[words + i]) ^ (a[words + i] & b[i]);
-    return __builtin_parityll(sum) != 0;
-}
 
 /// Adds the bits of one row to another's.
 void add_bits(Word* row, const Word* added, std::size_t words) {
@@ -181,4 +169,4 @@ PauliString to_physical(const Tableau& tableau, const VirtualPauli& pauli) {
     return found;
 }
 
-}  // namespace hugrun::quantum::near_clifford
+}  // namespace hugrun::quantum
