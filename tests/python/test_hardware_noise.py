@@ -1,6 +1,7 @@
 """`--noise-model` against exact outcomes, PECOS and dense algebra, and on each way of running."""
 
 import json
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -104,23 +105,31 @@ def on_pecos(qasm, bits, model, seed):
     noise = noise.with_p2_angle_power(model["przz_power"]).with_leakage_scale(
         1 - model.get("leak2depolar", 0)
     )
+    if "p2_idle" in model:
+        noise = noise.with_p_idle_linear(model["p2_idle"], {"Z": 1.0}).with_idle_after_2q(1.0)
     for name, value in model.items():
-        if not name.startswith("przz") and name != "leak2depolar":
+        if not name.startswith("przz") and name not in ("leak2depolar", "p2_idle"):
             noise = getattr(noise, "with_" + name.replace("p_prep_leak", "prep_leak"))(value)
     job = pecos.sim(pecos.Qasm.from_string(qasm)).noise(noise).quantum(pecos.state_vector())
-    words = np.array(job.seed(seed).workers(1).run(6000).to_dict()["c"])
+    words = np.array(job.seed(seed).workers(1).run(4000).to_dict()["c"])
     return words[:, None] >> np.arange(bits) & 1 == 1
 
 
-@pytest.mark.parametrize("seed", range(3))
+NO_LOSS = {"p1_emission_ratio": 0, "p2_emission_ratio": 0, "p_prep_leak_ratio": 0}
+# PECOS gives a dropped gate its idle noise too, so that is compared where no gate is dropped.
+DEPHASING = {"p2_idle": 0.02, "p_prep_crosstalk": 0.1, "p1": 0.005, "p2": 0.005, "scale": 1}
+VARIANTS = [{}, {"p1": 0.02, "p2": 0.02}, {"leak2depolar": True}, NO_LOSS | DEPHASING]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HUGRUN_PROGRAMS", 4))))
 def test_random_circuits_agree_with_pecos(seed):
-    steps, qasm, bits = random_circuit(seed, is_clifford=seed != 1)
-    model = EVERYTHING | ({"leak2depolar": True} if seed == 2 else {})
+    steps, qasm, bits = random_circuit(seed, is_clifford=seed % 3 != 1)
+    model = EVERYTHING | VARIANTS[seed % 4]
     theirs = on_pecos(qasm, bits, model, seed)
-    assert worst_deviation(readings(steps, model, width=4, shots=30_000) == 1, theirs) < 4
+    assert worst_deviation(readings(steps, model, width=4, shots=20_000) == 1, theirs) < 4
     # The comparison can tell a wrong model.
-    wrong = model | {"p1_emission_ratio": 0, "p2_emission_ratio": 0}
-    assert worst_deviation(readings(steps, wrong, width=4, shots=30_000) == 1, theirs) > 4
+    wrong = model | NO_LOSS | {"p2_idle": 0, "p_prep_crosstalk": 0}
+    assert worst_deviation(readings(steps, wrong, width=4, shots=20_000) == 1, theirs) > 4
 
 
 def adaptive_circuit(seed, qubits, kinds):
