@@ -78,7 +78,7 @@ def count(program: Source | Program, /, *, shots: int = 1000, **options: Any) ->
         program: A Guppy function, a package, the bytes of an envelope, a path, or what `load` returned.
         shots: How many shots are counted.
     """
-    program, keywords = loaded("count()", program, options, _OF_COUNT)
+    program, keywords = loaded("count()", program, options, _OF_COUNT, with_lines=True)
     keywords = {"seed": secrets.randbits(63), **keywords, "shots": _checks.whole("shots", shots, 1)}
     counted, is_interrupted = study(program, _core.count_resources, keywords)
     for note in counted.notes:

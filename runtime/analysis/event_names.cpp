@@ -2,11 +2,25 @@
 
 #include "extension/fail.hpp"
 #include "runtime/analysis/inventory.hpp"
+#include "runtime/decoders/cudaq_qec.hpp"
 
 namespace hugrun::analysis {
 
 using modules::Dialect;
 using Role = bytecode::Native::Role;
+
+namespace {
+
+/// Programs look up the decoders' functions by their ids, which say nothing to people.
+std::string function_name(std::string_view module, const modules::Lookup& lookup) {
+    try {
+        if (module == decoders::kModuleName) return std::string(decoders::function_of(lookup).name);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the user has supplied a module of that name.
+    }
+    return to_string(lookup);
+}
+
+}  // namespace
 
 std::string_view name_of(quantum::Readout readout) {
     using enum quantum::Readout;
@@ -42,7 +56,10 @@ bool FunctionNames::is_call(const bytecode::Native& native) {
 
 std::string FunctionNames::of_module(Dialect dialect, Word module, Word lookup) const {
     const modules::Linked& linked = dialect == Dialect::Gpu ? *gpu_ : *wasm_;
-    return fmt::format("{}:{}", linked.modules[module].name, to_string(linked.lookups[lookup]));
+    const auto [entry, is_new] = names_.try_emplace({dialect, module, lookup});
+    const std::string& name = linked.modules[module].name;
+    if (is_new) entry->second = name + ':' + function_name(name, linked.lookups[lookup]);
+    return entry->second;
 }
 
 std::string FunctionNames::of_call(const bytecode::Instruction& instruction, const vm::Side& side,

@@ -32,6 +32,7 @@ class FunctionNames {
     const bytecode::Executable& executable_;
     std::shared_ptr<const modules::Linked> gpu_;
     std::shared_ptr<const modules::Linked> wasm_;
+    mutable std::map<std::tuple<modules::Dialect, Word, Word>, std::string> names_;
 };
 
 }  // namespace hugrun::analysis

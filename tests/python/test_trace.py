@@ -256,6 +256,36 @@ def test_calls_show_their_arguments_and_results(hugrun):
     assert scaled["value"][0] in [value for _, value in outputs]
 
 
+def test_a_decoder_is_in_the_loop():
+    options = {"seed": 1, "noise": {"p_2q": 0.1}}
+    program = package.load(DATA / "gpu" / "repetition.hugr")
+    for shot, outputs in enumerate(program.run(shots=20, **options)):
+        found = package.trace(program, shot=shot, **options)
+        (read,) = (event for event in found if event.name == "cudaq-qec:get_corrections")
+        assert found.outputs == list(outputs) and read.value == [dict(outputs)["flip"]]
+
+
+def test_python_modules_and_ops_see_each_call_once():
+    import test_side_effects as calls
+
+    program = package.load(
+        calls.main.with_minimal_opt(), modules={"sums.cu": calls.Adder}, plugins=[calls.plugin]
+    )
+    args = dict.fromkeys(["last", "failing", "stuck_module", "stuck_op"], -1)
+    calls.seen.clear()
+    found = package.trace(program, seed=1, shot=7, args=args)
+    assert calls.seen == {("add", 7): 3, ("tick", 7): 2}
+    assert Counter((each.name, *each.arguments, *each.value) for each in found if each.kind == "call") == {
+        **{("sums.cu:add", 7, -1, -1, 7): 2, ("sums.cu:add", 7, -1, -1, 14): 1},
+        **{("ledger.tick", -1, 1): 1, ("ledger.tick", -1, 2): 1},
+    }
+
+    calls.seen.clear()
+    counts = package.count(program, shots=600, seed=1, args=args)
+    assert set(calls.seen.values()) == {2, 3} and len(calls.seen) == 1200
+    assert counts.functions == {"sums.cu:add": package.Usage(3, 3, 3), "ledger.tick": package.Usage(2, 2, 2)}
+
+
 def test_the_command_replays_the_lines_that_it_wrote(hugrun, tmp_path):
     file, listed, picture = tmp_path / "memory.hugr", tmp_path / "faults.jsonl", tmp_path / "shot.svg"
     file.write_bytes(with_lines("memory"))

@@ -97,7 +97,7 @@ ResourceCounts count_resources(const Program& program, const RunOptions& options
     } catch (const Error& error) {
         fail(Code::LimitExceeded,
              "the program cannot be simulated: {}\nand it cannot be counted without that: {}",
-             printable(panicked->message), error.what());
+             panicked->message, error.what());
     }
 }
 

@@ -151,6 +151,7 @@ ShotTrace trace_shot(const Program& program, const TraceOptions& options) {
     analysis::Replayer replayer(program, options);
     std::optional<std::vector<FaultAtSite>> faults = options.faults;
     std::vector<std::string> notes;
+    if (faults && faults->empty()) notes.emplace_back("no fault is listed, so none strikes");
     if (!options.shrink.empty()) faults = replayer.shrink_faults(faults, notes);
     ShotTrace trace = replayer.record(faults);
     trace.notes.insert(trace.notes.begin(), notes.begin(), notes.end());
