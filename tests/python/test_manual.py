@@ -15,6 +15,7 @@ from conftest import ROOT
         "sweeps.md",
         "decoding.md",
         "counting.md",
+        "debugging.md",
         "estimating.md",
         "hardware-noise.md",
     ],
