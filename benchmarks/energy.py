@@ -70,6 +70,8 @@ def on_lightning() -> Energy:
     """This calls Lightning's own kernels, which leaves out the time that PennyLane takes to build a tape."""
     ops = importlib.import_module("pennylane_lightning.lightning_qubit_ops")
     state = ops.StateVectorC128(QUBITS)
+    # As one matrix, XX + YY + ZZ takes one pass over the state.
+    bond = 2 * np.eye(4, dtype=complex)[[0, 2, 1, 3]] - np.eye(4)
 
     def energy(angles: Angles) -> float:
         state.resetStateVector()
@@ -78,8 +80,8 @@ def on_lightning() -> Energy:
                 state.RY([i], False, [layer[i]])
             for i in range(QUBITS - 1):
                 state.CNOT([i, i + 1], False, [])
-        words, wires = [2 * letter for letter, _ in TERMS], [[i, i + 1] for _, i in TERMS]
-        return float(ops.MeasurementsC128(state).expval(words, wires, [1.0] * len(TERMS)))
+        measurements = ops.MeasurementsC128(state)
+        return float(sum(measurements.expval(bond, [i, i + 1]) for i in range(QUBITS - 1)))
 
     return energy
 

@@ -45,17 +45,20 @@ def energy_and_gradient(program: hugrun.Program, angles: Angles) -> tuple[float,
     return energies[0], np.pi * (above - below) / 2
 
 
-def search(seed: int = 1) -> list[float]:
+def search(steps: int = 200) -> list[float]:
     """Returns the energy after each step."""
     program = hugrun.load(ansatz)
+    # The search starts near the state in which every spin points along the field.
+    start = np.random.default_rng(1).normal(0, 0.02, ANGLES)
+    start[:SPINS] += 0.5
     energies: list[float] = []
     minimize(
         lambda angles: energy_and_gradient(program, angles),
-        np.random.default_rng(seed).normal(0, 0.1, ANGLES),
+        start,
         jac=True,
         method="BFGS",
         callback=lambda intermediate_result: energies.append(intermediate_result.fun),
-        options={"maxiter": 200},
+        options={"maxiter": steps},
     )
     return energies
 

@@ -128,6 +128,7 @@ void bind_options(nb::module_& module) {
         .def_rw("threads", &RunOptions::threads)
         .def_rw("arguments", &RunOptions::arguments)
         .def_rw("simulation", &RunOptions::simulation)
+        .def("clear_rows", [](RunOptions& options) { options.shot_arguments.clear(); })
         .def("set_rows", set_rows<bool>, nb::arg(), nb::arg().noconvert())
         .def("set_rows", set_rows<std::int64_t>, nb::arg(), nb::arg().noconvert())
         .def("set_rows", set_rows<std::uint64_t>, nb::arg(), nb::arg().noconvert())

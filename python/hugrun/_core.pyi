@@ -42,6 +42,7 @@ class RunOptions:
     threads: int
     arguments: dict[str, str]
     simulation: Simulation
+    def clear_rows(self) -> None: ...
     def set_rows(self, name: str, rows: Any, /) -> None: ...
 
 class Option:

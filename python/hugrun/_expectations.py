@@ -20,7 +20,7 @@ def _terms_of(operator: Any, where: str) -> Mapping[Any, Any]:
     """Returns each `QubitPauliString` with its coefficient."""
     if any(kind.__module__.startswith("pytket.") for kind in type(operator).__mro__):
         from pytket.pauli import QubitPauliString, QubitPauliTensor
-        from pytket.utils import QubitPauliOperator
+        from pytket.utils.operators import QubitPauliOperator
 
         if isinstance(operator, QubitPauliOperator):
             return operator.get_dict()

@@ -41,6 +41,14 @@ def compile_with_lines(function: Any) -> Any:
     return package
 
 
+def has_pytket_gates(package: Any) -> bool:
+    """Guppy lists the extensions that a module uses in its metadata."""
+    return any(
+        "TKET1" in str(module[module.module_root].metadata.get("core.used_extensions"))
+        for module in package.modules
+    )
+
+
 def folder_being_emulated() -> Path | None:
     """Guppy gives a builder only a package, so the function is found as the `self` of a call in progress."""
     from guppylang.defs import GuppyFunctionDefinition

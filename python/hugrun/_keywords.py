@@ -8,10 +8,12 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 from hugrun._decoders import Config, SinterDecoder
 from hugrun._device import Device
+from hugrun._expectations import Observables
+from hugrun._noise_model import NoiseModel
 from hugrun._plugin import Definition, Plugin
 from hugrun._source import StrPath
 
-Simulator: TypeAlias = Literal["auto", "coinflip", "stabilizer", "statevector"]
+Simulator: TypeAlias = Literal["auto", "coinflip", "stabilizer", "near-clifford", "statevector", "mps"]
 Precision: TypeAlias = Literal["double", "single"]
 Platform: TypeAlias = Literal["helios", "sol"]
 
@@ -44,9 +46,13 @@ class LoadKeywords(TypedDict, total=False):
 
 class ExperimentKeywords(TypedDict, total=False):
     args: Mapping[str, Any] | None
-    """The program's arguments, by name."""
+    """The program's arguments, by name. In Python, a NumPy array with one more axis gives each shot its
+    own."""
     noise: Mapping[str, float] | None
     """The probabilities of depolarizing noise and leakage, such as p_2q and p_meas."""
+    noise_model: NoiseModel | None
+    """A model of the hardware's errors and times, in place of those probabilities: the preset helios, or the
+    JSON of HeliosErrorParams or its file. In Python it may also be a dict or that object."""
     platform: Platform
     """Whose native gates the noise acts on."""
 
@@ -62,8 +68,15 @@ class RunKeywords(ExperimentKeywords, total=False):
     """What holds the qubits."""
     precision: Precision
     """The precision of a state vector's amplitudes."""
+    max_bond: int | None
+    """Truncates a matrix product state to this bond dimension. The run then reports its fidelity."""
+    truncation_fidelity: float
+    """The share of a matrix product state's weight that each truncation must keep."""
     tags: Iterable[str] | None
     """Keeps only the outputs with these tags."""
+    expect: Mapping[str, Observables] | None
+    """In place of each state output with the tag, outputs the expectation value of a sum of Paulis, such as
+    0.5*Z0*Z1 - 2*X3."""
     logged_shots: Iterable[int] | None
     """Reports these shots' calls of decoders, and what the decoders found."""
     threads: int | None

@@ -3,9 +3,10 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from hugrun import _core, _guppy
+from hugrun._errors import diagnostics_of
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -36,6 +37,21 @@ class Envelope:
     """The names of the entry point's inputs, which only a Guppy function has."""
 
 
+def _compiled(function: Any, with_lines: bool) -> bytes:
+    def compile_(chosen: Any) -> Any:
+        return _guppy.compile_with_lines(chosen) if with_lines else chosen.compile_function()
+
+    package = compile_(function)
+    data: bytes = package.to_bytes()
+    # Guppy's optimiser cuts a pytket gate off from its symbolic angles, and leaves them as stray inputs.
+    if _guppy.has_pytket_gates(package) and any(
+        diagnostic.code == "row-mismatch"
+        for diagnostic in diagnostics_of(_core.validate(data, _core.Registry()))
+    ):
+        data = compile_(function.with_minimal_opt()).to_bytes()
+    return data
+
+
 def envelope_of(source: Source, with_lines: bool = False) -> Envelope:
     """Reads or compiles a program. `with_lines` adds a Guppy function's source lines, and changes no gate."""
     if isinstance(source, bytes | bytearray | memoryview):
@@ -46,8 +62,7 @@ def envelope_of(source: Source, with_lines: bool = False) -> Envelope:
             # One byte past the limit is enough for the reader to refuse the file.
             return Envelope(file.read(_core.most_bytes + 1), path.absolute().parent)
     if isinstance(source, GuppyFunction):
-        data = (_guppy.compile_with_lines(source) if with_lines else source.compile_function()).to_bytes()
-        return Envelope(data, _guppy.folder_of(source), _guppy.parameters_of(source))
+        return Envelope(_compiled(source, with_lines), _guppy.folder_of(source), _guppy.parameters_of(source))
     if isinstance(source, Package) and not isinstance(source, int):
         return Envelope(source.to_bytes())
     raise TypeError(f"a program is a Guppy function, a package, bytes or a path, not {type(source).__name__}")

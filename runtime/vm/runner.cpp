@@ -115,6 +115,8 @@ class Dispatcher {
     RunSummary run() {
         // The first shots run alone. That shows how large the state gets, and a short run starts no threads.
         Sizer sizer(widest_group(environment_.executable, options_, threads_), options_.group_size != 0);
+        if (environment_.shot_arguments != nullptr)
+            sizer.start_narrow(shot_arguments_.mean_repeats(environment_.arguments));
         const Clock::time_point start = Clock::now();
         work(sizer, 1, [&](Worker& worker) {
             if (threads_ == 1 || worker.runner.has_large_state() ||

@@ -14,8 +14,12 @@ class ShotArguments {
     static Cell read(const Environment& environment, const lanes::Lanes& lanes, std::size_t parameter,
                      std::size_t element);
 
+    /// Returns how many shots in a row have the same arguments, on average.
+    std::uint64_t mean_repeats(const bytecode::Arguments& arguments) const;
+
   private:
     std::uint64_t first_shot_;
+    std::uint64_t shots_;
     /// The number of words in a row of each argument, or 0 if all shots have the same.
     std::vector<std::size_t> row_sizes_;
 };

@@ -22,6 +22,13 @@ Sizer::Sizer(std::uint32_t most, bool is_fixed, std::function<double()> thread_c
     restart_clock();
 }
 
+void Sizer::start_narrow(std::uint64_t size) {
+    if (is_fixed_) return;
+    while (current_ > 0 && widths_[current_].size > size) --current_;
+    // A scan may have only a few slow shots for each thread.
+    least_claim_ = 1;
+}
+
 void Sizer::restart_clock() {
     sample_seconds_ = sample_shots_ = 0;
     sample_start_ = thread_clock_();
@@ -40,7 +47,7 @@ std::optional<std::size_t> Sizer::cheapest(std::size_t below) const {
 
 std::uint64_t Sizer::shots_to_claim() const {
     const Width& width = widths_[current_];
-    if (!width.is_known()) return std::max(width.size, 8U);
+    if (!width.is_known()) return std::max(width.size, least_claim_);
     return width.size *
            static_cast<std::uint64_t>(std::clamp(1e-3 / (width.cost() * width.size), 1.0, 1024.0));
 }

@@ -15,6 +15,10 @@ class Sizer {
     /// With `is_fixed`, only memory and panics make a group narrower than `most`.
     Sizer(std::uint32_t most, bool is_fixed, std::function<double()> thread_clock = thread_seconds);
 
+    /// Starts with groups of at most this many shots, for a run whose shots are known to share little. Wider
+    /// ones are still tried later.
+    void start_narrow(std::uint64_t size);
+
     /// Returns the next group, of at most `available` shots. The run has `remaining` more in all.
     Task plan(std::uint64_t first_shot, std::uint64_t available, std::uint64_t remaining) const;
     /// Notes how a group went. This thread can expect to run `remaining` more shots.
@@ -55,6 +59,8 @@ class Sizer {
     bool is_fixed_;
     std::function<double()> thread_clock_;
     std::size_t current_;
+    /// How many shots a thread takes on at least, while their cost is not known.
+    std::uint32_t least_claim_ = 8;
 
     /// Short groups are timed several at once.
     double sample_seconds_ = 0;

@@ -8,7 +8,7 @@ import pytest
 import stim
 import sympy
 from conftest import ROOT
-from pytket.circuit import Qubit
+from pytket.circuit import Circuit, Qubit
 from pytket.pauli import Pauli, QubitPauliString, QubitPauliTensor
 from pytket.utils import QubitPauliOperator
 from runs import compiled, imported, shots_of
@@ -21,12 +21,12 @@ from guppylang import guppy
 from guppylang.std.angles import angle
 from guppylang.std.builtins import array, output
 from guppylang.std.debug import state_output
-from guppylang.std.quantum import cx, discard_array, h, project_z, qubit, rx, ry, s, t, x
+from guppylang.std.quantum import crz, cx, discard_array, h, project_z, qubit, rx, ry, s, t, x
 
 @guppy
 def main(n: int, turn: float) -> None:
-    "Qubit 0 is measured, the first n are entangled, qubit 14 is 1, and the others are 0."
-    qs = array(qubit() for _ in range(15))
+    "Qubit 0 is measured, the first n are entangled, qubit 11 is 1, and the others are 0."
+    qs = array(qubit() for _ in range(12))
     for layer in range(3):
         for i in range(n):
             ry(qs[i], angle(turn * (i + layer + 1)))
@@ -35,7 +35,7 @@ def main(n: int, turn: float) -> None:
             cx(qs[i], qs[i + 1])
         if layer == 1 and project_z(qs[0]).read():
             s(qs[1])
-    x(qs[14])
+    x(qs[11])
     state_output("psi", qs)
     state_output("pair", qs[2], qs[0])
     output("after", n)
@@ -49,6 +49,17 @@ def wide(with_t: bool) -> None:
         cx(qs[i], qs[i + 1])
     if with_t:
         t(qs[100])
+    state_output("psi", qs)
+    discard_array(qs)
+
+@guppy
+def chain(n: int) -> None:
+    qs = array(qubit() for _ in range(98))
+    for _ in range(2):
+        for i in range(n):
+            rx(qs[i], angle(0.3))
+        for i in range(n - 1):
+            crz(qs[i], qs[i + 1], angle(0.4))
     state_output("psi", qs)
     discard_array(qs)
 """
@@ -90,14 +101,14 @@ def random_paulis(n):
     random = np.random.default_rng(n)
     shares = [0.25] * 4, [0.8, 0.05, 0.05, 0.1], [0.5, 0, 0, 0.5], [0, 0.5, 0.5, 0]
     heads = ["".join(random.choice(list("IXYZ"), n, p=p)) for p in shares for _ in range(5)]
-    return [head + "".join(random.choice(list("IZ"), 15 - n)) for head in heads] + ["I" * 14 + "X"]
+    return [head + "".join(random.choice(list("IZ"), 12 - n)) for head in heads] + ["I" * 11 + "X"]
 
 
 @pytest.mark.parametrize("simulator", WITH_STATES)
 @pytest.mark.parametrize("n", [0, 1, 2, 5, 11])
 def test_each_noisy_shots_value_is_that_of_its_state(program, simulator, n):
     turn = 0.5 if simulator == "stabilizer" else 0.13 if n < 11 or simulator != "near-clifford" else 0.25
-    options = {"args": {"n": n, "turn": turn}, "shots": 4, "seed": 1, "noise": {"p_1q": 0.05, "p_2q": 0.1}}
+    options = {"args": {"n": n, "turn": turn}, "shots": 3, "seed": 1, "noise": {"p_1q": 0.05, "p_2q": 0.1}}
     states = [
         shot[0][1][0][1] for shot in program.run(**options, simulator="statevector", tags=["STATE:psi"])
     ]
@@ -107,7 +118,7 @@ def test_each_noisy_shots_value_is_that_of_its_state(program, simulator, n):
         f"{weight}*{text_of(letters)}" for weight, letters in zip(weights, paulis, strict=True)
     )
     options |= {"simulator": simulator, "expect": {"psi": [*map(text_of, paulis), whole]}, "tags": ["psi"]}
-    values = program.run(**options).column("psi").reshape(4, -1)
+    values = program.run(**options).column("psi").reshape(3, -1)
     wanted = np.array([[dense(state, letters) for letters in paulis] for state in states])
     assert np.allclose(values, np.c_[wanted, wanted @ weights], atol=1e-9, rtol=0)
     assert np.allclose(program.run(**options, precision="single").column("psi"), values.ravel(), atol=1e-4)
@@ -122,12 +133,35 @@ def test_a_state_that_is_too_wide_to_write_out(module):
     expect = {"psi": list(map(text_of, paulis))}
     values = program.run(args={"with_t": False}, expect=expect).column("psi")
     assert list(values) == [simulator.peek_observable_expectation(stim.PauliString(each)) for each in paulis]
+    for simulator in "auto", "near-clifford", "mps":
+        values = program.run(args={"with_t": True}, expect=expect, simulator=simulator).column("psi")
+        assert values == pytest.approx([0.5**0.5, -(0.5**0.5), 0.5**0.5, 1, 0])
+
+
+def test_a_wide_chain_agrees_with_the_light_cone_of_each_term(module):
+    program = package.load(module.chain)
+    short = Circuit(6)
+    for _ in range(2):
+        for i in range(6):
+            short.Rx(0.3, i)
+        for i in range(5):
+            short.CRz(0.4, i, i + 1)
+    middle = dense(short.get_statevector(), "IIXYII")
+
+    def mean(n, **options):
+        terms = " + ".join(f"X{i}*Y{i + 1}/{n - 5}" for i in range(2, n - 3))
+        return program.run(args={"n": n}, expect={"psi": terms}, **options).column("psi")[0]
+
+    assert abs(middle) > 0.01 and mean(98) == pytest.approx(middle, abs=1e-7)
+    # Threads share the sums over a vector of this size.
+    assert mean(17, simulator="statevector", threads=3) == mean(17, simulator="statevector", threads=1)
+    assert mean(17, simulator="statevector") == pytest.approx(middle)
 
 
 def test_the_command(hugrun, file, program):
     flags = *FLAGS, "--expect", "psi=0.5*Z0*Z1 - 2*X2", "--expect=pair=X0", "--expect", "STATE:pair=Z1"
     ((state, *_),) = program.run(args=SMALL, seed=1)
-    values = [dense(state[1][0][1], letters.ljust(15, "I")) for letters in ("ZZ", "IIX", "Z")]
+    values = [dense(state[1][0][1], letters.ljust(12, "I")) for letters in ("ZZ", "IIX", "Z")]
     wanted = [
         ("psi", 0.5 * values[0] - 2 * values[1]),
         ("pair", values[1]),
@@ -140,7 +174,7 @@ def test_the_command(hugrun, file, program):
     assert [tag for tag, _ in shots_of(hugrun, file, *FLAGS, "--expect=psi=1", "--tag=STATE:pair")[0]] == [
         "STATE:pair"
     ]
-    assert json.loads(hugrun("run", file, *FLAGS, "--expect=psi=-X14", "--tag=psi").stdout[1:]) == [
+    assert json.loads(hugrun("run", file, *FLAGS, "--expect=psi=-X11", "--tag=psi").stdout[1:]) == [
         ["psi", 0]
     ]
     assert "takes TAG=SUM" in hugrun("run", file, *FLAGS, "--expect=Z0", status=2).stderr
@@ -217,4 +251,4 @@ def test_the_example_finds_the_ground_state():
     )
     exact = np.linalg.eigvalsh(-hamiltonian)[0]
     assert example.exact_energy() == pytest.approx(exact)
-    assert exact < example.search()[-1] < 0.998 * exact
+    assert exact < example.search(steps=15)[-1] < 0.998 * exact

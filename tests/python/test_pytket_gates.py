@@ -8,6 +8,10 @@ import numpy as np
 import pytest
 import sympy
 from guppylang import guppy
+from guppylang.std.angles import angle
+from guppylang.std.builtins import output
+from guppylang.std.debug import state_output
+from guppylang.std.quantum import discard, qubit
 from pytket import circuit as tk
 from pytket.circuit import Circuit, Op, OpType
 from pytket.pauli import Pauli
@@ -35,7 +39,7 @@ def gate_of(kind, angles=None):
                 circuit = Circuit(WIDTH).add_gate(kind, list(given), qubits)
                 circuit.get_unitary()
                 return circuit
-            except (RuntimeError, ValueError):
+            except (RuntimeError, ValueError, IndexError):
                 continue
     return None
 
@@ -78,7 +82,6 @@ def boxes():
         "multiplexor": tk.MultiplexorBox([([False, True], ch), ([True, True], iswap)]),
         "rotations": tk.MultiplexedRotationBox([0.1, 0.2, 0.4, 0.9], OpType.Rx),
         "multiplexed u2": tk.MultiplexedU2Box([([False, True], u3), ([False, False], ry)]),
-        "tensored u2": tk.MultiplexedTensoredU2Box([([False], [u3, ry]), ([True], [ry, ry])]),
         "conjugation": tk.ConjugationBox(iswap, ch),
         "permutation": tk.ToffoliBox([(bits[i], bits[j]) for i, j in enumerate(RANDOM.permutation(8))]),
     }
@@ -177,13 +180,8 @@ def test_clifford_gates_run_on_the_stabilizer_simulator(harness):
     assert_same_state(state_of(result), choi_state("Clifford", ""))
 
 
-def run_on_zeros(circuit, *angles, **options):
-    """Outputs the circuit's bits, and the state of its first two qubits."""
-    from guppylang.std.angles import angle
-    from guppylang.std.builtins import output
-    from guppylang.std.debug import state_output
-    from guppylang.std.quantum import discard, qubit
-
+def on_zeros(circuit, *angles):
+    """Returns a program that outputs the state of the circuit's first two qubits, and then its bits."""
     loaded = guppy.load_pytket("loaded", circuit, use_arrays=False)
 
     @guppy.comptime
@@ -196,7 +194,11 @@ def run_on_zeros(circuit, *angles, **options):
         for each in qubits:
             discard(each)
 
-    return hugrun.run(main.with_minimal_opt() if options.pop("minimal", True) else main, seed=1, **options)
+    return main
+
+
+def run_on_zeros(circuit, *angles, **options):
+    return hugrun.run(on_zeros(circuit, *angles).with_minimal_opt(), seed=1, **options)
 
 
 @pytest.mark.parametrize("minimal", [True, False])
@@ -204,7 +206,8 @@ def test_angles_that_are_computed(minimal):
     circuit = (
         Circuit(2).U3(A, B, A * B, 0).Ry(sympy.sqrt(2) * A, 1).FSim(A + 0.5, -B, 0, 1).CU3(B, A, 0.2, 1, 0)
     )
-    ours = state_of(run_on_zeros(circuit, 0.3, 0.7, minimal=minimal))
+    program = on_zeros(circuit, 0.3, 0.7)
+    ours = state_of(hugrun.run(program.with_minimal_opt() if minimal else program))
     circuit.symbol_substitution({A: 0.3, B: 0.7})
     assert_same_state(ours, circuit.get_statevector())
 
@@ -246,13 +249,15 @@ def test_conditions_measurements_and_resets():
 
 def test_what_cannot_run_is_named_before_the_first_shot():
     circuit = Circuit(2, 2).Rz(sympy.sin(A), 0).U1(A, 1).add_c_not(0, 1)
-    circuit.add_gate(tk.PhasePolyBox(Circuit(2).CX(0, 1)), [0, 1]).add_gate(tk.PauliExpBox([X], A), [0])
+    circuit.add_gate(tk.MultiplexedU2Box([([True], Op.create(OpType.H))], impl_diag=False), [0, 1]).add_gate(
+        tk.PauliExpBox([X], A), [0]
+    )
     with pytest.raises(hugrun.Error) as caught:
-        hugrun.load(guppy.load_pytket("loaded", circuit).with_minimal_opt())
+        run_on_zeros(circuit, 0.3)
     for words in (
         "the angle sin(a) has no value",
         "ExplicitPredicate: it is not a gate",
-        "PhasePolyBox: it is a box that pytket's DecomposeBoxes",
+        "MultiplexedU2Box: without impl_diag",
         "PauliExpBox: the angle a has no value",
     ):
         assert words in str(caught.value)
@@ -277,6 +282,7 @@ def box_of(kind, **fields):
         ({"type": "Rx", "params": ["1/0"]}, "not a finite number"),
         ({"type": "Rx", "params": ["(" * 10_000]}, "nested too deeply"),
         (box_of("Unitary1qBox", matrix=[[[1, 0], [1, 0]]] * 2), "not unitary"),
+        (box_of("UnitaryTableauBox"), "a box that pytket's DecomposeBoxes"),
         (box_of("DiagonalBox", diagonal=[[[1, 0]]]), "expected 2 items, found 1"),
         (box_of("QControlBox", n_controls=2, op={"type": "X"}), "fewer qubits"),
         (box_of("ToffoliBox", permutation=[[[False], [True]]]), "no permutation"),
@@ -285,7 +291,7 @@ def box_of(kind, **fields):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_malformed_operation_is_refused(op, message):
-    text = guppy.load_pytket("loaded", Circuit(1).SX(0)).with_minimal_opt().compile_function().to_str()
+    text = on_zeros(Circuit(2).SX(0)).with_minimal_opt().compile_function().to_str()
     original = json.dumps('{"type":"SX","signature":["Q"]}')[1:-1]
     assert original in text
     with pytest.raises(hugrun.Error, match=message):

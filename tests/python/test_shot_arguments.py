@@ -36,7 +36,7 @@ def scan(shots):
         "n": random.integers(-(2**63), 2**63, shots),
         "flag": random.random(shots) < 0.5,
         "scale": 1,
-        "counts": random.integers(0, 2**64, (shots, 1), np.uint64),
+        "counts": random.integers(0, 2**63, (shots, 1), np.uint64),
     }
 
 
@@ -88,6 +88,14 @@ def test_wrong_rows_are_named(program, args, options, message):
         program.run(args=scan(4) | args, **options)
 
 
+def test_a_scan_starts_with_single_shots_and_repeated_rows_share_a_group(program):
+    """One wide group would keep a state for each row at once, and would leave the other threads idle."""
+    args = scan(4) | {"scale": np.arange(4) / 7}
+    assert program.run(args=args).divergence.startswith("1 shot ran together")
+    repeated = {name: np.repeat(value, 128, 0) if np.ndim(value) else value for name, value in args.items()}
+    assert int(program.run(args=repeated).divergence.split()[0]) >= 128
+
+
 def test_on_a_cluster(program):
     from distributed import Client
 
@@ -95,3 +103,15 @@ def test_on_a_cluster(program):
     with Client(processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None) as client:
         spread = program.run(**options, client=client)
     assert [shot[1:] for shot in spread] == [shot[1:] for shot in program.run(**options)]
+
+
+def test_guppys_run_per_shot():
+    @guppy
+    def echo(x: float, n: int, flags: array[bool, 2]) -> None:
+        output("x", x)
+        output("n", n)
+        output("flags", flags)
+
+    records = [{"x": 3 if i == 150 else i / 7, "n": -i, "flags": [i % 2 == 0, i > 9]} for i in range(300)]
+    result = echo.emulator(n_qubits=1, builder=hugrun.Builder()).run_per_shot(records)
+    assert [dict(shot.entries) for shot in result] == records

@@ -56,8 +56,7 @@ class _Run:
         is_alike = self.indices.step == 1 and not self.script and self.limits.per_shot is None
         left, size = self.indices, 1
         while left:
-            self.options.arguments, same_until = arguments.at(left[0])
-            part = left[: min(size if is_alike else 1, same_until - left[0])]
+            part = arguments.give(self.options, left[: size if is_alike else 1])
             start = time.monotonic()
             if not (yield from self._part(part, min(deadline - start, _seconds(self.limits.per_shot)))):
                 return

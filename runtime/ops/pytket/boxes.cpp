@@ -189,7 +189,7 @@ void control(Circuit& circuit, JsonView box, const Use& use) {
                        [&] { emit_operation(circuit, use.inner(box["op"], use.qubits.subspan(count))); });
 }
 
-/// Each value of the first qubits selects an operation on the others, or a list with one for each of them.
+/// Each value of the first qubits selects an operation on the others.
 void multiplexor(Circuit& circuit, JsonView box, const Use& use) {
     if (const auto is_exact = box.find("impl_diag"); is_exact && !is_exact->boolean())
         fail(Code::Unsupported, "without impl_diag, its unitary depends on how pytket decomposes it");
@@ -199,11 +199,8 @@ void multiplexor(Circuit& circuit, JsonView box, const Use& use) {
         if (pattern.size() > use.qubits.size())
             parts[0].reject("the box has fewer qubits than this has bits");
         const Qubits targets = use.qubits.subspan(pattern.size());
-        circuit.controlled(use.qubits.first(pattern.size()), pattern, [&] {
-            if (!parts[1].is_array()) return emit_operation(circuit, use.inner(parts[1], targets));
-            for (std::size_t i = 0; const JsonView op : items_of(parts[1], targets.size()))
-                emit_operation(circuit, use.inner(op, targets.subspan(i++, 1)));
-        });
+        circuit.controlled(use.qubits.first(pattern.size()), pattern,
+                           [&] { emit_operation(circuit, use.inner(parts[1], targets)); });
     }
 }
 
@@ -247,7 +244,6 @@ constexpr Row kRows[] = {
     {"MultiplexorBox", multiplexor},
     {"MultiplexedRotationBox", multiplexor},
     {"MultiplexedU2Box", multiplexor},
-    {"MultiplexedTensoredU2Box", multiplexor},
     {"ConjugationBox", conjugation},
     {"ToffoliBox", basis_permutation},
 };
