@@ -34,8 +34,11 @@ double poisson(std::size_t count, double mean) {
 /// Returns the probability of this count or a higher one.
 double poisson_tail(std::size_t count, double mean) {
     double sum = 0;
-    for (double term = poisson(count, mean); term > 1e-6 * sum; term *= mean / static_cast<double>(++count))
+    double term = poisson(count, mean);
+    while (term > 1e-6 * sum) {
         sum += term;
+        term *= mean / static_cast<double>(++count);
+    }
     return sum;
 }
 

@@ -177,7 +177,8 @@ Splitting::Move Splitting::propose(const TrialResult& from, double strength, Tri
     move.share = is_scattered ? size / 2 : 1;
     std::erase_if(trial.fixed,
                   [&](const Fault& fault) { return random_.uniform() < move.share_at(fault.time); });
-    for (double start = -move.phase; start * move.period < horizon_; ++start) {
+    for (int periods = 0; (periods - move.phase) * move.period < horizon_; ++periods) {
+        const double start = periods - move.phase;
         random_.add_points(strength * move.share, std::max(0.0, start * move.period),
                            std::min(horizon_, (start + move.width) * move.period), trial.times);
     }
@@ -233,9 +234,9 @@ void Splitting::advance(double relative_error) {
                                                   [](const Replicate& each) { return each.size; });
         const double needed =
             1.5 * have * std::pow(interval().relative_error / relative_error, 2) - (rounds_ > 1 ? have : 0);
-        size = static_cast<std::size_t>(std::clamp<double>(
-            needed / kPopulations, std::max<double>(2 * kSmallestPopulation, population_size_ / 2),
-            std::min(8 * population_size_, kLargestPopulation)));
+        const std::size_t least = std::max(2 * kSmallestPopulation, population_size_ / 2);
+        const std::size_t most = std::min(8 * population_size_, kLargestPopulation);
+        size = std::clamp(static_cast<std::size_t>(std::clamp(needed / kPopulations, 0.0, 1e9)), least, most);
     }
     population_size_ = size;
     std::vector<double> estimates = start_populations(size);
