@@ -177,6 +177,9 @@ std::span<const Draws::Hit> Draws::hits(Word position, const Rate& rate) {
     const Word first = lanes_.first_shot();
     const unsigned tile_bits = rate.tile_bits_;
     const Word last_tile = (first + mask.last()) >> tile_bits;
+    if (hits_.empty()) hits_.resize(kRoom);
+    if (first >> tile_bits == last_tile)
+        return {hits_.data(), hits_in_tile(position, rate, last_tile, hits_.data())};
     const auto first_lane_after = [&](Word tile) {
         return tile == last_tile ? Lanes::kMost : next_lane(mask, ((tile + 1) << tile_bits) - first);
     };

@@ -155,7 +155,11 @@ void Lanes::find(const Word* values, Word value, Word* bits) const {
 
 std::vector<Lanes::Class> Lanes::classes(const Cell& cell) const {
     if (const std::optional<Word> value = agreed(cell)) return {{*value, active}};
-    if (!cell.is_full()) return table::classes(*this, cell, active);
+    if (cell.is_table()) return table::classes(*this, cell, active);
+    if (cell.is_binary()) {
+        const auto [zeros, ones] = partition(active, {cell.column.data()});
+        return {{cell.column->values[0], zeros}, {cell.column->values[1], ones}};
+    }
     // Among many lanes, a pass for each of the first few values is quicker than sorting them.
     const std::size_t most_passes = is_sparse(active) ? 0 : 8;
     std::vector<Class> found;

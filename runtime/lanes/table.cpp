@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::size_t kMostEntries = std::size_t{1} << Cell::kMostRows;
 
+/// In a smaller group, computing every lane is quicker than making a table.
+constexpr std::uint32_t kLeastLanes = 1024;
+
 /// Gives distinct words the numbers 0, 1, 2 and so on, in the order in which they are first seen.
 class Numbering {
   public:
@@ -78,11 +81,6 @@ class Diagram {
 /// A table that is being computed. Its rows belong to its operands.
 class Draft {
   public:
-    /// Computing a table's entries must be clearly less work than computing all the lanes of the group.
-    static std::size_t most_rows(const Lanes& lanes) {
-        return std::min<std::size_t>(Cell::kMostRows, std::bit_width(lanes.size() / 8));
-    }
-
     Word values[kMostEntries];
 
     /// Adds those of the rows that it lacks. Returns false if that makes more than `most`.
@@ -187,8 +185,7 @@ Cell with_fewer_rows(const Lanes& lanes, const Cell& cell, const Mask& mask) {
 
 std::optional<Cell> try_apply(const Lanes& lanes, Operation operation, const Cell& a, const Cell& b) {
     Draft draft;
-    const std::size_t most = std::max({Draft::most_rows(lanes), a.rows().size(), b.rows().size()});
-    if (!draft.add_rows(a.rows(), most) || !draft.add_rows(b.rows(), most)) return std::nullopt;
+    if (!draft.add_rows(a.rows()) || !draft.add_rows(b.rows())) return std::nullopt;
     Word operands[2][kMostEntries];
     draft.read(a, operands[0]);
     draft.read(b, operands[1]);
@@ -205,9 +202,8 @@ std::optional<Cell> try_apply(const Lanes& lanes, Operation operation, const Cel
 std::optional<Cell> try_blend(const Lanes& lanes, const Cell& old, const Cell& value, const Mask& written,
                               const Mask& all) {
     Draft draft;
-    const std::size_t most = Draft::most_rows(lanes);
-    if (most == 0 || !draft.add_rows(old.rows(), most - 1) || !draft.add_rows(value.rows(), most - 1))
-        return std::nullopt;
+    constexpr std::size_t kMost = Cell::kMostRows - 1;
+    if (!draft.add_rows(old.rows(), kMost) || !draft.add_rows(value.rows(), kMost)) return std::nullopt;
     draft.read(old, draft.values);
     draft.read(value, draft.values + draft.size());
     const Block is_written = lanes.bits_of(written, all);
@@ -218,6 +214,7 @@ std::optional<Cell> try_blend(const Lanes& lanes, const Cell& old, const Cell& v
 }  // namespace
 
 std::optional<Cell> apply(const Lanes& lanes, Operation operation, const Cell& a, const Cell& b) {
+    if (lanes.size() < kLeastLanes) return std::nullopt;
     if (std::optional<Cell> result = try_apply(lanes, operation, a, b)) return result;
     return try_apply(lanes, operation, with_fewer_rows(lanes, a, lanes.active),
                      with_fewer_rows(lanes, b, lanes.active));
@@ -234,6 +231,7 @@ Cell look_up(const Lanes& lanes, const Cell& indices, std::span<const Word> entr
 
 std::optional<Cell> blend(const Lanes& lanes, const Cell& old, const Cell& value, const Mask& written,
                           const Mask& all) {
+    if (lanes.size() < kLeastLanes) return std::nullopt;
     if (std::optional<Cell> result = try_blend(lanes, old, value, written, all)) return result;
     const Mask kept = lanes.without(all, written);
     if (kept.empty()) return value;

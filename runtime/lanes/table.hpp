@@ -10,12 +10,12 @@
 /// A table may have entries that no lane picks, such as an index that a bounds check has already ruled out.
 namespace hugrun::lanes::table {
 
-/// Returns `Lanes::apply`'s result, unless it depends on too many rows.
+/// Returns `Lanes::apply`'s result, unless it depends on too many rows or the group is small.
 std::optional<Cell> apply(const Lanes& lanes, Operation operation, const Cell& a, const Cell& b);
 /// Returns `Lanes::look_up`'s result.
 Cell look_up(const Lanes& lanes, const Cell& indices, std::span<const Word> entries);
 /// Returns a cell that is `value` in the lanes `written` and `old` in the other lanes of `all`, unless it
-/// depends on too many rows.
+/// depends on too many rows or the group is small.
 std::optional<Cell> blend(const Lanes& lanes, const Cell& old, const Cell& value, const Mask& written,
                           const Mask& all);
 

@@ -2,6 +2,7 @@
 // count them as gates.
 
 #include <cmath>
+#include <map>
 
 #include "extension/fail.hpp"
 #include "runtime/ops/built_in.hpp"
@@ -57,6 +58,34 @@ constexpr ChannelOp kChannelOps[] = {
     {"idle", 1, idle},
 };
 
+/// All uses of a channel op share one native. A circuit has thousands, whose own natives would not stay in
+/// the cache.
+class ChannelNatives : public lower::Service {
+  public:
+    explicit ChannelNatives(Lowering& lowering) : natives_(lowering.executable.natives) {}
+
+    void call(const ChannelOp& channel, const OpUse& use) {
+        const auto [entry, is_new] =
+            indices_.try_emplace(&channel, static_cast<std::uint32_t>(natives_.size()));
+        if (is_new) {
+            const auto run = [&channel](vm::NativeContext& group, const Word* in, Word*) {
+                channel.apply(unmodified(group).faults(), in);
+            };
+            natives_.push_back({.name = std::string(channel.name),
+                                .effect = Effect::Random,
+                                .run = run,
+                                .role = Native::Role::IgnoresElements});
+        }
+        ir::Instruction call = use.emit.function().make(Opcode::Native, use.slots, {}, entry->second);
+        call.effect = Effect::Random;
+        use.emit.emit(std::move(call));
+    }
+
+  private:
+    std::vector<Native>& natives_;
+    std::map<const ChannelOp*, std::uint32_t> indices_;
+};
+
 void fault(vm::NativeContext& group, std::span<const lanes::Cell> in, std::span<lanes::Cell> /*none*/) {
     const Word qubit = group.uniform(in[0]);
     unmodified(group).inject(qubit, quantum::Pauli::X, group.lanes().partition(in[1])[1]);
@@ -68,14 +97,7 @@ void fault(vm::NativeContext& group, std::span<const lanes::Cell> in, std::span<
 void add_noise(Library& library) {
     for (const ChannelOp& channel : kChannelOps) {
         library.add_op(kExtension, channel.name, [&channel](const OpUse& use) {
-            const auto run = [&channel](vm::NativeContext& group, const Word* in, Word*) {
-                channel.apply(unmodified(group).faults(), in);
-            };
-            use.emit.call_native({.name = std::string(channel.name),
-                                  .effect = Effect::Random,
-                                  .run = run,
-                                  .role = Native::Role::IgnoresElements},
-                                 use.slots);
+            use.emit.lowering.service<ChannelNatives>().call(channel, use);
             return copied(std::span(use.slots).first(channel.qubits));
         });
     }

@@ -50,19 +50,20 @@ TEST_CASE("a side that retries gets the same array as the others, and leaves its
 }
 
 TEST_CASE("each lane sees its own arrays, whatever other sides do") {
-    constexpr std::uint32_t kLanes = 150;
     constexpr std::size_t kVariables = 3;
     const Word seed = GENERATE(range(0, 10));
+    // Only a large group has tables.
+    const std::uint32_t size = seed < 3 ? 1100 : 150;
     CAPTURE(seed);
     std::mt19937_64 random(seed);
-    Fixture group(kLanes);
+    Fixture group(size);
     lanes::Lanes& lanes = group.lanes;
     Heap& heap = group.heap;
     struct Array {
         Word handle = 0;
         std::array<Word, kLength> values = {};
     };
-    std::vector<std::array<Array, kVariables>> arrays(kLanes);
+    std::vector<std::array<Array, kVariables>> arrays(size);
     const auto allocate = [&](std::size_t variable) {
         const Word handle = heap.allocate(0);
         lanes.active.for_each_lane([&](Lane lane) { arrays[lane][variable] = {handle}; });
