@@ -10,8 +10,9 @@
 namespace hugrun::quantum {
 
 // Selene's state files hold the whole register as a vector, so a run that writes them has no other choice.
-Fallback::Fallback(const Context& context)
-    : options_(context.options),
+Fallback::Fallback(Context& context)
+    : trial(context.kept<mps::Trial>()),
+      options_(context.options),
       is_possible_(options_.simulator == Simulator::Auto && !options_.output_state &&
                    !mps::truncates(options_)) {}
 
@@ -20,11 +21,19 @@ void Fallback::start_group() {
     traced_ = traced_before_ = 0;
 }
 
+void Fallback::start_attempt(std::size_t lanes) {
+    traced_before_ = std::max(traced_before_, std::exchange(traced_, 0));
+    trial.start_group(lanes);
+}
+
 bool Fallback::try_again(const NoRoom& refusal, bool can_run_again) {
+    if (trial.is_on() && can_run_again) {
+        trial.end();
+        return true;
+    }
     refusals_.push_back(refusal);
     if (!is_possible_ || !can_run_again || refusals_.size() > 1) return false;
     starts_as_mps_ = !starts_as_mps_;
-    traced_before_ = std::exchange(traced_, 0);
     return true;
 }
 

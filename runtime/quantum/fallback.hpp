@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/states/mps/trial.hpp"
 #include "runtime/states/no_room.hpp"
 
 namespace hugrun::quantum {
@@ -11,17 +12,20 @@ class Context;
 /// last, and try the other if they must. Each thread has one of these, from `Context::kept`.
 class Fallback {
   public:
-    explicit Fallback(const Context& context);
+    explicit Fallback(Context& context);
 
+    mps::Trial& trial;
     /// If this is set, groups run on no simulator, and only count their qubits in superposition here.
     std::optional<std::size_t> counted_qubits;
 
     /// Returns whether the run's options allow a group to start again on another simulator.
     bool is_possible() const { return is_possible_; }
-    bool starts_as_mps() const { return starts_as_mps_; }
+    bool starts_as_mps() const { return starts_as_mps_ || trial.is_on(); }
 
     /// Forgets the attempts of the last group.
     void start_group();
+    /// Prepares for an attempt at a group of this size.
+    void start_attempt(std::size_t lanes);
     /// Notes why an attempt has failed. If there is another simulator to try, and the group can be run again,
     /// this chooses it and returns true.
     bool try_again(const NoRoom& refusal, bool can_run_again);

@@ -42,7 +42,15 @@ bool has_gates(const Executable& executable) {
 GroupRunner::GroupRunner(const Environment& environment, lanes::Pool& pool)
     : interpreter_(environment, pool),
       may_start_again_(fallback_of(processor()).is_possible() && environment.executable.has_side_effects &&
-                       !environment.executable.lends_handles && has_gates(environment.executable)) {}
+                       !environment.executable.lends_handles && has_gates(environment.executable)) {
+    if (quantum::Fallback& fallback = fallback_of(processor()); fallback.is_possible())
+        fallback.trial.can_start_again = [this] { return can_start_again(); };
+}
+
+bool GroupRunner::can_start_again() {
+    const Group& group = interpreter_.group();
+    return !group.lanes.are_copies() && (!executable().has_side_effects || group.calls.is_recording());
+}
 
 Outcome GroupRunner::run(const Task& task, Results& results) {
     Group& group = interpreter_.group();
@@ -85,12 +93,16 @@ Outcome::Kind GroupRunner::run_where_it_fits(Task task, Results& results) {
     task.records_calls = may_start_again_ || (task.records_calls && task.size > 1);
     for (fallback.start_group();;) {
         try {
+            fallback.start_attempt(task.size);
             interpreter_.start(task, results);
             return run_to_end();
+        } catch (const quantum::mps::Trial::Begins&) {
+            // The next attempt starts as a matrix product state.
+        } catch (const quantum::mps::Trial::Ends&) {
+            fallback.trial.end();
         } catch (const quantum::NoRoom& refusal) {
-            const bool can_replay = !executable().has_side_effects || group.calls.is_recording();
             // The shots of a wide group are run again, and the one that does not fit then says why.
-            if (!fallback.try_again(refusal, can_replay && !task.are_copies))
+            if (!fallback.try_again(refusal, can_start_again()))
                 throw Error(refusal.code(), task.size > 1 ? refusal.what() : explain_refusal(task));
         }
         group.end_resources(false);

@@ -59,6 +59,8 @@ class GroupRunner {
     /// Returns false if the group is too slow to go on. Another side may be running afterwards.
     bool check_progress();
     Outcome::Kind run_to_end();
+    /// Returns whether the running group could be given up and run again, with no effect repeated.
+    bool can_start_again();
     /// Runs the group, and again on another simulator if it outgrows its first.
     Outcome::Kind run_where_it_fits(Task task, Results& results);
     /// Says why a single shot fits no simulator, with the size that the whole of it needs.

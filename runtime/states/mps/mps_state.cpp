@@ -51,6 +51,7 @@ Truncation MpsState::truncation() const {
     return {.max_bond = options.max_bond,
             .tolerance = 1 - options.truncation_fidelity,
             .stop = context_->stop,
+            .trial = &context_->kept<Trial>(),
             .refused_bond = options.max_bond ? SIZE_MAX : kMostBond + 1,
             .most_bytes = memory_limit() / 2};
 }

@@ -1,5 +1,6 @@
 #include "runtime/states/mps/truncation.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -9,9 +10,16 @@ namespace hugrun::quantum::mps {
 
 using algebra::Factorisation;
 
+/// These estimate the time of a cut, and of each complex product in it.
+constexpr double kSecondsPerCut = 1.5e-6;
+constexpr double kSecondsPerProduct = 0.6e-9;
+
 Factorisation Truncation::cut_exactly(algebra::Matrix centre, double margin) const {
     if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Stopped();
-    return algebra::orthogonalise(std::move(centre), margin * exact_tolerance);
+    const auto work = static_cast<double>(centre.size() * std::min(centre.rows(), centre.columns()));
+    Factorisation factors = algebra::orthogonalise(std::move(centre), margin * exact_tolerance);
+    if (trial != nullptr) trial->charge(kSecondsPerCut + work * kSecondsPerProduct, factors.basis.columns());
+    return factors;
 }
 
 Factorisation Truncation::cut(algebra::Matrix centre) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/states/algebra/algebra.hpp"
+#include "runtime/states/mps/trial.hpp"
 
 namespace hugrun::quantum::mps {
 
@@ -29,6 +30,8 @@ struct Truncation {
     double tolerance = 0;
     /// Once this is set, cuts throw `Stopped`.
     const std::atomic<bool>* stop = nullptr;
+    /// If this is set, it is charged for each cut.
+    Trial* trial = nullptr;
     double exact_tolerance = kExactTolerance;
     /// `cut` throws `TooEntangled` rather than leave a bond this large.
     std::size_t refused_bond = SIZE_MAX;

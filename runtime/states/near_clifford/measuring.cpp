@@ -4,6 +4,7 @@
 
 #include "runtime/lanes/kernels.hpp"
 #include "runtime/states/context.hpp"
+#include "runtime/states/mps/trial.hpp"
 #include "runtime/states/near_clifford/limits.hpp"
 #include "runtime/states/near_clifford/near_clifford_state.hpp"
 #include "runtime/states/stabilizer/stabilizer_state.hpp"
@@ -71,16 +72,24 @@ std::optional<std::size_t> NearCliffordState::make_room(std::size_t due, const P
         const VirtualPauli pauli = to_virtual(self->tableau, measured);
         return largest_factor(due_rotations(), self->active_, self->factors_, &pauli);
     };
-    if (std::min(due + self->active_count(), context.qubit_count) <= kSmallFactor) return due;
+    const bool suits_trial = self->waiting_.size() > kSmallFactor &&
+                             mps::Trial::suits(self->waiting_.size(), self->superposed_count());
+    if (std::min(due + self->active_count(), context.qubit_count) <= kSmallFactor && !suits_trial) return due;
     std::size_t magic = largest();
     if (magic > kSmallFactor && may_cancel(due_rotations())) {
         due = apply_in_small_batches(due, kMostWhileCancelling, context);
         self = &own(context);
         magic = largest();
     }
-    return magic <= kSmallFactor || accepts_factor(magic, self->superposed_count(), context)
-               ? std::optional(due)
-               : std::nullopt;
+    if (magic > kSmallFactor && !accepts_factor(magic, self->superposed_count(), context))
+        return std::nullopt;
+    if (suits_trial) {
+        std::uint32_t strays = 0;
+        for (const Factor& factor : self->factors_)
+            strays = std::max(strays, factor.strays_among(context.lanes.active, context.lanes).count());
+        context.kept<mps::Trial>().offer(strays + 1, context.lanes.size(), magic, self->waiting_.size());
+    }
+    return due;
 }
 
 std::size_t NearCliffordState::apply_in_small_batches(std::size_t due, std::size_t limit, Context& context) {

@@ -1,0 +1,37 @@
+#include "runtime/states/mps/trial.hpp"
+
+#include <cmath>
+
+namespace hugrun::quantum::mps {
+
+bool Trial::suits(std::size_t rotations, std::size_t superposed) {
+    // Narrower programs have the state vector. Those with fewer rotations are mostly Clifford gates, which
+    // cost the near-Clifford simulator next to nothing.
+    constexpr std::size_t kLeastQubits = 25;
+    return superposed >= kLeastQubits && 2 * rotations >= superposed;
+}
+
+void Trial::offer(std::size_t differing_lanes, std::size_t group_size, std::size_t magic,
+                  std::size_t rotations) {
+    constexpr double kSecondsPerAmplitude = 1e-9;
+    constexpr double kLeastSeconds = 2e-3;
+    const double seconds = std::ldexp(kSecondsPerAmplitude * static_cast<double>(rotations * differing_lanes),
+                                      static_cast<int>(magic));
+    const double per_lane = seconds / static_cast<double>(group_size);
+    if (seconds < kLeastSeconds || per_lane < 4 * seconds_per_lane_ || !can_start_again || !can_start_again())
+        return;
+    is_on_ = true;
+    seconds_per_lane_ = per_lane;
+    // With a larger bond, one site has more entries than the vectors that it replaces.
+    most_bond_ = std::size_t{4} << magic / 2;
+    throw Begins();
+}
+
+void Trial::start_group(std::size_t lanes) { seconds_left_ = seconds_per_lane_ * static_cast<double>(lanes); }
+
+void Trial::charge(double seconds, std::size_t bond) {
+    // Ending the trial is not allowed once the group cannot be run again.
+    if (is_on_ && ((seconds_left_ -= seconds) < 0 || bond > most_bond_) && can_start_again()) throw Ends();
+}
+
+}  // namespace hugrun::quantum::mps
