@@ -24,7 +24,7 @@ set_source_files_properties(gpu/exported/abi.cpp PROPERTIES HEADER_FILE_ONLY ON)
 add_subdirectory(gpu/exported)
 
 # Highway's assertions would need its library. Targets that are never chosen would only slow the build.
-set_source_files_properties(states/vector/kernels.cpp decoders/sweep.cpp lanes/draw_kernels.cpp
+set_source_files_properties(states/vector/kernels.cpp states/mps/kernels.cpp decoders/sweep.cpp lanes/draw_kernels.cpp
     PROPERTIES COMPILE_DEFINITIONS
     "HWY_IS_DEBUG_BUILD=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
 # GCC would otherwise merge the handlers' jumps into one, which the processor predicts less well.

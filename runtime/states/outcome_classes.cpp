@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/lanes/vectorised.hpp"
 #include "runtime/states/context.hpp"
 #include "runtime/states/outcome_draw.hpp"
 
@@ -9,6 +10,16 @@ namespace hugrun::quantum {
 
 using lanes::Lane;
 using lanes::Mask;
+
+namespace {
+
+/// Appends each lane's bit to its number, for the chosen ones of 64 lanes.
+HUGRUN_VECTORISED void append_bits(Word* numbers, Word bits, Word chosen) {
+#pragma omp simd
+    for (Word i = 0; i < 64; ++i) numbers[i] += (numbers[i] + (bits >> i & 1)) & -(chosen >> i & 1);
+}
+
+}  // namespace
 
 Mask draw_values(Qubit qubit, std::array<double, 2> weights, OutcomeDraw& draw, Context& context) {
     const lanes::Lanes& lanes = context.lanes;
@@ -38,20 +49,25 @@ void OutcomeClasses::measure(Qubit qubit, std::span<const double> weights, Outco
     const lanes::Block block = context.lanes.new_bits();
     Word* const ones = block.data();
     std::fill(ones + active.begin, ones + active.end, 0);
-    const auto bit = [](const Word* row, Lane lane) { return row[lane / 64] >> lane % 64 & 1; };
 
-    constexpr std::size_t kChunk = 512;
-    for (std::span left = context.lanes.listed(active); !left.empty();) {
-        const std::span chunk = left.first(std::min(kChunk, left.size()));
-        left = left.subspan(chunk.size());
-        double probabilities[kChunk];
-        for (std::size_t i = 0; i < chunk.size(); ++i) {
-            const double* const pair = &weights[2 * classes[chunk[i]]];
-            probabilities[i] = draw.decided(pair[1 - bit(flipped, chunk[i])] / (pair[0] + pair[1]));
+    // The lanes go in chunks, so that their probabilities stay in the cache.
+    constexpr std::uint32_t kChunkWords = 8;
+    for (std::uint32_t first = active.begin; first < active.end; first += kChunkWords) {
+        const std::uint32_t end = std::min(first + kChunkWords, active.end);
+        Lane listed[64 * kChunkWords];
+        double probabilities[64 * kChunkWords];
+        std::size_t count = 0;
+        for (std::uint32_t word = first; word < end; ++word) {
+            const Word reads_zero = ~flipped[word];
+            for (Word left = active.data()[word]; left != 0; left &= left - 1, ++count) {
+                const int bit = std::countr_zero(left);
+                const double* const pair = &weights[2 * classes[listed[count] = 64 * word + bit]];
+                probabilities[count] = draw.decided(pair[reads_zero >> bit & 1] / (pair[0] + pair[1]));
+            }
         }
-        draw.draws().below(draw.position(), chunk, {probabilities, chunk.size()}, ones);
-        for (const Lane lane : chunk)
-            classes[lane] = 2 * classes[lane] + (bit(ones, lane) ^ bit(flipped, lane));
+        draw.draws().below(draw.position(), {listed, count}, {probabilities, count}, ones);
+        for (std::uint32_t word = first; word < end; ++word)
+            append_bits(classes + 64 * word, ones[word] ^ flipped[word], active.data()[word]);
     }
     active.for_each_word([=](std::size_t i, Word lanes) { flipped[i] = (flipped[i] & ~lanes) | ones[i]; });
     end_ *= 2;
@@ -62,10 +78,14 @@ std::vector<std::uint32_t> OutcomeClasses::renumber(const Context& context) {
     Word* const classes = table_.data();
     std::vector<std::uint32_t> numbers(end_);
     active.for_each_lane([&](Lane lane) { numbers[classes[lane]] = 1; });
-    std::vector<std::uint32_t> old;
+    // A branch would be missed for every other class.
+    std::vector<std::uint32_t> old(std::min(end_, context.lanes.size()) + 1);
+    std::uint32_t count = 0;
     for (std::uint32_t number = 0; number < end_; ++number) {
-        if (std::exchange(numbers[number], old.size()) != 0) old.push_back(number);
+        old[count] = number;
+        count += std::exchange(numbers[number], count);
     }
+    old.resize(count);
     active.for_each_lane([&](Lane lane) { classes[lane] = numbers[classes[lane]]; });
     end_ = old.size();
     return old;

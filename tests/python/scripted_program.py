@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 from guppylang import guppy
 from guppylang.std.angles import angle
-from guppylang.std.builtins import array, comptime, output
+from guppylang.std.builtins import array, comptime, output, owned
 from guppylang.std.debug import state_output
 from guppylang.std.qsystem import zz_phase
 from guppylang.std.quantum import crz, cx, discard_array, h, project_z, qubit, reset, rx, ry, t, toffoli
 
 import hugrun
 
-WIDTH, LENGTH = 100, 8000
+WIDTH, LENGTH = 100, 6000
 KINDS = [
     "end",
     "rx",
@@ -31,7 +31,9 @@ KINDS = [
 
 
 @guppy
-def scripted(words: array[int, comptime(LENGTH)], turns: array[float, comptime(LENGTH)]) -> None:
+def scripted(
+    words: array[int, comptime(LENGTH)] @ owned, turns: array[float, comptime(LENGTH)] @ owned
+) -> None:
     qs = array(qubit() for _ in range(comptime(WIDTH)))
     last = False
     i = 0

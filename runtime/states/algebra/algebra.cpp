@@ -50,13 +50,11 @@ Matrix adjoint(View matrix) {
 }
 
 double weight(View matrix) {
-    double real = 0;
-    double imaginary = 0;
-    for (const Complex entry : std::span(matrix.data, matrix.rows * matrix.columns)) {
-        real += entry.real() * entry.real();
-        imaginary += entry.imag() * entry.imag();
-    }
-    return real + imaginary;
+    const auto* const numbers = reinterpret_cast<const double*>(matrix.data);
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < 2 * matrix.rows * matrix.columns; ++i) sum += numbers[i] * numbers[i];
+    return sum;
 }
 
 Matrix product(View a, View b) { return available_routines().front().product(a, b); }

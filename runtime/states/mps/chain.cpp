@@ -31,8 +31,7 @@ void apply_to_pair(const PairMatrix& gate, Tensor& pair, std::size_t left_bond) 
 
 Tensor normalised(Tensor tensor) { return std::move(tensor *= 1 / std::sqrt(algebra::weight(tensor))); }
 
-}  // namespace
-
+/// Returns a site's tensor with its two bonds exchanged.
 Tensor mirrored(const Tensor& tensor) {
     const std::size_t left = tensor.rows() / 2;
     const std::size_t right = tensor.columns();
@@ -45,6 +44,8 @@ Tensor mirrored(const Tensor& tensor) {
     }
     return result;
 }
+
+}  // namespace
 
 void apply_to_wire(const Matrix& matrix, Tensor& tensor, std::size_t left_bond) {
     for (Complex* block = tensor.data(); block != tensor.data() + tensor.size(); block += 2 * left_bond) {

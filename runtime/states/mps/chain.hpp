@@ -76,9 +76,6 @@ class Chain {
     std::size_t centre_ = 0;
 };
 
-/// Returns a site's tensor with its two bonds exchanged.
-algebra::Matrix mirrored(const algebra::Matrix& tensor);
-
 /// Multiplies a tensor's index for its wire by any matrix. The tensor's entries are in a site's order.
 void apply_to_wire(const Matrix& matrix, algebra::Matrix& tensor, std::size_t left_bond);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/states/mps/chain.hpp"
+#include "runtime/states/mps/class_vectors.hpp"
 #include "runtime/states/outcome_classes.hpp"
 
 namespace hugrun::quantum::mps {
@@ -14,8 +15,10 @@ struct Cluster {
 
     /// The members below mean something only while there are classes.
     OutcomeClasses classes = {};
-    /// Each class has a column, which is its vector on the chain's first bond.
-    std::shared_ptr<const algebra::Matrix> vectors = {};
+    /// Each class has a vector on the chain's first bond.
+    std::shared_ptr<ClassVectors> vectors = {};
+    /// The vectors of the site before are overwritten by the next, unless another side has them.
+    std::shared_ptr<ClassVectors> spare = {};
     /// Bringing a site to the front may make bonds this large. Beyond that, separate shots cost less.
     std::size_t affordable_bond = 0;
 

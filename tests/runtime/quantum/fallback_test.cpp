@@ -9,7 +9,8 @@ TEST_CASE("a shot that starts again as a matrix product state traces each operat
     for (int i = 0; i < 70; ++i) qubits.push_back(gate(main.body, "QAlloc", {}));
     // Two staircases in opposite directions bring every T gate into each qubit's past.
     for (int sweep = 0; sweep < 2; ++sweep) {
-        for (Wire& qubit : qubits) qubit = gate(main.body, "V", {gate(main.body, "T", {gate(main.body, "H", {qubit})})});
+        for (Wire& qubit : qubits)
+            qubit = gate(main.body, "V", {gate(main.body, "T", {gate(main.body, "H", {qubit})})});
         for (std::size_t i = 1; i < qubits.size(); ++i) {
             const Added pair = main.body.add("tket.quantum.CX", {qubits[i - 1], qubits[i]});
             qubits[i] = gate(main.body, "H", {gate(main.body, "T", {pair[1]})});
