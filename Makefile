@@ -28,10 +28,13 @@ test: build-all
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	$(PYTHON) -m pytest -q
 
-# `make bench ONLY=t1` runs one target.
+BENCHMARKS := t[0-9]* counting energy hardware_noise ising magic_states rare_failures
+
+# `make bench ONLY=t1` or `ONLY=ising` runs one.
 bench: build-all
 	$(PYTHON) -m pip install --quiet -r benchmarks/requirements.txt
-	@for script in benchmarks/$(or $(ONLY),t*)_*.py; do $(PYTHON) $$script || exit; done
+	@for script in $(wildcard $(patsubst %,benchmarks/%.py,$(if $(ONLY),$(ONLY) $(ONLY)_*,$(BENCHMARKS)))); do \
+	    $(PYTHON) $$script || exit; done
 
 # A wheel in dist/ that carries the libraries that it needs.
 wheel: $(VENV)/installed
