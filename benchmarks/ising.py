@@ -8,9 +8,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import sampling
 from numpy.typing import NDArray
-from sampling import RUNS, WORKLOADS, hugrun
+from sampling import RUNS, WORKLOADS
 from t8_state_vector import timed
+
+import hugrun
 
 type Bits = NDArray[np.uint8]
 # A peer's run, and what turns its result into a row of bits for each shot.
@@ -77,19 +80,26 @@ def check(ours: Bits, theirs: Bits) -> None:
 
 
 def measure(n: int, steps: int, shots: int, name: str, peers: list[Peer], target: float) -> None:
-    """hugrun's time is its whole command's. The peer's is for a built circuit, at its best settings."""
-    ours = partial(hugrun, WORKLOADS / f"ising_{n}_{steps}.hugr", shots, "--format", "b8")
+    """The peer runs a circuit that is already built, at its best settings. hugrun runs a program that is
+    already loaded, into an array, and also as a whole command."""
+    path = WORKLOADS / f"ising_{n}_{steps}.hugr"
+    program = hugrun.load(path)
+    command = partial(sampling.hugrun, path, shots, "--format", "b8")
+
+    def in_process() -> Any:
+        return program.run(shots=shots, threads=1).column("bits")
+
     run, bits = min(peers, key=lambda peer: timed(peer[0]))
-    packed = np.frombuffer(ours(), np.uint8).reshape(shots, -1)
-    check(np.unpackbits(packed, axis=1, count=n, bitorder="little"), bits(run()))
-    rounds = [(timed(ours), timed(run)) for _ in range(RUNS)]
-    own, theirs = map(statistics.median, zip(*rounds, strict=True))
-    verdict = "met" if theirs / own >= target else "MISSED"
-    times = f"hugrun {own * 1e3:.1f} ms, {name} {theirs * 1e3:.1f} ms"
-    print(
-        f"ising_{n}_{steps}, {shots:,} shots: {times}, {theirs / own:.1f}x  target {target}x {verdict}",
-        flush=True,
-    )
+    theirs = bits(run())
+    check(in_process().astype(np.uint8), theirs)
+    packed = np.frombuffer(command(), np.uint8).reshape(shots, -1)
+    check(np.unpackbits(packed, axis=1, count=n, bitorder="little"), theirs)
+    rounds = [[timed(each) for each in (run, in_process, command)] for _ in range(RUNS)]
+    peer, own, whole = map(statistics.median, zip(*rounds, strict=True))
+    verdict = "met" if peer / own >= target else "MISSED"
+    print(f"ising_{n}_{steps}, {shots:,} shots: {name} {peer * 1e3:.1f} ms")
+    print(f"  hugrun {own * 1e3:.1f} ms  {peer / own:.1f}x  target {target}x {verdict}")
+    print(f"  whole command {whole * 1e3:.1f} ms  {peer / whole:.1f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -43,8 +43,8 @@ std::string Fallback::explain(std::size_t qubits) const {
     const NoRoom& last = refusals_.back();
     const bool is_mps = last.simulator == Simulator::Mps;
     if (refusals_.size() > 1) {
-        return "no simulator can hold this program exactly: as a state vector, " +
-               refusals_[is_mps ? 0 : 1].reason(qubits) + "; " + refusals_[is_mps ? 1 : 0].reason(qubits);
+        return "no simulator can hold this program exactly: " + refusals_[is_mps ? 0 : 1].reason(qubits) +
+               "; " + refusals_[is_mps ? 1 : 0].reason(qubits);
     }
     std::string text = last.reason(qubits);
     if (is_mps) {

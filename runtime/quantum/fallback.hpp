@@ -18,6 +18,9 @@ class Fallback {
     /// If this is set, groups run on no simulator, and only count their qubits in superposition here.
     std::optional<std::size_t> counted_qubits;
 
+    /// Whether any group has ended as a matrix product state.
+    bool has_used_mps = false;
+
     /// Returns whether the run's options allow a group to start again on another simulator.
     bool is_possible() const { return is_possible_; }
     bool starts_as_mps() const { return starts_as_mps_ || trial.is_on(); }

@@ -89,7 +89,6 @@ void Processor::start() {
     if (deviations_) deviations_->start();
     context_.qubit_count = 0;
     auto& fallback = context_.kept<Fallback>();
-    if (fallback.starts_as_mps()) last_simulator_ = Simulator::Mps;
     side_.state = fallback.counted_qubits
                       ? std::make_shared<CountingState>(*fallback.counted_qubits)
                       : kind_of(fallback.starts_as_mps() ? Simulator::Mps : first_simulator_).make(context_);

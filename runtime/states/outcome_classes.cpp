@@ -1,6 +1,8 @@
 #include "runtime/states/outcome_classes.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "runtime/lanes/vectorised.hpp"
 #include "runtime/states/context.hpp"
@@ -12,6 +14,18 @@ using lanes::Lane;
 using lanes::Mask;
 
 namespace {
+
+/// Returns the probability that a lane of this class reads 1. The lowest bit of `flipped` is its frame's X.
+[[gnu::always_inline]] inline double probability_of_one(const double* weights, Word number, Word flipped) {
+    const Word one = 2 * number + (~flipped & 1);
+    return weights[one] / (weights[one] + weights[one ^ 1]);
+}
+
+HUGRUN_VECTORISED void find_probabilities(const double* weights, const Word* numbers, Word flipped,
+                                          double* probabilities) {
+#pragma omp simd
+    for (Word i = 0; i < 64; ++i) probabilities[i] = probability_of_one(weights, numbers[i], flipped >> i);
+}
 
 /// Appends each lane's bit to its number, for the chosen ones of 64 lanes.
 HUGRUN_VECTORISED void append_bits(Word* numbers, Word bits, Word chosen) {
@@ -58,12 +72,24 @@ void OutcomeClasses::measure(Qubit qubit, std::span<const double> weights, Outco
         double probabilities[64 * kChunkWords];
         std::size_t count = 0;
         for (std::uint32_t word = first; word < end; ++word) {
-            const Word reads_zero = ~flipped[word];
-            for (Word left = active.data()[word]; left != 0; left &= left - 1, ++count) {
-                const int bit = std::countr_zero(left);
-                const double* const pair = &weights[2 * classes[listed[count] = 64 * word + bit]];
-                probabilities[count] = draw.decided(pair[reads_zero >> bit & 1] / (pair[0] + pair[1]));
+            const Word chosen = active.data()[word];
+            if (chosen == ~Word{0}) {
+                find_probabilities(weights.data(), classes + 64 * word, flipped[word], probabilities + count);
+                std::iota(listed + count, listed + count + 64, 64 * word);
+                count += 64;
+                continue;
             }
+            for (Word left = chosen; left != 0; left &= left - 1, ++count) {
+                const int bit = std::countr_zero(left);
+                listed[count] = 64 * word + bit;
+                probabilities[count] =
+                    probability_of_one(weights.data(), classes[listed[count]], flipped[word] >> bit);
+            }
+        }
+        // If one uncertain outcome is left to chance, all are.
+        for (double& probability : std::span(probabilities, count)) {
+            const double found = std::exchange(probability, draw.decided(probability));
+            if (found == probability && std::abs(found - 0.5) < 0.499) break;
         }
         draw.draws().below(draw.position(), {listed, count}, {probabilities, count}, ones);
         for (std::uint32_t word = first; word < end; ++word)

@@ -95,7 +95,9 @@ Outcome::Kind GroupRunner::run_where_it_fits(Task task, Results& results) {
         try {
             fallback.start_attempt(task.size);
             interpreter_.start(task, results);
-            return run_to_end();
+            const Outcome::Kind kind = run_to_end();
+            fallback.has_used_mps |= fallback.starts_as_mps();
+            return kind;
         } catch (const quantum::mps::Trial::Begins&) {
             // The next attempt starts as a matrix product state.
         } catch (const quantum::mps::Trial::Ends&) {

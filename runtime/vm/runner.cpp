@@ -11,6 +11,7 @@
 #include "extension/fail.hpp"
 #include "runtime/bytecode/argument_rows.hpp"
 #include "runtime/bytecode/panic.hpp"
+#include "runtime/quantum/fallback.hpp"
 #include "runtime/states/kinds.hpp"
 #include "runtime/states/mps/fidelity.hpp"
 #include "runtime/vm/expectations.hpp"
@@ -345,6 +346,8 @@ class Dispatcher {
         summary_.largest_group = std::max(summary_.largest_group, worker.largest_group);
         if (const std::optional<Simulator> used = worker.runner.processor().simulator_used())
             summary_.simulator = quantum::later_of(*used, summary_.simulator.value_or(*used));
+        if (worker.runner.processor().context().kept<quantum::Fallback>().has_used_mps)
+            summary_.simulator = Simulator::Mps;
         if (quantum::mps::truncates(options_.simulation)) {
             const double lowest =
                 worker.runner.processor().context().kept<quantum::mps::LowestFidelity>().value;

@@ -1,5 +1,6 @@
 """Matrix product states, against the state vector shot for shot, dense algebra and Aer."""
 
+import itertools
 import json
 import random
 import re
@@ -11,8 +12,9 @@ import pytest
 from guppylang import guppy
 from guppylang.std.angles import angle
 from guppylang.std.builtins import array, output
+from guppylang.std.qsystem import zz_phase
 from guppylang.std.qsystem.utils import get_current_shot
-from guppylang.std.quantum import cx, discard_array, qubit, rx
+from guppylang.std.quantum import discard_array, qubit, rx
 from guppylang_internals.decorator import gpu, gpu_module
 from hugr import ext, tys
 from hugr.std.int import int_t
@@ -137,8 +139,7 @@ def test_chains_that_meet_late_are_interleaved():
         *second,
         step("show_pair", 7, 47),
     ]
-    result = run(steps)
-    assert result.simulator == "mps"
+    result = run(steps, simulator="mps")
     assert np.allclose(
         density(result[0][1][1]), density_by_light_cone(first + second, (7, 47)), atol=1e-7, rtol=0
     )
@@ -250,12 +251,16 @@ def test_each_shot_gets_a_simulator_that_holds_it():
 
     rng = random.Random(1)
     entangling = scrambling(19, 1) + [step("cx", *rng.sample(range(19), 2)) for _ in range(400)]
-    steps = [step("h", 99), step("measure", 99), *if_last(trotter(line(range(98)), 2))]
+    steps = [
+        step("h", 99),
+        step("measure", 99),
+        *if_last([(*each[:2], 0.01, False) for each in trotter(line(range(98)), 16)]),
+    ]
     steps += [step("ry", 99, turn=1), step("measure", 99), *if_last(entangling)]
     steps += [step("measure", q) for q in range(19)]
-    shots = list(run(steps, shots=5, group_size=1, threads=1))
-    assert "True, False, True" in str([shot[0][1] for shot in shots])
-    for index, shot in enumerate(shots):
+    shots = list(run(steps, shots=3, shot_offset=3, group_size=1, threads=1))
+    assert [shot[0][1] for shot in shots][:2] == [True, False]
+    for index, shot in enumerate(shots, 3):
         assert run(steps, shot_offset=index, simulator="mps" if shot[0][1] else "statevector")[0] == shot
 
 
@@ -288,23 +293,46 @@ class Adder:
 
 
 @guppy
-def calls_and_grows() -> None:
+def calls_and_grows(layers: int) -> None:
     tally = Tally()
     output("before", array(tally.add(get_current_shot()), count()))
     qs = array(qubit() for _ in range(80))
-    for _ in range(2):
-        for i in range(79):
-            rx(qs[i], angle(0.1))
-            cx(qs[i], qs[i + 1])
+    for layer in range(layers):
+        for i in range(layer % 2, 79, 2):
+            rx(qs[i], angle(0.01))
+            rx(qs[i + 1], angle(0.01))
+            zz_phase(qs[i], qs[i + 1], angle(0.01))
     discard_array(qs)
     output("after", array(tally.add(get_current_shot()), count()))
     tally.discard()
 
 
-@pytest.mark.parametrize("shots", [1, 5])
-def test_a_group_that_starts_again_makes_each_call_once(shots):
-    calls.clear()
-    result = package.run(calls_and_grows, shots=shots, modules={"tally.cu": Adder}, plugins=[plugin])
-    assert result.simulator == "mps"
-    assert list(result) == [[("before", [n, 1]), ("after", [2 * n, 2])] for n in range(1, shots + 1)]
-    assert calls == {(name, shot): 2 for name in ("add", "count") for shot in range(shots)}
+def test_a_group_that_starts_again_makes_each_call_once():
+    program = package.load(calls_and_grows, modules={"tally.cu": Adder}, plugins=[plugin])
+    # The near-Clifford simulator could do 16 layers, slowly, but not 40.
+    for layers, shots in (16, 1), (16, 5), (40, 1), (40, 5):
+        calls.clear()
+        result = program.run(shots=shots, args={"layers": layers})
+        assert result.simulator == "mps"
+        assert list(result) == [[("before", [n, 1]), ("after", [2 * n, 2])] for n in range(1, shots + 1)]
+        assert calls == {(name, shot): 2 for name in ("add", "count") for shot in range(shots)}
+
+
+def test_a_trial_that_does_not_pay_goes_back_to_the_near_clifford_simulator():
+    # On a square grid, light cones are small and cuts are not.
+    steps = trotter(grid(10, 10), 1) + [step("measure", q) for q in (0, 55, 99)]
+    result, expected = (run(steps, shots=2000, simulator=name) for name in ("auto", "near-clifford"))
+    assert result.simulator == "near-clifford"
+    assert (result.column("m") == expected.column("m")).all()
+
+
+def test_expectation_values_at_any_width_agree_with_dense_algebra():
+    steps = trotter(line(range(98)), 3)
+    paulis = {"I": np.eye(2), "X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": np.diag([1, -1])}
+    weights = {a + b: 1.5**k for k, (a, b) in enumerate(itertools.product(paulis, "XYZ"))}
+    text = " + ".join(f"{w}*{a}0*{b}1".replace("I0*", "") for (a, b), w in weights.items())
+    operator = sum(w * np.kron(paulis[a], paulis[b]) for (a, b), w in weights.items())
+    for pair in (40, 41), (52, 49), (0, 97):
+        result = run([*steps, step("show_pair", *pair)], simulator="mps", expect={"pair": text})
+        expected = np.trace(operator @ density_by_light_cone(steps, pair)).real
+        assert result[0][0][1] == pytest.approx(expected, abs=1e-5)

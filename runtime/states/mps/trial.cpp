@@ -1,6 +1,9 @@
 #include "runtime/states/mps/trial.hpp"
 
+#include <algorithm>
 #include <cmath>
+
+#include "runtime/lanes/lanes.hpp"
 
 namespace hugrun::quantum::mps {
 
@@ -23,8 +26,18 @@ void Trial::offer(std::size_t differing_lanes, std::size_t group_size, std::size
     is_on_ = true;
     seconds_per_lane_ = per_lane;
     // With a larger bond, one site has more entries than the vectors that it replaces.
-    most_bond_ = std::size_t{4} << magic / 2;
+    most_bond_ = std::size_t{4} << std::min<std::size_t>(magic / 2, 16);
     throw Begins();
+}
+
+void Trial::offer_early(const lanes::Lanes& lanes, std::size_t superposed, std::size_t magic,
+                        std::size_t rotations, double last_half_turns) {
+    // Even a shallow circuit of this kind gives each shot vectors of about this many qubits.
+    constexpr std::size_t kUsualMagic = 7;
+    if (!suits(rotations / 3, superposed) || 2 * magic < superposed ||
+        std::remainder(last_half_turns, 0.25) == 0 || seconds_per_lane_ > 0)
+        return;
+    offer(lanes.active.count(), lanes.size(), kUsualMagic, rotations);
 }
 
 void Trial::start_group(std::size_t lanes) { seconds_left_ = seconds_per_lane_ * static_cast<double>(lanes); }

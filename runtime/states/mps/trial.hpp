@@ -3,6 +3,9 @@
 #include <cstddef>
 #include <functional>
 
+namespace hugrun::lanes {
+class Lanes;
+}
 namespace hugrun::quantum {
 class Context;
 }
@@ -28,6 +31,11 @@ class Trial {
     /// Throws `Begins` if these lanes are about to apply their rotations to vectors of `magic` qubits, and
     /// that is enough work for a trial: a few milliseconds, and much more than the last trial was given.
     void offer(std::size_t differing_lanes, std::size_t group_size, std::size_t magic, std::size_t rotations);
+    /// Makes a small offer before any measurement, if the waiting rotations look like Trotter steps or a
+    /// variational circuit: many for each qubit, entangling `magic` of them, the last by no multiple of a T
+    /// gate.
+    void offer_early(const lanes::Lanes& lanes, std::size_t superposed, std::size_t magic,
+                     std::size_t rotations, double last_half_turns);
 
     bool is_on() const { return is_on_; }
     /// Gives a group of this size its allowance of work.

@@ -6,6 +6,7 @@
 #include "extension/fail.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/states/context.hpp"
+#include "runtime/states/no_room.hpp"
 
 namespace hugrun::quantum::near_clifford {
 namespace {
@@ -26,12 +27,13 @@ void undo_widening(Context& context) {
 
 void require_room(std::size_t qubits) {
     if (qubits <= kSmallFactor || qubits <= most_factor_qubits()) return;
-    fail(Code::OutOfMemory,
-         "at least {} entangled qubits carry magic at once, which need {:.3g} GiB, but there are only {:.3g} "
-         "GiB; "
-         "measure or free qubits sooner, or use fewer gates that are not Clifford",
-         qubits, std::ldexp(kBytesPerAmplitude, static_cast<int>(qubits) - 30),
-         std::ldexp(memory_limit(), -30));
+    throw NoRoom(Simulator::NearClifford, qubits, [qubits](std::size_t all) {
+        return fmt::format(
+            "at least {} entangled qubits carry magic at once, which need {:.3g} GiB, but there are only "
+            "{:.3g} GiB, and the program has {} in superposition",
+            qubits, std::ldexp(kBytesPerAmplitude, static_cast<int>(qubits) - 30),
+            std::ldexp(memory_limit(), -30), all);
+    });
 }
 
 bool is_dense_cheaper(std::size_t factor_qubits, std::size_t superposed, Context& context) {

@@ -6,6 +6,7 @@
 #include "runtime/gates/controlled_gates.hpp"
 #include "runtime/lanes/kernels.hpp"
 #include "runtime/states/context.hpp"
+#include "runtime/states/mps/trial.hpp"
 #include "runtime/states/near_clifford/limits.hpp"
 #include "runtime/states/near_clifford/near_clifford_state.hpp"
 
@@ -75,6 +76,9 @@ bool NearCliffordState::review(Context& context) {
             apply_in_small_batches(count, kSmallFactor, context) > 0)
             return false;
         self = &own(context);
+    } else if (count > 0) {
+        context.kept<mps::Trial>().offer_early(context.lanes, superposed, magic, count,
+                                               self->waiting_.rotations().back().half_turns);
     }
     const std::size_t size = self->waiting_.size() + self->active_count();
     self->next_review_ = size + std::max<std::size_t>(2, size < kLongList ? size / 4 : size);

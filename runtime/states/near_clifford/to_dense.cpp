@@ -4,6 +4,7 @@
 
 #include "runtime/gates/gates.hpp"
 #include "runtime/states/context.hpp"
+#include "runtime/states/mps/trial.hpp"
 #include "runtime/states/near_clifford/limits.hpp"
 #include "runtime/states/near_clifford/near_clifford_state.hpp"
 #include "runtime/states/vector/vector_state.hpp"
@@ -184,6 +185,7 @@ void NearCliffordState::inspect(std::span<const Qubit> qubits, const PauliString
     }
     involved.insert(involved.end(), dormant.begin(), dormant.end());
     require_room(involved.size());
+    context.kept<mps::Trial>().offer(1, context.lanes.size(), involved.size(), rotations.size());
     amplitudes.resize(std::size_t{1} << involved.size());
     for (const BasisChange& turn : turns_to_plain(std::move(rows), involved))
         rotations.push_back({turn.axis(), -0.5});
