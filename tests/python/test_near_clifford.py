@@ -225,6 +225,33 @@ def test_a_qubit_of_a_wide_state_can_be_output(hugrun, tmp_path):
     assert np.allclose(amplitudes, [[0.5**0.5, 0], [0.5, 0.5]])
 
 
+SPREAD_OUT = """
+    @guppy
+    def main() -> None:
+        qs = array(qubit() for _ in range(WIDTH))
+        for layer in range(6):
+            for i in range(6):
+                a, b = GAP * i, GAP * ((i + layer % 5 + 1) % 6)
+                h(qs[a]); t(qs[a]); cx(qs[a], qs[b]); ry(qs[b], angle(0.2))
+            coin = qubit()
+            h(coin); cz(coin, qs[GAP * layer]); h(coin)
+            if measure(coin).read():
+                s(qs[GAP * (5 - layer)])
+        output("bits", array(project_z(qs[GAP * i]).read() for i in range(6)))
+        discard_array(qs)
+"""
+
+
+@pytest.mark.parametrize("gap", [20, 70])
+def test_magic_on_qubits_that_are_far_apart_gives_the_state_vectors_shots(tmp_path, gap):
+    program = hugrun.load(
+        compiled(tmp_path, IMPORTS + SPREAD_OUT.replace("GAP", str(gap)).replace("WIDTH", str(6 * gap)))
+    )
+    options = {"shots": 300, "seed": 1, "noise": {"p_2q": 0.02}}
+    ours, dense = (program.run(simulator=name, **options) for name in ("near-clifford", "statevector"))
+    assert list(ours) == list(dense) and len(ours.counts()) > 30
+
+
 PARITY = """odd = False
         for bit in collect_measurements(measure_array(qs)):
             odd ^= bit

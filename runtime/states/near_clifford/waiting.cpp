@@ -36,19 +36,36 @@ bool may_cancel(std::span<const Rotation> rotations) {
 
 void Waiting::widen(std::size_t words) {
     flipped_.resize(words);
+    phased_.resize(words);
     for (Rotation& rotation : rotations_) rotation.axis.widen(words);
 }
 
-void Waiting::find_flipped() {
-    std::ranges::fill(flipped_, 0);
-    for (const Rotation& rotation : rotations_) {
-        for (std::size_t i = 0; i < flipped_.size(); ++i) flipped_[i] |= rotation.axis.xs()[i];
+void Waiting::note_axis(const VirtualPauli& axis) {
+    for (std::size_t i = 0; i < flipped_.size(); ++i) {
+        flipped_[i] |= axis.xs()[i];
+        phased_[i] |= axis.zs()[i];
     }
 }
 
+void Waiting::note_all_axes() {
+    std::ranges::fill(flipped_, 0);
+    std::ranges::fill(phased_, 0);
+    for (const Rotation& rotation : rotations_) note_axis(rotation.axis);
+    has_changed_ = true;
+}
+
+bool Waiting::may_anticommute(const VirtualPauli& pauli) const {
+    for (std::size_t i = 0; i < flipped_.size(); ++i) {
+        if (((pauli.zs()[i] & flipped_[i]) | (pauli.xs()[i] & phased_[i])) != 0) return true;
+    }
+    return false;
+}
+
 void Waiting::change_basis(const BasisChange& change) {
+    const bool flips_control = change.control() != kNoQubit && contains(flipped_.data(), change.control());
+    if (!flips_control && !may_anticommute(change.axis())) return;
     for (Rotation& rotation : rotations_) change.apply(rotation.axis);
-    find_flipped();
+    note_all_axes();
 }
 
 std::optional<Rotation> Waiting::add(Rotation rotation, const QubitSet& active, const lanes::Lanes& lanes) {
@@ -75,10 +92,10 @@ std::optional<Rotation> Waiting::add(Rotation rotation, const QubitSet& active, 
         if (!is_clifford_angle(earlier.half_turns)) return std::nullopt;
         Rotation sum = std::move(earlier);
         rotations_.erase(rotations_.begin() + static_cast<std::ptrdiff_t>(i));
-        if (size() < kMostPassed) find_flipped();
+        if (size() < kMostPassed) note_all_axes();
         return sum;
     }
-    for (std::size_t i = 0; i < flipped_.size(); ++i) flipped_[i] |= axis.xs()[i];
+    note_axis(axis);
     rotations_.push_back(std::move(rotation));
     return std::nullopt;
 }
@@ -87,11 +104,12 @@ std::vector<Rotation> Waiting::take(std::size_t count) {
     const auto end = rotations_.begin() + static_cast<std::ptrdiff_t>(count);
     std::vector taken(std::make_move_iterator(rotations_.begin()), std::make_move_iterator(end));
     rotations_.erase(rotations_.begin(), end);
-    find_flipped();
+    note_all_axes();
     return taken;
 }
 
 void Waiting::drop_phases(const QubitSet& active) {
+    if (!std::exchange(has_changed_, false)) return;
     const auto is_stabilizer = [&](const VirtualPauli& axis) {
         for (std::size_t i = 0; i < axis.words(); ++i) {
             if ((axis.xs()[i] | (axis.zs()[i] & active[i])) != 0) return false;
@@ -113,6 +131,7 @@ void Waiting::drop_phases(const QubitSet& active) {
 }
 
 void Waiting::pass(const VirtualPauli& pauli, const lanes::Mask& mask, const lanes::Lanes& lanes) {
+    if (!may_anticommute(pauli)) return;
     for (Rotation& rotation : rotations_) {
         if (rotation.axis.anticommutes(pauli)) flip_signs(rotation, mask, lanes);
     }
@@ -127,7 +146,8 @@ void flip_signs(Rotation& rotation, const lanes::Mask& mask, const lanes::Lanes&
 }
 
 std::size_t Waiting::move_due_to_front(std::span<const VirtualPauli> measured) {
-    if (rotations_.empty()) return 0;
+    if (std::ranges::none_of(measured, [&](const VirtualPauli& pauli) { return may_anticommute(pauli); }))
+        return 0;
     // A Pauli anticommutes with one of a set just if it does with one of the set's basis, which stays small.
     // No later row of the basis has an earlier one's pivot.
     std::vector<std::pair<VirtualPauli, std::size_t>> basis;

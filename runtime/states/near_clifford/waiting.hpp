@@ -58,11 +58,19 @@ class Waiting {
     bool commute_with_z(const Word* qubits) const;
 
   private:
-    void find_flipped();
+    void note_axis(const VirtualPauli& axis);
+    void note_all_axes();
+    /// Returns false if every axis is sure to commute with the Pauli. That spares most measurements a look at
+    /// them.
+    bool may_anticommute(const VirtualPauli& pauli) const;
 
     std::vector<Rotation> rotations_;
     /// It has every qubit on which an axis has X or Y, and perhaps others.
     QubitSet flipped_;
+    /// The same for Z or Y.
+    QubitSet phased_;
+    /// Whether an axis has changed or left since `drop_phases`.
+    bool has_changed_ = false;
 };
 
 /// Groups virtual qubits by which of them are entangled.

@@ -17,19 +17,55 @@ unsigned count_y(const VirtualPauli& pauli) {
     return count;
 }
 
+/// The words of each half of a row, and the range of them outside which some Pauli is the identity.
+template <class Count>
+struct WordRange {
+    Count words;
+    std::size_t begin;
+    Count end;
+};
+
+WordRange<std::size_t> range_of(const VirtualPauli& pauli) {
+    const auto is_unused = [&](std::size_t i) { return (pauli.xs()[i] | pauli.zs()[i]) == 0; };
+    WordRange<std::size_t> range{pauli.words(), 0, pauli.words()};
+    while (range.begin < range.end && is_unused(range.begin)) ++range.begin;
+    while (range.begin < range.end && is_unused(range.end - 1)) --range.end;
+    return range;
+}
+
+/// Calls `work` with the range of a Pauli. Most programs have under 128 qubits, and their loops are unrolled.
+void with_range_of(const VirtualPauli& pauli, const auto& work) {
+    switch (pauli.words()) {
+        case 1: return work(WordRange<std::integral_constant<std::size_t, 1>>{});
+        case 2: return work(WordRange<std::integral_constant<std::size_t, 2>>{});
+        default: return work(range_of(pauli));
+    }
+}
+
+[[gnu::always_inline]] inline bool anticommute_within(const Word* row, const Word* own, auto range) {
+    Word sum = 0;
+    for (std::size_t i = range.begin; i < range.end; ++i)
+        sum ^= (row[i] & own[range.words + i]) ^ (row[range.words + i] & own[i]);
+    return __builtin_parityll(sum) != 0;
+}
+
 /// Applies a quarter turn about a Pauli, or that Pauli under a control, to a row. Returns what to add to the
 /// row's phase.
-[[gnu::always_inline]] inline unsigned changed_row(Word* row, std::size_t words, const VirtualPauli& pauli,
+[[gnu::always_inline]] inline unsigned changed_row(Word* row, auto range, const VirtualPauli& pauli,
                                                    std::size_t control) {
     const Word* const own = pauli.bits.data();
-    const bool anticommutes = rows_anticommute(row, own, words);
+    const bool anticommutes = anticommute_within(row, own, range);
     const bool is_turn = control == kNoQubit;
-    if (!is_turn && anticommutes) toggle(row + words, control);
+    if (!is_turn && anticommutes) toggle(row + range.words, control);
     if (!(is_turn ? anticommutes : contains(row, control))) return 0;
     // The row is multiplied from the left, by i too in a quarter turn.
-    const unsigned phase = (is_turn ? 1 : 0) + pauli.phase + 2 * overlap_parity(own + words, row, words);
-    add_bits(row, own, words);
-    return phase;
+    Word crossings = 0;
+    for (std::size_t i = range.begin; i < range.end; ++i) {
+        crossings ^= own[range.words + i] & row[i];
+        row[i] ^= own[i];
+        row[range.words + i] ^= own[range.words + i];
+    }
+    return (is_turn ? 1 : 0) + pauli.phase + 2 * __builtin_parityll(crossings);
 }
 
 }  // namespace
@@ -95,20 +131,15 @@ BasisChange BasisChange::isolating(VirtualPauli pauli, std::size_t qubit) {
 }
 
 unsigned BasisChange::apply(Word* row, std::size_t words) const {
-    return changed_row(row, words, pauli_, control_);
+    return changed_row(row, WordRange<std::size_t>{words, 0, words}, pauli_, control_);
 }
 
 void BasisChange::apply(Tableau& tableau) const {
-    const auto apply_to_rows = [&](auto words) {
+    if (control_ != kNoQubit && std::ranges::all_of(pauli_.bits, std::logical_not())) return;
+    with_range_of(pauli_, [&](auto range) {
         for (std::size_t index = 0; index < 2 * tableau.qubit_count(); ++index)
-            tableau.phase(index) += changed_row(tableau.row(index), words, pauli_, control_);
-    };
-    // Most programs have under 128 qubits, for which the loops over words are worth unrolling.
-    switch (tableau.words()) {
-        case 1: return apply_to_rows(std::integral_constant<std::size_t, 1>());
-        case 2: return apply_to_rows(std::integral_constant<std::size_t, 2>());
-        default: return apply_to_rows(tableau.words());
-    }
+            tableau.phase(index) += changed_row(tableau.row(index), range, pauli_, control_);
+    });
 }
 
 std::vector<BasisChange> turns_to_plain(std::vector<VirtualPauli> pairs,
@@ -148,24 +179,14 @@ VirtualPauli to_virtual(const Tableau& tableau, const PauliString& paulis) {
 }
 
 PauliString to_physical(const Tableau& tableau, const VirtualPauli& pauli) {
-    const std::size_t words = tableau.words();
-    const Word* const own = pauli.bits.data();
     PauliString found;
-    const auto collect = [&](const auto& anticommutes) {
+    with_range_of(pauli, [&, own = pauli.bits.data()](auto range) {
         for (Qubit qubit = 0; qubit < tableau.qubit_count(); ++qubit) {
-            const Pauli here =
-                pauli_of(anticommutes(tableau.row(2 * qubit + 1)), anticommutes(tableau.row(2 * qubit)));
+            const Pauli here = pauli_of(anticommute_within(tableau.row(2 * qubit + 1), own, range),
+                                        anticommute_within(tableau.row(2 * qubit), own, range));
             if (here != Pauli::I) found.emplace_back(qubit, here);
         }
-    };
-    if (std::ranges::count(pauli.bits, 0) + 1 == std::ssize(pauli.bits)) {
-        // Only one word of each row matters.
-        const std::size_t at = std::ranges::max_element(pauli.bits) - pauli.bits.begin();
-        const std::size_t partner = at < words ? at + words : at - words;
-        collect([&](const Word* row) { return __builtin_parityll(row[partner] & own[at]) != 0; });
-    } else {
-        collect([&](const Word* row) { return rows_anticommute(row, own, words); });
-    }
+    });
     return found;
 }
 

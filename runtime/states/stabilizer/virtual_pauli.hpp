@@ -76,8 +76,10 @@ class BasisChange {
     /// qubit is the control, so a state in which it is 0 does not change.
     static BasisChange isolating(VirtualPauli pauli, std::size_t qubit);
 
-    /// Returns the axis of a quarter turn.
+    /// Returns the axis of a quarter turn, or the Pauli that is under a control.
     const VirtualPauli& axis() const { return pauli_; }
+    /// Returns the control, or `kNoQubit`.
+    std::size_t control() const { return control_; }
 
     void apply(VirtualPauli& pauli) const { pauli.phase += apply(pauli.bits.data(), pauli.words()); }
     void apply(Tableau& tableau) const;
