@@ -39,7 +39,7 @@ def measure(distance: int, target: float) -> None:
     )
     check_means(fired, [sum(float(np.sum(value)) for _, value in shot) for shot in peer.shots])
     check_means(fired, sampler.sample(20_000, append_observables=True).sum(axis=1).tolist())
-    check_means(fired, sum(np.bitwise_count(bits).sum(axis=1) for bits in of_the_model(20_000)).tolist())
+    check_means(fired, np.bitwise_count(np.hstack(of_the_model(20_000))).sum(axis=1).tolist())
     report(f"T5 surface_d{distance}", ours, "Selene", theirs, target)
     report(f"T6 surface_d{distance}", ours, "Stim", min(formats), 1)
     report(f"   surface_d{distance}", ours, "xtim", xtims, 1 if distance == 11 else None)

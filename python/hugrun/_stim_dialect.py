@@ -160,7 +160,7 @@ def _added(carrier: str, tag: str) -> Added | None:
         return None
     texts = _split(call[2])
     # Tsim writes each angle with its name, as in theta=0.25*pi.
-    named = dict(match.groups() for text in texts if (match := re.fullmatch(r"(\w+)=(.*)\*pi", text)))
+    named = {match[1]: match[2] for text in texts if (match := re.fullmatch(r"(\w+)=(.*)\*pi", text))}
     if set(named) == set(_ANGLE_NAMES[: len(texts)]):
         texts = [named[angle] for angle in _ANGLE_NAMES[: len(texts)]] + texts[len(_ANGLE_NAMES) :]
     numbers = _arguments(name, texts)
