@@ -9,6 +9,7 @@
 #include "extension/fail.hpp"
 #include "extension/files.hpp"
 #include "extension/json.hpp"
+#include "extension/spelling.hpp"
 #include "runtime/noise/attached_channels.hpp"
 
 namespace hugrun {
@@ -26,6 +27,8 @@ constexpr std::string_view kHelios = R"({
     "coherent_dephasing": false, "coherent_to_incoherent_factor": 1
 })";
 constexpr std::string_view kPresetName = "helios";
+
+bool names_preset(std::string_view text) { return lower_case(trimmed(text)) == kPresetName; }
 
 struct Range {
     double least;
@@ -126,7 +129,7 @@ void read_decoder_latency(const JsonView& value, Model& model) {
 
 void read_into(const JsonView& root, Model& model) {
     if (const std::optional<JsonView> preset = root.find("preset")) {
-        if (preset->string() != kPresetName)
+        if (!names_preset(preset->string()))
             preset->reject(fmt::format("expected \"{}\", found {}", kPresetName, preset->dump()));
         read_into(JsonDocument(kHelios, Code::InvalidOption, "the preset").root(), model);
     }
@@ -205,8 +208,8 @@ std::shared_ptr<const Model> parse(std::string_view text, std::string subject) {
 }  // namespace
 
 std::shared_ptr<const HardwareNoise> load_noise_model(const std::string& source) {
-    if (source == kPresetName) return parse(kHelios, "the preset");
-    if (source.starts_with('{')) return parse(source, "the noise model");
+    if (names_preset(source)) return parse(kHelios, "the preset");
+    if (trimmed(source).starts_with('{')) return parse(source, "the noise model");
     constexpr std::uint64_t kMostBytes = 1 << 24;
     return parse(read_file(source, kMostBytes), "the noise model " + printable(source));
 }

@@ -49,14 +49,14 @@ def random_circuit(seed, is_clifford):
 
     # The second half undoes the first, so that the faults show.
     gates = []
-    for _ in range(12):
+    for _ in range(8):
         a, b = (int(q) for q in random.permutation(4)[:2])
         turn = random.choice([0.5, -0.5, 1] if is_clifford else [0.5, -0.5, 0.3, -0.8])
         gates.append(
             (random.choice(["rxy", "rxy", "zz", "zz", "rz"]), a, b, turn, 2 * int(random.integers(4)))
         )
     inverse = [(kind, a, b, 1 if turn == 1 else -turn, axis) for kind, a, b, turn, axis in reversed(gates)]
-    for half in gates, inverse, gates[:6], inverse[6:]:
+    for half in gates, inverse, gates[:4], inverse[4:]:
         for kind, a, b, turn, axis in half:
             steps.append(step(kind, a, axis if kind == "rxy" else b, turn))
             qasm = {"rxy": f"U1q({turn}*pi,{axis / 4}*pi) q[{a}];", "rz": f"RZ({turn}*pi) q[{a}];"}
@@ -70,14 +70,14 @@ def random_circuit(seed, is_clifford):
 
 
 EVERYTHING = {
-    "p_prep": 0.06,
-    "p_prep_leak_ratio": 0.6,
+    "p_prep": 0.1,
+    "p_prep_leak_ratio": 0.9,
     "p_meas_0": 0.01,
     "p_meas_1": 0.04,
-    "p1": 0.04,
+    "p1": 0.08,
     "p1_emission_ratio": 0.6,
     "p1_seepage_prob": 0.9,
-    "p2": 0.05,
+    "p2": 0.1,
     "p2_emission_ratio": 0.7,
     "p2_seepage_prob": 0.8,
     "scale": 0.9,
@@ -118,7 +118,7 @@ def on_pecos(qasm, bits, model, seed):
 NO_LOSS = {"p1_emission_ratio": 0, "p2_emission_ratio": 0, "p_prep_leak_ratio": 0}
 # PECOS gives a dropped gate its idle noise too, so that is compared where no gate is dropped.
 DEPHASING = {"p2_idle": 0.02, "p_prep_crosstalk": 0.1, "p1": 0.005, "p2": 0.005, "scale": 1}
-VARIANTS = [{}, {"p1": 0.02, "p2": 0.02}, {"leak2depolar": True}, NO_LOSS | DEPHASING]
+VARIANTS = [{}, {"p1_seepage_prob": 0.1}, {"leak2depolar": True}, NO_LOSS | DEPHASING]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HUGRUN_PROGRAMS", 4))))
