@@ -148,7 +148,10 @@ std::string GroupRunner::explain_refusal(const Task& task) {
         counter.group().end_resources(true);
     }
     return fallback_of(processor()).explain(*count) +
-           (status == Interpreter::Status::Finished ? "" : " (the rest of the program may have more qubits)");
+           (status == Interpreter::Status::Finished ? "" : " (the rest of the program may have more qubits)") +
+           (processor().faults().model().coherent_half_turns == 0
+                ? ""
+                : "; the noise model's dephasing is not Clifford, unless coherent_dephasing is false");
 }
 
 Outcome::Kind GroupRunner::run_to_end() {

@@ -48,15 +48,15 @@ def random_circuit(seed, is_clifford):
         bits += 1
 
     # The second half undoes the first, so that the faults show.
-    gates = []
-    for _ in range(8):
+    gates = [("rxy", q, 0, 0.5, 0) for q in range(4)]
+    for _ in range(6):
         a, b = (int(q) for q in random.permutation(4)[:2])
         turn = random.choice([0.5, -0.5, 1] if is_clifford else [0.5, -0.5, 0.3, -0.8])
         gates.append(
             (random.choice(["rxy", "rxy", "zz", "zz", "rz"]), a, b, turn, 2 * int(random.integers(4)))
         )
     inverse = [(kind, a, b, 1 if turn == 1 else -turn, axis) for kind, a, b, turn, axis in reversed(gates)]
-    for half in gates, inverse, gates[:4], inverse[4:]:
+    for half in gates, inverse, gates[:6], inverse[4:]:
         for kind, a, b, turn, axis in half:
             steps.append(step(kind, a, axis if kind == "rxy" else b, turn))
             qasm = {"rxy": f"U1q({turn}*pi,{axis / 4}*pi) q[{a}];", "rz": f"RZ({turn}*pi) q[{a}];"}
@@ -117,7 +117,7 @@ def on_pecos(qasm, bits, model, seed):
 
 NO_LOSS = {"p1_emission_ratio": 0, "p2_emission_ratio": 0, "p_prep_leak_ratio": 0}
 # PECOS gives a dropped gate its idle noise too, so that is compared where no gate is dropped.
-DEPHASING = {"p2_idle": 0.02, "p_prep_crosstalk": 0.1, "p1": 0.005, "p2": 0.005, "scale": 1}
+DEPHASING = {"p2_idle": 0.04, "p_prep_crosstalk": 0.2, "p1": 0.005, "p2": 0.005, "scale": 1}
 VARIANTS = [{}, {"p1_seepage_prob": 0.1}, {"leak2depolar": True}, NO_LOSS | DEPHASING]
 
 
