@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import json
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from hugrun import _checks, _core
@@ -288,7 +288,7 @@ class _Parities:
     def __init__(
         self,
         translator: _Translator,
-        reference: Sequence[bool],
+        reference: Callable[[], Sequence[bool]],
         observables: int,
         postselected: Container[int],
     ) -> None:
@@ -302,7 +302,7 @@ class _Parities:
 
     def _flip(self, index: int, bit: int) -> int:
         """Returns whether a measurement differs from the reference."""
-        return self._qubits.logic("Not", bit) if self._reference[index] else bit
+        return self._qubits.logic("Not", bit) if self._reference()[index] else bit
 
     def value(self, terms: set[tuple[int, int]]) -> int:
         return self._qubits.parity([self.flip(*term) for term in sorted(terms)])
@@ -380,11 +380,19 @@ def program_from_stim(
     if added := next(filter(None, map(added_by, instructions_of(circuit))), None):
         if observables_with_terms(circuit):
             raise ValueError(f"an observable cannot have Pauli terms in a circuit with {added.name}")
-        source, reference = None, [False] * own_measurements
+        source = None
     else:
         source = {"decoder": decoder, "circuit": text_of(circuit)}
         circuit = with_measured_observables(circuit)
-        reference = circuit.reference_sample().tolist()
+
+    @functools.cache
+    def reference() -> Sequence[bool]:
+        """This is computed late, since the translator explains a wrong circuit better than Stim does."""
+        try:
+            return [False] * own_measurements if added else list(circuit.reference_sample())
+        except IndexError as error:
+            raise ValueError(str(error)) from None
+
     program = _core.StraightLine()
     qubits = _Qubits(program)
     translator = _Translator(qubits)
