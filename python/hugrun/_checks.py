@@ -76,6 +76,9 @@ def argument(name: str, value: object) -> str:
         if hasattr(item, "tolist"):
             item = item.tolist()
         if isinstance(item, list | tuple | range):
+            # An optimiser gives a long list of finite floats at each step.
+            if set(map(type, item)) == {float} and math.isfinite(sum(item)):
+                return item
             return [plain(element) for element in item]
         if not isinstance(item, int | float):
             raise TypeError(

@@ -53,25 +53,39 @@ double sign_of(Index bits) { return std::popcount(bits) % 2 == 0 ? 1 : -1; }
     four = __builtin_convertvector(narrow, Four);
 }
 
-/// Adds up the products of a block over the `folded` bits, into the places of `sums` that lack those bits.
+[[gnu::always_inline]] inline void butterfly(Four& low, Four& high) {
+    const Four difference = low - high;
+    low += high;
+    high = difference;
+}
+
+/// Adds up the products of a block over the `folded` bits, into the places of `sums` that have only `kept`
+/// bits. It also does the transform over the two bits that pick among a step's four sums.
 template <unsigned kLowX, class Real>
 [[gnu::always_inline]] inline void fold(const Real* own, const Real* partner, Index x, Index kept,
                                         Index folded, Four* sums) {
+    const Real* const partners[] = {partner + (x & 12), partner + (~x & 4) + (x & 8),
+                                    partner + (x & 4) + (~x & 8), partner + (~x & 12)};
     Index place = 0;
     do {
         Four totals[4] = {};
         Index rest = 0;
         do {
+            const Index at = place | rest;
 #pragma GCC unroll 4
             for (Index i = 0; i < 4; ++i) {
                 Four a;
                 Four b;
-                load(own + (place | rest) + 4 * i, a);
-                load(partner + (((place | rest) + 4 * i) ^ x), b);
+                load(own + at + 4 * i, a);
+                load(partners[i] + (at ^ (x & -kStep)), b);
                 totals[i] += a * __builtin_shufflevector(b, b, kLowX, 1 ^ kLowX, 2 ^ kLowX, 3 ^ kLowX);
             }
             rest = next_within(rest, folded);
         } while (rest != 0);
+        butterfly(totals[0], totals[1]);
+        butterfly(totals[2], totals[3]);
+        butterfly(totals[0], totals[2]);
+        butterfly(totals[1], totals[3]);
 #pragma GCC unroll 4
         for (Index i = 0; i < 4; ++i) sums[place / 4 + i] = totals[i];
         place = next_within(place, kept);
@@ -82,35 +96,36 @@ template <unsigned kLowX, class Real>
 template <class Real>
 [[gnu::always_inline]] inline void add_block(const Real* all, Index first, Index size, const Family& family,
                                              double* values) {
-    // The two blocks of a pair give equal sums, so the first counts for both.
-    const Index other = first ^ (family.x & ~(size - 1));
-    if (other < first) return;
-    const Index x = family.x & (size - 4);
-    const Index kept = family.any_z & (size - kStep);
-    const Index folded = ~kept & (size - kStep);
+    // The indices j and j ^ X add the same. So those with the highest bit of X are left out, and the others
+    // count twice.
+    const Index left_out = std::bit_floor(family.x & -kStep);
+    if ((first & left_out) != 0) return;
+    const Real* const own = all + first;
+    const Real* const partner = all + (first ^ (family.x & -size));
+    const Index x = family.x & (size - 1);
+    const Index kept = family.any_z & (size - kStep) & ~left_out;
+    const Index folded = ~family.any_z & (size - kStep) & ~left_out;
     Four sums[kBlock / 4];
-    switch (family.x % 4) {
-        case 0: fold<0>(all + first, all + other, x, kept, folded, sums); break;
-        case 1: fold<1>(all + first, all + other, x, kept, folded, sums); break;
-        case 2: fold<2>(all + first, all + other, x, kept, folded, sums); break;
-        default: fold<3>(all + first, all + other, x, kept, folded, sums);
+    switch (x % 4) {
+        case 0: fold<0>(own, partner, x, kept, folded, sums); break;
+        case 1: fold<1>(own, partner, x, kept, folded, sums); break;
+        case 2: fold<2>(own, partner, x, kept, folded, sums); break;
+        default: fold<3>(own, partner, x, kept, folded, sums);
     }
-    const Index in_use = (kept | (kStep - 1)) / 4;
-    for (Index bits = in_use; bits != 0; bits &= bits - 1) {
+    for (Index bits = kept / 4; bits != 0; bits &= bits - 1) {
         const Index bit = bits & -bits;
         Index low = 0;
         do {
-            const Four difference = sums[low] - sums[low | bit];
-            sums[low] += sums[low | bit];
-            sums[low | bit] = difference;
-            low = next_within(low, in_use & ~bit);
+#pragma GCC unroll 4
+            for (Index i = 0; i < 4; ++i) butterfly(sums[low + i], sums[low + bit + i]);
+            low = next_within(low, kept / 4 & ~bit);
         } while (low != 0);
     }
     for (const auto& [place, z, sign] : family.terms) {
-        const Four& sum = sums[(z & (size - 1)) / 4];
+        const Four& sum = sums[(z & (kept | (kStep - 1))) / 4];
         const double total =
             sum[0] + sign_of(z & 1) * sum[1] + sign_of(z & 2) * (sum[2] + sign_of(z & 1) * sum[3]);
-        values[place] += (other == first ? 1 : 2) * sign * sign_of(first & z) * total;
+        values[place] += (left_out == 0 ? 1 : 2) * sign * sign_of(first & z) * total;
     }
 }
 
