@@ -4,6 +4,7 @@
 #include <charconv>
 #include <complex>
 #include <map>
+#include <optional>
 
 #include "extension/fail.hpp"
 
