@@ -104,7 +104,7 @@ class _EstimateProgress(_progress.Progress):
         self._summary = summary
 
     def show(self, finished: int, seconds: float) -> None:
-        if seconds >= _progress.PATIENCE and self._summary:
+        if seconds >= _progress.SECONDS_BEFORE_PROGRESS and self._summary:
             self.write(f"hugrun: {self._label}{self._summary} {_progress.times(seconds, 0)}")
 
 

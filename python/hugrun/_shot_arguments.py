@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from hugrun import _core
 from hugrun._recipe import Recipe
@@ -12,19 +11,18 @@ from hugrun._recipe import Recipe
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Rows: TypeAlias = "NDArray[Any]"
-
 
 class ByShot:
     """Takes the place of such an array among a run's `args`. Its rows have a type that `_core` reads."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: NDArray[Any]) -> None:
         self.rows = rows
 
 
-def _plain_rows(name: str, value: Rows) -> Rows:
+def _plain_rows(name: str, value: Any) -> NDArray[Any]:
     import numpy as np
 
+    value = np.asanyarray(value)
     if value.dtype == object:
         value = np.array(value.tolist())
     widest = {"b": np.bool_, "i": np.int64, "u": np.uint64, "f": np.float64}.get(value.dtype.kind)
@@ -37,16 +35,15 @@ def with_rows_marked(compiled: _core.Program, recipe: Recipe, keywords: Mapping[
     """Returns a run's keywords with `ByShot` around each such array, and with `shots` if they give it."""
     args, marked = dict(keywords.get("args", {})), dict(keywords)
     for name, value in args.items():
-        # A run that is given no array does not pay for importing NumPy.
-        if not hasattr(value, "__array__") or (np := sys.modules.get("numpy")) is None:
+        if not getattr(value, "ndim", 0):
             continue
         lengths = compiled.argument_lengths
         if (known := recipe.name_in_program(name)) not in lengths:
             continue
-        value, own = np.asanyarray(value), () if lengths[known] is None else (lengths[known],)
+        own = () if lengths[known] is None else (lengths[known],)
         if value.ndim <= len(own):
             continue
-        if value.shape[1:] != own:
+        if tuple(value.shape[1:]) != own:
             raise ValueError(
                 f"the argument {name} has the shape {value.shape}, but takes {own} or, to differ by shot, "
                 f"(shots,{''.join(f' {length}' for length in own)})"

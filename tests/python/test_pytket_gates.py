@@ -6,6 +6,7 @@ import types
 
 import numpy as np
 import pytest
+import stim
 import sympy
 from guppylang import guppy
 from guppylang.std.angles import angle
@@ -19,6 +20,7 @@ from runs import imported
 from scipy.stats import unitary_group
 
 import hugrun
+from hugrun import qec
 
 WIDTH = 4
 RANDOM = np.random.default_rng(1)
@@ -237,6 +239,20 @@ def test_a_gate_takes_the_noise_of_its_two_qubit_gates(entanglers, names):
     values = run_on_zeros(circuit, expect={"psi": aligned}, noise={"p_2q": p}, shots=40_000).column("psi")
     shrunk = values.mean() / sum(value**2 for value in exact.values())
     assert np.log(shrunk) / np.log(1 - 16 * p / 15) == pytest.approx(count, abs=0.7)
+
+
+def test_the_stim_circuit_of_clifford_gates():
+    circuit = (
+        Circuit(2)
+        .U2(0, 1, 0)
+        .ISWAPMax(0, 1)
+        .ECR(1, 0)
+        .SX(1)
+        .add_gate(tk.QControlBox(Op.create(OpType.Y)), [0, 1])
+    )
+    simulator = stim.TableauSimulator()
+    simulator.do(qec.circuit(on_zeros(circuit).with_minimal_opt()))
+    assert abs(np.vdot(simulator.state_vector(endian="big"), circuit.get_statevector())) == pytest.approx(1)
 
 
 def test_conditions_measurements_and_resets():
