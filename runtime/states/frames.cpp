@@ -1,5 +1,7 @@
 #include "runtime/states/frames.hpp"
 
+#include <algorithm>
+
 #include "runtime/lanes/kernels.hpp"
 
 namespace hugrun::quantum {
@@ -14,7 +16,12 @@ void Frames::start(bool with_leakage) {
 
 void Frames::clear(Qubit qubit) {
     if (rows_.size() < (qubit + 1) * stride_) rows_.resize((qubit + 1) * stride_);
-    for (Word* row = x(qubit); row != x(qubit + 1); row += words_) kernels::set(lanes_.active, false, row);
+    const lanes::Mask& active = lanes_.active;
+    for (Word* row = x(qubit); row != x(qubit + 1); row += words_) {
+        // With no other lanes to keep, a row that has left the cache need not be read back.
+        lanes_.is_alone ? std::fill(row + active.begin, row + active.end, 0)
+                        : kernels::set(active, false, row);
+    }
 }
 
 void Frames::flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask) {
