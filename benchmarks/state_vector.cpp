@@ -24,7 +24,7 @@ std::size_t count_passes(const std::string& path) {
     Fusion fusion;
     std::size_t gates = 0;
     for (std::string name; file >> name; ++gates) {
-        Operation operation{&*std::ranges::find(gates(), name, &Gate::name)};
+        Operation operation{&*std::ranges::find(quantum::gates(), name, &Gate::name)};
         for (unsigned i = 0; i < operation.gate->qubits; ++i) file >> operation.qubits[i];
         for (unsigned i = 0; i < operation.gate->angles; ++i) file >> operation.angles[i];
         Factors factors;

@@ -249,8 +249,8 @@ TEST_CASE("under auto a card that cannot serve leaves states on the host, and sa
     }));
     const Driver driver(settings);
     detail::Fallbacks fallbacks;
-    const VectorSettings settings{.device = {.fallbacks = &fallbacks}};
-    CHECK_FALSE(Placement::of(settings).prefers_gpu(HostAmplitudes(settings, 256), 16 * kMebibyte, 10'000));
+    const VectorSettings vectors{.device = {.fallbacks = &fallbacks}};
+    CHECK_FALSE(Placement::of(vectors).prefers_gpu(HostAmplitudes(vectors, 256), 16 * kMebibyte, 10'000));
     const std::vector<std::string> notes = fallbacks.take();
     REQUIRE(notes.size() == (reason.empty() ? 0 : 1));
     for (const std::string& note : notes) CHECK(mentions(note, reason));
