@@ -67,7 +67,25 @@ def on_qulacs() -> Energy:
 
 
 def on_lightning() -> Energy:
-    """This calls Lightning's own kernels, which leaves out the time that PennyLane takes to build a tape."""
+    qml = importlib.import_module("pennylane")
+    device = qml.device("lightning.qubit", wires=QUBITS)
+    hamiltonian = qml.Hamiltonian(
+        [1.0] * len(TERMS), [getattr(qml, letter)(i) @ getattr(qml, letter)(i + 1) for letter, i in TERMS]
+    )
+
+    def energy(angles: Angles) -> float:
+        gates = []
+        for layer in np.pi * angles.reshape(LAYERS, QUBITS):
+            gates += [qml.RY(layer[i], i) for i in range(QUBITS)]
+            gates += [qml.CNOT([i, i + 1]) for i in range(QUBITS - 1)]
+        # This is quicker than a QNode, which prepares for gradients.
+        return float(device.execute(qml.tape.QuantumScript(gates, [qml.expval(hamiltonian)])))
+
+    return energy
+
+
+def on_lightnings_kernels() -> Energy:
+    """This goes around PennyLane, to the extension module inside Lightning, and sums each bond by hand."""
     ops = importlib.import_module("pennylane_lightning.lightning_qubit_ops")
     state = ops.StateVectorC128(QUBITS)
     # As one matrix, XX + YY + ZZ takes one pass over the state.
@@ -103,7 +121,11 @@ def main() -> None:
         return program.run(args={"angles": angles}, expect=EXPECT, threads=threads).column("psi")
 
     scan = np.random.default_rng(1).uniform(-1, 1, (2 * ANGLES, ANGLES))
-    peers = {"qulacs": on_qulacs(), "Lightning": on_lightning()}
+    peers = {
+        "qulacs": on_qulacs(),
+        "Lightning": on_lightning(),
+        "Lightning's kernels": on_lightnings_kernels(),
+    }
     for peer in peers.values():
         assert np.allclose([peer(angles) for angles in scan[:4]], energies(scan)[:4], atol=1e-10, rtol=0)
 
