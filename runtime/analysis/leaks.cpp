@@ -1,5 +1,7 @@
 #include "runtime/analysis/leaks.hpp"
 
+#include <algorithm>
+
 namespace hugrun::analysis {
 namespace {
 

@@ -68,10 +68,10 @@ void Processor::steps_unless(std::size_t most_steps, const IsSkipped& is_skipped
 
 bool Processor::split_by(const Mask& mask) {
     if (mask.empty()) return false;
-    Mask rest = lanes_.without(lanes_.active, mask);
+    const Mask rest = lanes_.without(lanes_.active, mask);
     if (rest.empty()) return true;
     const bool keeps_mask = mask.count() <= rest.count();
-    context_.host.set_aside(keeps_mask ? std::move(rest) : mask);
+    context_.host.set_aside(keeps_mask ? rest : mask);
     return keeps_mask;
 }
 
