@@ -16,7 +16,7 @@ target_link_libraries(hugrun_runtime PUBLIC hugrun::graph
 
 # Eigen is only headers, and only these sources see them.
 get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
-set_source_files_properties(states/algebra/routines.cpp states/algebra/routines_avx2.cpp
+set_source_files_properties(states/algebra/routines.cpp states/algebra/routines_avx2.cpp states/algebra/routines_avx512.cpp
     PROPERTIES COMPILE_OPTIONS "-isystem${eigen_include}")
 
 # This source belongs to the shared library alone.

@@ -1,4 +1,4 @@
-// All of hugrun's calls into Eigen. routines_avx2.cpp compiles this file a second time.
+// All of hugrun's calls into Eigen. routines_avx2.cpp and routines_avx512.cpp compile this file again.
 
 #include "runtime/states/algebra/routines.hpp"
 

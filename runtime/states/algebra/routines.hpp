@@ -4,9 +4,9 @@
 
 #include "runtime/states/algebra/algebra.hpp"
 
-// As for HUGRUN_VECTORISED, only GCC builds a second version.
+// As for HUGRUN_VECTORISED, only GCC builds further versions.
 #if defined(__x86_64__) && !defined(__clang__)
-#define HUGRUN_ALGEBRA_HAS_AVX2
+#define HUGRUN_ALGEBRA_HAS_AVX
 #endif
 
 namespace hugrun::algebra {
@@ -20,6 +20,7 @@ struct Routines {
 
 extern const Routines baseline_routines;
 extern const Routines avx2_routines;
+extern const Routines avx512_routines;
 
 /// Returns the versions that this processor can run, the fastest first.
 std::span<const Routines> available_routines();

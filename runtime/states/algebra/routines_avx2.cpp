@@ -4,7 +4,7 @@
 
 #include "runtime/states/algebra/routines.hpp"
 
-#ifdef HUGRUN_ALGEBRA_HAS_AVX2
+#ifdef HUGRUN_ALGEBRA_HAS_AVX
 
 #include <immintrin.h>
 
@@ -17,7 +17,21 @@
 #include <string>
 #include <utility>
 
+#ifdef HUGRUN_ALGEBRA_FOR_AVX512
+#pragma GCC target("avx2,fma,avx512f,avx512dq,avx512vl")
+// GCC 12 mistakes the undefined operands within its own intrinsics for errors.
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#define EIGEN_VECTORIZE_AVX512
+#define EIGEN_VECTORIZE_AVX512DQ
+#define HUGRUN_ROUTINES avx512_routines
+#define Eigen hugrun_eigen_avx512
+#else
 #pragma GCC target("avx2,fma")
+#define HUGRUN_ROUTINES avx2_routines
+#define Eigen hugrun_eigen_avx2
+#endif
+
 // In C++, the pragma does not define the macros from which Eigen would derive these.
 #define EIGEN_VECTORIZE_SSE3
 #define EIGEN_VECTORIZE_SSSE3
@@ -26,11 +40,9 @@
 #define EIGEN_VECTORIZE_AVX
 #define EIGEN_VECTORIZE_AVX2
 #define EIGEN_VECTORIZE_FMA
-#define EIGEN_MAX_ALIGN_BYTES 32
-#define EIGEN_MAX_STATIC_ALIGN_BYTES 32
+#define EIGEN_MAX_ALIGN_BYTES 64
+#define EIGEN_MAX_STATIC_ALIGN_BYTES 64
 
-#define HUGRUN_ROUTINES avx2_routines
-#define Eigen hugrun_eigen_avx2
 #include "runtime/states/algebra/routines.cpp"
 
 #endif
