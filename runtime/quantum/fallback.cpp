@@ -43,17 +43,14 @@ std::string Fallback::explain(std::size_t qubits) const {
     const NoRoom& last = refusals_.back();
     const bool is_mps = last.simulator == Simulator::Mps;
     if (refusals_.size() > 1) {
-        return "no simulator can hold this program exactly: " + refusals_[is_mps ? 0 : 1].reason(qubits) +
-               "; " + refusals_[is_mps ? 1 : 0].reason(qubits);
+        return refusals_[is_mps ? 0 : 1].reason(qubits) + "; " + refusals_[is_mps ? 1 : 0].reason(qubits);
     }
     std::string text = last.reason(qubits);
     if (is_mps) {
         if (std::ldexp(16, static_cast<int>(qubits)) <= static_cast<double>(memory_limit()))
             text += "; the simulator statevector holds it exactly";
     } else if (is_possible_) {
-        text +=
-            "; a matrix product state may hold it, but the shot's calls of modules or plugins cannot be "
-            "repeated, so choose the simulator mps";
+        text += "; choose the simulator mps, since this shot's side effects keep auto from trying it";
     } else if (!options_.output_state) {
         text += "; the simulator auto also tries others, which may hold it";
     }

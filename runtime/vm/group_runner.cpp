@@ -96,8 +96,12 @@ Outcome::Kind GroupRunner::run_where_it_fits(Task task, Results& results) {
             fallback.start_attempt(task.size);
             interpreter_.start(task, results);
             const Outcome::Kind kind = run_to_end();
-            fallback.has_used_mps |= fallback.starts_as_mps();
-            return kind;
+            fallback.has_used_mps |= kind == Finished && fallback.starts_as_mps();
+            // If the lanes share too little during a trial, the fault is the simulator's and not the width's.
+            if (kind != TooSlow || !task.time_limit.is_self_judged || !fallback.trial.is_on() ||
+                !can_start_again())
+                return kind;
+            fallback.trial.end();
         } catch (const quantum::mps::Trial::Begins&) {
             // The next attempt starts as a matrix product state.
         } catch (const quantum::mps::Trial::Ends&) {
@@ -148,7 +152,7 @@ std::string GroupRunner::explain_refusal(const Task& task) {
         counter.group().end_resources(true);
     }
     return fallback_of(processor()).explain(*count) +
-           (status == Interpreter::Status::Finished ? "" : " (the rest of the program may have more qubits)") +
+           (status == Interpreter::Status::Finished ? "" : " (more qubits may follow)") +
            (processor().faults().model().coherent_half_turns == 0
                 ? ""
                 : "; the noise model's dephasing is not Clifford, unless coherent_dephasing is false");

@@ -238,7 +238,7 @@ def test_what_no_simulator_holds_is_refused_with_the_whole_programs_size():
         run(steps, shots=100)
     message = str(refusal.value)
     assert "90 qubits in superposition need 2^64 GiB" in message
-    assert "bond dimension" in message and "--max-bond" in message and "single precision" not in message
+    assert "bond dimension" in message and "higher to go on" in message and "single precision" not in message
     assert run(steps, max_bond=4).fidelity < 0.01
     with pytest.raises(package.Panic, match=r"90 qubits in superposition.*auto"):
         run(steps, simulator="statevector")

@@ -88,12 +88,11 @@ void evolve(Chain& chain, std::span<const WireGate> gates, Truncation& truncatio
 
         std::size_t bond = 0;
         for (std::size_t site = first + 1; site <= last; ++site) bond = std::max(bond, chain.bond(site));
-        if (bond > kLargeBond && chain.bytes() > truncation.most_bytes)
-            throw TooEntangled{bond, TooEntangled::Memory};
+        if (bond > kLargeBond && chain.bytes() > truncation.most_bytes) throw TooEntangled{bond, true};
         if (bond <= judged_bond || truncation.max_bond) continue;
         judged_bond = bond;
         if (work_of(std::span(ordered).subspan(i + 1), bond, chain.size()) > kMostWork)
-            throw TooEntangled{bond, TooEntangled::Work};
+            throw TooEntangled{bond};
     }
 }
 

@@ -190,19 +190,12 @@ void MpsState::flush() {
 }
 
 void MpsState::refuse(const TooEntangled& cause, std::size_t qubits) const {
-    const bool is_exact = !truncates(context_->options);
-    throw NoRoom(Simulator::Mps, qubits, [cause, is_exact](std::size_t all) {
+    // A panic's message is cut short if it is much longer than this and the state vector's together.
+    throw NoRoom(Simulator::Mps, qubits, [cause](std::size_t all) {
         const std::string start = fmt::format(
-            "as a matrix product state, {} qubits need a bond dimension of {} or more", all, cause.bond);
-        if (cause.limit == TooEntangled::Memory)
-            return start + ", which does not fit in memory; set --max-bond lower than that";
-        return fmt::format(
-            "{}, {}; set --max-bond {}to truncate the state, or set it higher than that to go on regardless",
-            start,
-            cause.limit == TooEntangled::Bond
-                ? fmt::format("and the limit is {}", kMostBond)
-                : "and the remaining gates would take minutes at that size already",
-            is_exact ? "or --truncation-fidelity " : "");
+            "a matrix product state of {} qubits needs a bond dimension of at least {}", all, cause.bond);
+        if (cause.lacks_memory) return start + ", which does not fit in memory; set --max-bond lower";
+        return start + "; set --max-bond lower to truncate it, or higher to go on";
     });
 }
 

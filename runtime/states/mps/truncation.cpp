@@ -28,8 +28,7 @@ Factorisation Truncation::cut(algebra::Matrix centre) {
     Factorisation factors = cut_exactly(std::move(centre));
     if (factors.basis.columns() > (tolerance > 0 ? 1 : max_bond.value_or(SIZE_MAX)))
         factors = truncated(std::move(factors));
-    if (factors.basis.columns() >= refused_bond)
-        throw TooEntangled{factors.basis.columns(), TooEntangled::Bond};
+    if (factors.basis.columns() >= refused_bond) throw TooEntangled{factors.basis.columns()};
     return factors;
 }
 

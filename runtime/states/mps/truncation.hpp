@@ -17,10 +17,9 @@ inline constexpr std::size_t kMostBond = 512;
 
 /// Is thrown when a chain's bonds grow past what a run allows.
 struct TooEntangled {
-    enum Limit : std::uint8_t { Bond, Work, Memory };
-
     std::size_t bond;
-    Limit limit;
+    /// If this is false, the limit was on the bond or on the work, and the user can lift it.
+    bool lacks_memory = false;
 };
 
 /// Decides what is kept where a chain is cut in two, and records what that has cost.

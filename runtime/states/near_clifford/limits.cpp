@@ -30,7 +30,7 @@ void require_room(std::size_t qubits) {
     throw NoRoom(Simulator::NearClifford, qubits, [qubits](std::size_t all) {
         return fmt::format(
             "at least {} entangled qubits carry magic at once, which need {:.3g} GiB, but there are only "
-            "{:.3g} GiB, and the program has {} in superposition",
+            "{:.3g} GiB ({} are in superposition)",
             qubits, std::ldexp(kBytesPerAmplitude, static_cast<int>(qubits) - 30),
             std::ldexp(memory_limit(), -30), all);
     });
