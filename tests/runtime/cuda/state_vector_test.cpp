@@ -239,7 +239,7 @@ TEST_CASE("without a GPU, auto stays on the host and cuda fails", "[state]") {
 }
 
 TEST_CASE("under auto a card that cannot serve leaves states on the host, and says why", "[state]") {
-    const auto [settings, reason] = GENERATE(table<StandIn, std::string>({
+    const auto [stand_in_settings, reason] = GENERATE(table<StandIn, std::string>({
         {{.cards = {35}}, "sm_35) is too old"},
         {{.results = {{"cuModuleLoadData", 999}}}, "cuModuleLoadData gave"},
         {{.most_shared_bytes = 48 << 10}, "asks for 65536 bytes of dynamic shared memory"},
@@ -247,7 +247,7 @@ TEST_CASE("under auto a card that cannot serve leaves states on the host, and sa
         // A machine with no card is not worth a note.
         {{.results = {{"cuInit", 100}}}, ""},
     }));
-    const Driver driver(settings);
+    const Driver driver(stand_in_settings);
     detail::Fallbacks fallbacks;
     const VectorSettings vectors{.device = {.fallbacks = &fallbacks}};
     CHECK_FALSE(Placement::of(vectors).prefers_gpu(HostAmplitudes(vectors, 256), 16 * kMebibyte, 10'000));
