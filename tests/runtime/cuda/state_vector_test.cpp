@@ -54,7 +54,7 @@ std::vector<std::string> shots_on(const Program& program, Device device, std::ui
     for (const Shot& shot : program.run({.shots = count,
                             .seed = 1,
                             .threads = 1,
-                            .simulation = {.device = device},
+                            .simulation = {.simulator = Simulator::StateVector, .device = device},
                             .group_size = count}))
         texts.push_back(to_json(shot));
     return texts;
