@@ -87,11 +87,12 @@ void Interpreter::start(const Task& task, Results& results) {
     cells_.clear();
     group_.lanes.start(task.first_shot, task.size, task.are_copies);
     group_.calls.start(task.records_calls);
-    processor_.start();
     group_.results = &results;
     results.start(group_.lanes);
     results.journal = {task.first_shot, group_.environment.logged_shots};
     for (const auto& resources : group_.resources) resources->start_shot(results.journal);
+    // This throws if the simulator's device is missing, and the results must be ready for that panic.
+    processor_.start();
     if (observer_ != nullptr) observer_->start_group();
 }
 

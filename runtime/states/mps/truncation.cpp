@@ -23,7 +23,7 @@ Factorisation Truncation::cut_exactly(algebra::Matrix centre, double margin) con
 }
 
 Factorisation Truncation::cut(algebra::Matrix centre) {
-    // Pivoted QR finds nearly the rank that an SVD would, in a tenth of the time. Only a cut that loses
+    // Pivoted QR finds nearly the rank that an SVD would, in far less time. Only a cut that loses
     // something needs the best basis, and then the eigenvectors of the density matrix are accurate enough.
     Factorisation factors = cut_exactly(std::move(centre));
     if (factors.basis.columns() > (tolerance > 0 ? 1 : max_bond.value_or(SIZE_MAX)))

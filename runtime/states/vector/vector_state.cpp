@@ -21,7 +21,7 @@ struct ThreadSettings : VectorSettings {
 StateVector new_vector(Context& context) {
     auto& settings = context.kept<ThreadSettings>();
     // A run of one shot has no use for a remembered vector, and is spared the memory.
-    settings.most_remembered_bytes = context.lanes.size() > 1 ? memory_limit() / 2 : 0;
+    if (context.lanes.size() > 1) settings.most_remembered_bytes = memory_limit() / 2;
     StateVector vector(settings);
     vector.grow(context.qubit_count);
     return vector;
