@@ -1,7 +1,7 @@
 """How fast must a decoder be? The logical failure rate of two surface codes against its latency.
 
-The first patch is measured, and its decoded bit decides a logical Z on the second, as in a teleported gate. The
-second patch sits idle until the decoder answers, and meanwhile dephases and leaks.
+The first patch is measured, and its decoded bit decides a logical Z on the second, as in a teleported gate.
+The second patch sits idle until the decoder answers, and meanwhile dephases and leaks.
 """
 
 import runpy
