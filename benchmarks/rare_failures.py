@@ -24,7 +24,7 @@ def report(name: str, found: hugrun.Estimate, seconds: float, target: float | No
 
 
 def main(distance: int = 7, p: float = 0.0001) -> None:
-    sys.path += [str(WORKLOADS), str(WORKLOADS.parents[2] / "examples" / "qec")]
+    sys.path += [str(WORKLOADS.parents[2] / "examples" / "qec"), str(WORKLOADS)]
     distillation = importlib.import_module("distillation")
     program = hugrun.load(distillation.make(0.001))
     start = time.perf_counter()

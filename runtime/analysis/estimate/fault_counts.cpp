@@ -16,7 +16,7 @@ constexpr double kLeastShots = 256;
 constexpr double kSearchedFaults = 10;
 
 /// These limit the unseen weight and the strata that were never sampled, as shares of the standard error.
-constexpr double kUnseenShare = 0.5;
+constexpr double kUnseenShare = 0.3;
 constexpr double kUnopenedShare = 0.05;
 
 /// Bounding the failures of shots with too few faults would take about as many shots as direct sampling does.
