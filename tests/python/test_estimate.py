@@ -211,7 +211,7 @@ def test_a_timeout_ends_an_estimate_that_reports_its_progress(hugrun, file, prog
         ("majority", 0.01, ["--discard", "failed"], "cannot both make a shot fail and discard it"),
         ("panics", 1e-6, [], "with 2 faults, shot"),
         ("no output", 1e-6, [], "a shot with 2 faults is not discarded, but has no output tagged failed"),
-        ("hangs", 1e-6, [], "does not seem to end"),
+        ("hangs", 1e-6, ["--threads", 8, "--timeout", 120], "does not seem to end"),
     ],
 )
 def test_a_bad_program_is_named(hugrun, file, form, p, more, message):

@@ -66,7 +66,7 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
                 width = widest_ = std::clamp<std::size_t>(outcome.most_lanes, 1, size / 2);
             } else {
                 placer_.finish();
-                most_sites_ = std::max(most_sites_, sites_);
+                most_sites = std::max(most_sites, sites_);
                 judge(trials.first(size));
                 trials = trials.subspan(size);
                 width = std::min(2 * width, widest_);
@@ -77,6 +77,8 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
     lanes::Pool pool;
     vm::GroupRunner runner;
     double rarest_fault = 1;
+    /// No group that has finished has passed more sites than this.
+    std::uint64_t most_sites = 0;
     /// While the sampler lists faults, this gets the channel at each position.
     std::map<Word, quantum::Channel> channels;
 
@@ -91,8 +93,7 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
         strikes_.clear();
         if (!sampler_.draws_faults_) return strikes_;
         // Faults that no ordinary run would meet may keep a loop from ending.
-        if (++sites_ > 1'000'000 + 100 * most_sites_ && most_sites_ > 0)
-            fail(Code::LimitExceeded, "it does not seem to end");
+        if (++sites_ > sampler_.site_limit_) fail(Code::LimitExceeded, "it does not seem to end");
         const std::span terms = site.channel.terms();
         if (site.channel.probability() < kLeastCoinProbability) {
             if (sampler_.is_listing_) channels.try_emplace(site.position, site.channel);
@@ -159,9 +160,8 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
     FaultPlacer placer_;
     std::vector<quantum::Strike> strikes_;
     std::size_t widest_ = lanes::Lanes::kMost;
-    /// These count the sites of the running group, and of the longest that has finished.
+    /// This counts the sites of the running group.
     std::uint64_t sites_ = 0;
-    std::uint64_t most_sites_ = 0;
 };
 
 ProgramSampler::ProgramSampler(const bytecode::Executable& executable, const RunOptions& run,
@@ -201,6 +201,12 @@ void ProgramSampler::run(std::span<Trial> trials) {
         worker(0).run(trials.first(1));
         trials = trials.subspan(1);
     }
+    // The limit is the same for all the workers, including those that have not run a group yet.
+    std::uint64_t most_sites = 0;
+    for (const std::unique_ptr<Worker>& each : workers_)
+        most_sites = std::max(most_sites, each ? each->most_sites : 0);
+    site_limit_ = 1'000'000 + 100 * most_sites;
+
     const unsigned threads = worker(0).runner.has_large_state() ? 1 : all_threads;
     const std::size_t widest =
         std::min(run_.group_size != 0 ? run_.group_size : kWidestGroup, environment_.executable.most_lanes);

@@ -34,6 +34,8 @@ class ProgramSampler final : public ListingSampler {
     bool draws_faults_;
     bool has_unsampled_noise_;
     bool is_listing_ = false;
+    /// A group that passes more sites than this is taken not to end. The very first shot has no limit.
+    std::uint64_t site_limit_ = UINT64_MAX;
     vm::Environment environment_;
     /// These say for each output site whether it makes a shot fail, and whether it discards one.
     std::vector<bool> is_failure_;
