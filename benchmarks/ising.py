@@ -1,10 +1,13 @@
 """Ising chains on one thread: 98 qubits against Aer's matrix product states, and sampling against qulacs."""
 
 import importlib
+import multiprocessing
 import os
+import signal
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,11 +45,9 @@ def on_aer(n: int, steps: int, shots: int) -> list[Peer]:
     def bits(result: Any) -> Bits:
         return np.array([list(map(int, reversed(text))) for text in result.get_memory()], np.uint8)
 
-    return [
-        (partial(run, mps_lapack=lapack, mps_sample_measure_algorithm=algorithm), bits)
-        for lapack in (False, True)
-        for algorithm in ("mps_apply_measure", "mps_probabilities")
-    ]
+    # Its default way to sample takes several times as long.
+    settings = {"mps_sample_measure_algorithm": "mps_probabilities"}
+    return [(partial(run, mps_lapack=lapack, **settings), bits) for lapack in (False, True)]
 
 
 def on_qulacs(n: int, steps: int, shots: int) -> list[Peer]:
@@ -58,7 +59,7 @@ def on_qulacs(n: int, steps: int, shots: int) -> list[Peer]:
         return state.sampling(shots)
 
     def bits(samples: Any) -> Bits:
-        return (np.array(samples)[:, None] >> np.arange(n) & 1).astype(np.uint8)
+        return np.array(np.array(samples)[:, None] >> np.arange(n) & 1, np.uint8)
 
     # qulacs turns the other way.
     plain = qulacs.QuantumCircuit(n)
@@ -79,27 +80,43 @@ def check(ours: Bits, theirs: Bits) -> None:
         assert (abs(a.mean(0) - b.mean(0)) <= 5 * np.sqrt(2 * mean * (1 - mean) / len(a))).all()
 
 
-def measure(n: int, steps: int, shots: int, name: str, peers: list[Peer], target: float) -> None:
-    """The peer runs a circuit that is already built, at its best settings. hugrun runs a program that is
-    already loaded, into an array, and also as a whole command."""
-    path = WORKLOADS / f"ising_{n}_{steps}.hugr"
+def take_turns(path: Path, n: int, shots: int, peer: Peer, times: MutableSequence[float]) -> None:
+    """Sets the times of the peer on a circuit that is already built, of hugrun on a program that is already
+    loaded, and of hugrun's whole command."""
+    run, bits = peer
     program = hugrun.load(path)
     command = partial(sampling.hugrun, path, shots, "--format", "b8")
 
     def in_process() -> Any:
         return program.run(shots=shots, threads=1).column("bits")
 
-    run, bits = min(peers, key=lambda peer: timed(peer[0]))
     theirs = bits(run())
     check(in_process().astype(np.uint8), theirs)
     packed = np.frombuffer(command(), np.uint8).reshape(shots, -1)
     check(np.unpackbits(packed, axis=1, count=n, bitorder="little"), theirs)
     rounds = [[timed(each) for each in (run, in_process, command)] for _ in range(RUNS)]
-    peer, own, whole = map(statistics.median, zip(*rounds, strict=True))
-    verdict = "met" if peer / own >= target else "MISSED"
-    print(f"ising_{n}_{steps}, {shots:,} shots: {name} {peer * 1e3:.1f} ms")
-    print(f"  hugrun {own * 1e3:.1f} ms  {peer / own:.1f}x  target {target}x {verdict}")
-    print(f"  whole command {whole * 1e3:.1f} ms  {peer / whole:.1f}x", flush=True)
+    times[:] = list(map(statistics.median, zip(*rounds, strict=True)))
+
+
+def measure(n: int, steps: int, shots: int, name: str, peers: list[Peer], target: float) -> None:
+    """Each of the peer's settings gets a process of its own, because Aer sometimes crashes in LAPACK."""
+    finished = []
+    for peer in peers:
+        times = multiprocessing.RawArray("d", 3)
+        arguments = WORKLOADS / f"ising_{n}_{steps}.hugr", n, shots, peer, times
+        process = multiprocessing.get_context("fork").Process(target=take_turns, args=arguments)
+        process.start()
+        process.join()
+        if process.exitcode == -signal.SIGSEGV and name == "Aer" and peer is peers[-1]:
+            print("Aer crashed with LAPACK, so this is against its own SVD:")
+        else:
+            assert process.exitcode == 0
+            finished.append(tuple(times))
+    theirs, own, whole = min(finished)
+    verdict = "met" if theirs / own >= target else "MISSED"
+    print(f"ising_{n}_{steps}, {shots:,} shots: {name} {theirs * 1e3:.1f} ms")
+    print(f"  hugrun {own * 1e3:.1f} ms  {theirs / own:.1f}x  target {target}x {verdict}")
+    print(f"  whole command {whole * 1e3:.1f} ms  {theirs / whole:.1f}x", flush=True)
 
 
 if __name__ == "__main__":
