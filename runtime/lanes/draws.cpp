@@ -8,6 +8,7 @@
 #include "runtime/base/word.hpp"
 #include "runtime/lanes/draw_kernels.hpp"
 #include "runtime/lanes/lane_bytes.hpp"
+#include "runtime/lanes/vectorised.hpp"
 
 namespace hugrun::lanes {
 namespace {
@@ -27,6 +28,36 @@ Word next_lane(const Mask& mask, Word lane) {
             return lane + std::countr_zero(bits);
     }
     return Lanes::kMost;
+}
+
+/// Returns whether these 64 lanes are those of one word, in order.
+HUGRUN_VECTORISED bool is_whole_word(const Lane* lanes) {
+    const Lane first = lanes[0] / 64 * 64;
+    Lane difference = 0;
+#pragma omp simd reduction(| : difference)
+    for (Lane i = 0; i < 64; ++i) difference |= lanes[i] ^ (first + i);
+    return difference == 0;
+}
+
+/// Compares the first eight binary digits of 64 numbers with those of their probabilities. Returns which
+/// numbers are below, and which are equal so far.
+HUGRUN_VECTORISED std::array<Word, 2> compare_digits(const std::uint8_t* numbers,
+                                                     const double* probabilities) {
+    Word below = 0;
+    Word tied = 0;
+    for (unsigned half = 0; half < 64; half += 32) {
+        std::uint32_t below_in_half = 0;
+        std::uint32_t tied_in_half = 0;
+#pragma omp simd reduction(| : below_in_half, tied_in_half)
+        for (std::uint32_t i = 0; i < 32; ++i) {
+            const int difference = (numbers + half)[i] - static_cast<int>(256 * (probabilities + half)[i]);
+            below_in_half |= static_cast<std::uint32_t>(difference < 0) << i;
+            tied_in_half |= static_cast<std::uint32_t>(difference == 0) << i;
+        }
+        below |= Word{below_in_half} << half;
+        tied |= Word{tied_in_half} << half;
+    }
+    return {below, tied};
 }
 
 }  // namespace
@@ -133,7 +164,23 @@ void Draws::below(Word position, std::span<const Lane> lanes, std::span<const do
             kernels_->blocks(seed_, position + i, first_tile, tile_count, numbers.row(7 - 2 * i),
                              numbers.row(6 - 2 * i));
         numbers.transpose(tile_count);
-        for (std::size_t i = begin; i < end; ++i) {
+        std::size_t i = begin;
+        // Whole words of lanes, as in final sampling, are compared with no store for each lane.
+        for (; lanes_.first_shot() % 64 == 0 && !lanes_.are_copies() && i + 64 <= end &&
+               is_whole_word(&lanes[i]);
+             i += 64) {
+            const auto first = static_cast<Lane>(shot_of(lanes[i]) - 64 * first_tile);
+            std::uint8_t in_order[64];
+            for (Lane eighth = 0; eighth < 8; ++eighth) {
+#pragma GCC unroll 8
+                for (Lane k = 0; k < 8; ++k) in_order[8 * eighth + k] = numbers[(first / 8 + eighth) * 8 + k];
+            }
+            auto [below, tied] = compare_digits(in_order, &probabilities[i]);
+            for (; tied != 0; tied &= tied - 1)
+                below |= is_below(i + std::countr_zero(tied)) ? tied & -tied : 0;
+            ones[lanes[i] / 64] |= below;
+        }
+        for (; i < end; ++i) {
             const Lane lane = lanes[i];
             const int number = numbers[static_cast<Lane>(shot_of(lane) - 64 * first_tile)];
             const auto digits = static_cast<int>(256 * probabilities[i]);
