@@ -16,7 +16,11 @@ Fallback::Fallback(Context& context)
       is_possible_(options_.simulator == Simulator::Auto && !options_.output_state &&
                    !mps::truncates(options_)) {}
 
-void Fallback::start_group() {
+void Fallback::start_group(std::size_t lanes) {
+    if (lanes == 1) {
+        starts_as_mps_ = false;
+        trial.forget();
+    }
     refusals_.clear();
     traced_ = traced_before_ = 0;
 }

@@ -25,8 +25,9 @@ class Fallback {
     bool is_possible() const { return is_possible_; }
     bool starts_as_mps() const { return starts_as_mps_ || trial.is_on(); }
 
-    /// Forgets the attempts of the last group.
-    void start_group();
+    /// Forgets the attempts of the last group. A single shot also forgets which simulator worked, since shots
+    /// often run singly because they take different paths.
+    void start_group(std::size_t lanes);
     /// Prepares for an attempt at a group of this size.
     void start_attempt(std::size_t lanes);
     /// Notes why an attempt has failed. If there is another simulator to try, and the group can be run again,

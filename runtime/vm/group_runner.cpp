@@ -91,7 +91,7 @@ Outcome::Kind GroupRunner::run_where_it_fits(Task task, Results& results) {
     Group& group = interpreter_.group();
     quantum::Fallback& fallback = fallback_of(processor());
     task.records_calls = may_start_again_ || (task.records_calls && task.size > 1);
-    for (fallback.start_group();;) {
+    for (fallback.start_group(task.size);;) {
         try {
             fallback.start_attempt(task.size);
             interpreter_.start(task, results);

@@ -18,6 +18,7 @@ from guppylang.std.quantum import discard_array, qubit, rx
 from guppylang_internals.decorator import gpu, gpu_module
 from hugr import ext, tys
 from hugr.std.int import int_t
+from runs import compiled
 from scripted_program import density, density_by_light_cone, line, run, step, trotter
 
 import hugrun as package
@@ -336,3 +337,37 @@ def test_expectation_values_at_any_width_agree_with_dense_algebra():
         result = run([*steps, step("show_pair", *pair)], simulator="mps", expect={"pair": text})
         expected = np.trace(operator @ density_by_light_cone(steps, pair)).real
         assert result[0][0][1] == pytest.approx(expected, abs=1e-5)
+
+
+TWO_PATHS = """
+    from guppylang import guppy
+    from guppylang.std.angles import angle
+    from guppylang.std.builtins import array, output
+    from guppylang.std.quantum import *
+
+    @guppy
+    def main() -> None:
+        qs, coin = array(qubit() for _ in range(60)), qubit()
+        h(coin)
+        is_weak = measure(coin).read()
+        output("weak", is_weak)
+        for step in range(22):
+            for i in range(59):
+                if is_weak:
+                    rx(qs[i], angle(0.31)); cx(qs[i], qs[i + 1])
+                    rz(qs[i + 1], angle(0.01)); cx(qs[i], qs[i + 1])
+                else:
+                    h(qs[i]); s(qs[i]); cx(qs[i], qs[(i + 1 + (7 * step + i * i) % 59) % 60])
+        output("bits", collect_measurements(measure_array(qs)))
+"""
+
+
+def test_shots_whose_paths_need_different_simulators_each_get_theirs(tmp_path):
+    # One path has too much magic for a tableau, and the other too much entanglement for a chain.
+    program = package.load(compiled(tmp_path, TWO_PATHS))
+    result = program.run(shots=8, seed=1, timeout=60)
+    paths = result.column("weak")
+    assert 0 < paths.sum() < 8
+    for index, is_weak in enumerate(paths):
+        simulator = "mps" if is_weak else "stabilizer"
+        assert program.run(seed=1, shot_offset=index, simulator=simulator)[0] == result[index]

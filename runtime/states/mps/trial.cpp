@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/lanes/lanes.hpp"
+#include "runtime/states/context.hpp"
 
 namespace hugrun::quantum::mps {
+
+Trial::Trial(const Context& context) : lanes_(context.lanes) {}
 
 bool Trial::suits(std::size_t rotations, std::size_t superposed) {
     // Narrower programs have the state vector. Those with fewer rotations are mostly Clifford gates, which
@@ -23,7 +25,10 @@ void Trial::offer(std::size_t differing_lanes, std::size_t group_size, std::size
     const double per_lane = seconds / static_cast<double>(group_size);
     if (seconds < kLeastSeconds || per_lane < 4 * seconds_per_lane_ || !can_start_again || !can_start_again())
         return;
+    // Beside so much work of its own, a shot gains little from its group.
+    constexpr double kHeavySeconds = 1e-4;
     is_on_ = true;
+    is_for_one_side_ = !lanes_.is_alone && per_lane > kHeavySeconds;
     seconds_per_lane_ = per_lane;
     // With a larger bond, one site has more entries than the vectors that it replaces.
     most_bond_ = std::size_t{4} << std::min<std::size_t>(magic / 2, 16);
@@ -38,6 +43,16 @@ void Trial::offer_early(const lanes::Lanes& lanes, std::size_t superposed, std::
         std::remainder(last_half_turns, 0.25) == 0 || seconds_per_lane_ > 0)
         return;
     offer(lanes.active.count(), lanes.size(), kUsualMagic, rotations);
+}
+
+void Trial::end() {
+    is_on_ = false;
+    if (std::exchange(is_for_one_side_, false)) throw lanes::TooWide{1};
+}
+
+void Trial::forget() {
+    is_on_ = is_for_one_side_ = false;
+    seconds_per_lane_ = 0;
 }
 
 void Trial::start_group(std::size_t lanes) { seconds_left_ = seconds_per_lane_ * static_cast<double>(lanes); }

@@ -21,7 +21,7 @@ class Trial {
     struct Begins {};
     struct Ends {};
 
-    explicit Trial(const Context& /*context*/) {}
+    explicit Trial(const Context& context);
 
     /// Returns whether the running group could be started again. Without this, there are no trials.
     std::function<bool()> can_start_again;
@@ -42,10 +42,16 @@ class Trial {
     void start_group(std::size_t lanes);
     /// Counts work, in estimated seconds, and throws `Ends` if it is too much or a bond is too large.
     void charge(double seconds, std::size_t bond);
-    void end() { is_on_ = false; }
+    /// Ends the trial. Throws `lanes::TooWide` if it was for one side's heavy work, since the other sides may
+    /// be what failed. Single shots then each get the simulator that suits them.
+    void end();
+    /// Ends the trial, and lets the next offer be as small as the first.
+    void forget();
 
   private:
+    const lanes::Lanes& lanes_;
     bool is_on_ = false;
+    bool is_for_one_side_ = false;
     double seconds_per_lane_ = 0;
     double seconds_left_ = 0;
     std::size_t most_bond_ = 0;

@@ -5,13 +5,17 @@
 
 #include "runtime/gates/gates.hpp"
 #include "runtime/states/context.hpp"
+#include "runtime/states/vector/vector_state.hpp"
 
 namespace hugrun::quantum::near_clifford {
 namespace {
 
 /// States keep the pool alive, since they may outlive the context.
 struct ThreadPool {
-    explicit ThreadPool(Context& context) : pool(std::make_shared<VectorPool>(context)) {}
+    explicit ThreadPool(Context& context) : pool(std::make_shared<VectorPool>(context)) {
+        // A run that insists on a GPU fails without one, whether or not its state comes to need it.
+        if (context.options.device == Device::Cuda) new_vector(context);
+    }
 
     std::shared_ptr<VectorPool> pool;
 };
