@@ -78,6 +78,7 @@ Command trace_command() {
     seed.help = "The seed of the run that the shot is from";
     seed.required = true;
     flags->program.run.add_to(command, "threads");
+    flags->program.run.add_to(command, "expect");
     flags->program.add_to(command, {Topic::Arguments, Topic::Simulation, Topic::Noise, Topic::Time,
                                     Topic::Modules, Topic::Device});
     return command;

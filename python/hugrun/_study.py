@@ -13,6 +13,7 @@ from hugrun._program import Program
 from hugrun._progress import Progress
 from hugrun._recipe import Recipe
 from hugrun._run_options import raise_if_misused, run_options
+from hugrun._shot_arguments import with_rows_marked
 from hugrun._source import Source, envelope_of
 
 T = TypeVar("T")
@@ -77,6 +78,8 @@ def study(
     progress: Progress | None = None,
 ) -> tuple[T, bool]:
     """Calls a function of `_core`. Returns its answer, perhaps partial, and whether Ctrl-C stopped it."""
+    if "shots" in with_rows_marked(program._compiled, program._recipe, {"args": keywords.get("args", {})}):
+        raise ValueError("only a run takes arguments that differ by shot; give one row of each array here")
     options = run_options(program._recipe, **keywords)
     if program._compiled.is_serial:
         options.threads = 1

@@ -15,6 +15,8 @@ from hugrun._study import OF_STUDY, loaded, study
 
 Kind: TypeAlias = Literal["allocate", "gate", "fault", "measure", "reset", "free", "call", "output", "end"]
 
+_OF_TRACE = {**OF_STUDY, "expect": _options.ROWS["expect"]}
+
 
 @dataclass(frozen=True)
 class Event:
@@ -114,7 +116,7 @@ def _listed(faults: Iterable[Event | tuple[int, str]] | StrPath) -> list[tuple[i
     return listed
 
 
-@_options.takes(OF_STUDY, _options.OF_LOAD)
+@_options.takes(_OF_TRACE, _options.OF_LOAD)
 def trace(
     program: Source | Program,
     /,
@@ -145,7 +147,7 @@ def trace(
     tags = _checks.tags("shrink", shrink), _checks.tags("discards", discards)
     which = {"seed": _checks.whole("seed", seed), "shot_offset": _checks.whole("shot", shot)}
     listed = None if faults is None else _listed(faults)
-    program, keywords = loaded("trace()", program, options, OF_STUDY, with_lines=True)
+    program, keywords = loaded("trace()", program, options, _OF_TRACE, with_lines=True)
     traced, is_interrupted = study(program, _core.trace_shot, keywords | which, listed, *tags)
     found = Trace(traced, which["seed"], which["shot_offset"])
     if output is not None:

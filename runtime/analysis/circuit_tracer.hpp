@@ -31,7 +31,9 @@ class CircuitTracer final : public Tracer {
 
   private:
     Bit measure(Qubit qubit, quantum::Readout readout, Word position) override;
-    Bit herald(Qubit qubit) override { return timeline.measure(qubit, true); }
+    Bit herald(Qubit qubit) override {
+        return processor().faults().has_leakage() ? timeline.measure(qubit, true) : kFalse;
+    }
     void record_output(std::uint32_t site, std::span<const Word> values) override;
     void call_module(const ModuleCall& call, std::span<const vm::Register> arguments) override;
     void read_module(Context context, std::span<const vm::Register> results) override;

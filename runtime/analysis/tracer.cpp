@@ -231,8 +231,9 @@ void Tracer::measure(const Instruction& instruction) {
     const Word position = at(instruction.c);
     const Bit outcome = measure(qubit, keeps ? Readout::MeasureReset : readout, position);
     at(instruction.a) = words_.from_bit(outcome);
-    if (readout == Readout::MeasureLeaked && processor().faults().has_leakage())
-        at(instruction.a) = words_.choose(herald(qubit), 2, at(instruction.a));
+    if (const Bit has_leaked = readout == Readout::MeasureLeaked ? herald(qubit) : kFalse;
+        has_leaked != kFalse)
+        at(instruction.a) = words_.choose(has_leaked, 2, at(instruction.a));
     if (!keeps) return;
     processor().wait_for_results();
     // The qubit is prepared again in the state that was reported.

@@ -193,7 +193,11 @@ class Parser {
         Qubit qubit = 0;
         const auto [end, error] = std::from_chars(text_.begin() + at_, text_.end(), qubit);
         const bool has_index = error != std::errc::invalid_argument;
-        if (!has_index && letter == Pauli::I && at_ == start + 1) return {1};
+        if (!has_index && letter == Pauli::I && at_ == start + 1) {
+            if (text_[start] == 'I') return {1};
+            at_ = start;
+            refuse("write I for the identity or 1j for the imaginary unit, since i may be either,");
+        }
         at_ = end - text_.begin();
         const bool is_whole = has_index && take_here(closing);
         if (!is_whole || error != std::errc{} || qubit >= qubits_) {

@@ -95,6 +95,16 @@ void output_expectations(vm::NativeContext& group, std::uint32_t site,
     for (const lanes::Cell& value : values) group.output_scalar(site, value);
 }
 
+/// This is checked first, because a simulator may work long and in vain to write out a wide state.
+void require_few_enough_to_list(std::size_t qubits) {
+    try {
+        quantum::require_listable(1, qubits);
+    } catch (const Error& error) {
+        fail(error.code(), "{}, and this one has {}; --expect gives expectation values at any width",
+             error.what(), qubits);
+    }
+}
+
 Values output_state(const OpUse& use) {
     const std::uint32_t count = Array(use.emit, use.input_type(0)).length();
     const std::uint32_t site = use.emit.lowering.service<Sites>().number(
@@ -110,6 +120,7 @@ Values output_state(const OpUse& use) {
         if (group.simulation().output_stabilizers && group.simulation().simulator == Simulator::Stabilizer)
             return group.output(site, whole_tableau(group, qubits));
         if (group.simulation().output_state) return group.output(site, whole_register(group, qubits));
+        require_few_enough_to_list(count);
         group.processor().inspect(qubits, [&](const quantum::StateVector& state) {
             group.output(site, to_datum(quantum::mixture(state, qubits)));
         });

@@ -218,6 +218,7 @@ def test_the_ways_of_writing_a_sum(program):
         ({"psi": "1 000*Z0"}, "character 3"),
         ({"psi": "Z0.5"}, "character 3"),
         ({"psi": "2i*Z0"}, "ends with j"),
+        ({"psi": "i*Z0"}, "1j for the imaginary unit"),
         ({"psi": "Z0 +"}, "at its end"),
         ({"psi": ""}, "at its end"),
         ({"psi": "(Z0"}, r"expected \+, -, \* or \)"),

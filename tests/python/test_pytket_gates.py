@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import stim
 import sympy
-from guppylang import guppy
+from guppylang import enable_experimental_features, guppy
 from guppylang.std.angles import angle
-from guppylang.std.builtins import output
+from guppylang.std.builtins import control, nat, output, power
 from guppylang.std.debug import state_output
-from guppylang.std.quantum import discard, qubit
+from guppylang.std.quantum import discard, h, qubit
 from pytket import circuit as tk
 from pytket.circuit import Circuit, Op, OpType
 from pytket.pauli import Pauli
@@ -180,6 +180,29 @@ def test_the_unitary_with_its_phase(harness, name, modifiers):
 def test_clifford_gates_run_on_the_stabilizer_simulator(harness):
     result = harness.run(args={"case": CASES.index(("Clifford", ""))}, simulator="stabilizer")
     assert_same_state(state_of(result), choi_state("Clifford", ""))
+
+
+def test_a_power_keeps_the_phase():
+    circuit = Circuit(2).U3(0.3, 0.4, 0.7, 0).FSim(0.2, 0.3, 0, 1).add_phase(0.1)
+    loaded = guppy.load_pytket("loaded", circuit, use_arrays=False)
+
+    @guppy
+    def main(exponent: nat) -> None:
+        c, a, b = qubit(), qubit(), qubit()
+        h(c)
+        with control(c), power(exponent):
+            loaded(a, b)
+        state_output("psi", c, a, b)
+        discard(c)
+        discard(a)
+        discard(b)
+
+    enable_experimental_features()
+    program = hugrun.load(main.with_minimal_opt())
+    for exponent in 0, 1, 3:
+        column = np.linalg.matrix_power(circuit.get_unitary(), exponent)[:, 0]
+        ours = state_of(program.run(args={"exponent": exponent}))
+        assert_same_state(ours, np.ravel([np.eye(4)[0], column]) / np.sqrt(2))
 
 
 def on_zeros(circuit, *angles):

@@ -6,6 +6,7 @@
 #include "runtime/analysis/count/count_tracer.hpp"
 #include "runtime/analysis/count/resource_counter.hpp"
 #include "runtime/analysis/event_names.hpp"
+#include "runtime/vm/expectations.hpp"
 #include "runtime/vm/interpreter.hpp"
 
 namespace hugrun {
@@ -54,6 +55,19 @@ class CountingObserver final : public vm::Observer {
     Findings& findings_;
 };
 
+/// No count needs a state's amplitudes, which are slow to write out and may not fit. A run keeps all outputs
+/// unless it is given a tag, so it gets one. If every output is a state, each becomes the value of an empty
+/// sum.
+void leave_out_states(const vm::Executable& executable, RunOptions& run) {
+    run.tags.clear();
+    run.expectations.clear();
+    const auto plain = std::ranges::find_if(
+        executable.outputs, [](const bytecode::OutputSite& site) { return !site.expectation_qubits; });
+    if (plain != executable.outputs.end()) return run.tags.push_back(plain->tag);
+    for (const bytecode::OutputSite& site : executable.outputs)
+        run.expectations.push_back({site.tag.substr(vm::kStatePrefix.size()), "0"});
+}
+
 }  // namespace
 }  // namespace analysis
 
@@ -76,6 +90,7 @@ ResourceCounts count_resources(const Program& program, const RunOptions& options
 
     analysis::Findings findings;
     run = options;
+    analysis::leave_out_states(program.executable(), run);
     run.make_observer = [&](vm::Interpreter& interpreter) {
         return std::make_shared<analysis::CountingObserver>(interpreter, options.simulation.platform,
                                                             findings);

@@ -6,6 +6,7 @@
 #include "runtime/analysis/count/resource_counter.hpp"
 #include "runtime/analysis/event_names.hpp"
 #include "runtime/analysis/tracer.hpp"
+#include "runtime/noise/model.hpp"
 
 namespace hugrun::analysis {
 namespace {
@@ -53,9 +54,10 @@ std::vector<bool> find_code_that_counts(const vm::Executable& program) {
 /// Counts the operations of one shot, and checks that every outcome leads to those same operations.
 class CountTracer final : public Tracer, quantum::OperationListener {
   public:
-    CountTracer(const vm::Environment& environment, Effort effort)
+    CountTracer(const vm::Environment& environment, Effort effort, bool may_leak)
         : Tracer(environment, true),
           effort_(effort),
+          may_leak_(may_leak),
           counter_(interpreter_.group().lanes, environment.simulation.platform),
           uncertain_(interpreter_.group().lanes, environment.simulation.platform),
           functions_(program_),
@@ -134,6 +136,7 @@ class CountTracer final : public Tracer, quantum::OperationListener {
         if (readout == Readout::Free || readout == Readout::Reset) return kFalse;
         return symbols_.new_measurement(false);
     }
+    Bit herald(Qubit /*qubit*/) override { return may_leak_ ? symbols_.new_measurement(true) : kFalse; }
     void record_output(std::uint32_t /*site*/, std::span<const Word> /*values*/) override {}
     void call_module(const ModuleCall& call, std::span<const vm::Register> /*arguments*/) override {
         count_call(functions_.of_module(call.context.first, call.module, call.lookup));
@@ -164,6 +167,8 @@ class CountTracer final : public Tracer, quantum::OperationListener {
     }
 
     Effort effort_;
+    /// The tracer draws no noise, but leakage gives a measurement a third outcome.
+    bool may_leak_;
     ResourceCounter counter_;
     /// Counts the Pauli gates that only some outcomes lead to.
     ResourceCounter uncertain_;
@@ -192,7 +197,9 @@ ResourceCounts count_without_simulating(const Program& program, const RunOptions
                                       bytecode::parse_arguments(executable.parameters, options.arguments),
                                       std::vector(executable.outputs.size(), false),
                                       options.stop != nullptr ? *options.stop : never};
-    ResourceCounts counts = CountTracer(environment, effort).run();
+    const bool may_leak =
+        quantum::make_noise_model(options.simulation)->leakage != quantum::NoiseModel::Leakage::None;
+    ResourceCounts counts = CountTracer(environment, effort, may_leak).run();
     counts.shots = options.shots;
     counts.is_sampled = false;
     return counts;

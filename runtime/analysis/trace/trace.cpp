@@ -164,9 +164,10 @@ ShotTrace trace_shot(const Program& program, const TraceOptions& options) {
                  "none of the listed faults can strike in this shot; they must come from the same program, "
                  "under the same noise");
         }
-        trace.notes.push_back(fmt::format(
-            "only {} of the {} listed could strike, since the shot does not pass the sites of the others",
-            struck, counted(faults->size(), "fault")));
+        trace.notes.push_back(
+            fmt::format("only {} of the {} listed could strike, since the shot does not pass the sites of "
+                        "the others, or has no fault of that name there",
+                        struck, counted(faults->size(), "fault")));
     }
     return trace;
 }
