@@ -49,7 +49,19 @@ lanes::Cell Processor::expectation(const PauliSum& sum) {
     require_showable();
     if (deviations_) deviations_->separate();
     std::vector<PauliString> paulis;
-    for (const PauliTerm& term : sum) paulis.push_back(term.paulis);
+    std::vector<double> coefficients;
+    for (const PauliTerm& term : sum) {
+        PauliString& kept = paulis.emplace_back();
+        double& coefficient = coefficients.emplace_back(term.coefficient);
+        for (const auto& [qubit, pauli] : term.paulis) {
+            // A leaked qubit is only hidden in the state. It counts as its mean reading, in any basis.
+            if (faults_.has_leakage() && context_.split_by(frames().leaked(qubit))) {
+                coefficient *= 1 - 2 * faults_.model().leaked_reads_one;
+            } else {
+                kept.emplace_back(qubit, pauli);
+            }
+        }
+    }
     std::optional<std::vector<lanes::Cell>> values;
     while (!(values = side_.state->expectations(paulis, context_))) change_simulator();
 
@@ -61,7 +73,7 @@ lanes::Cell Processor::expectation(const PauliSum& sum) {
         if (value.is_same({0})) continue;
         frames().find_anticommuting(paulis[i], is_negated.data());
         active.for_each_lane([&](lanes::Lane lane) {
-            const double term = sum[i].coefficient * as_real(value.at(lane));
+            const double term = coefficients[i] * as_real(value.at(lane));
             totals[lane] += (is_negated.data()[lane / 64] >> lane % 64 & 1) != 0 ? -term : term;
         });
     }
