@@ -128,12 +128,21 @@ class HeliosModel final : public NoiseModel {
     }
 
     const PlacedChannel& after_exposure(ExposureKind kind, Word amount) override {
-        std::unordered_map<Word, PlacedChannel>& kept = exposures_[static_cast<std::size_t>(kind)];
-        if (const auto found = kept.find(amount); found != kept.end()) return found->second;
-        if (kept.size() == kMostKept) kept.clear();
-        PlacedChannel placed{noise_of(kind, amount), kWaiting + static_cast<Word>(kind)};
-        placed.condition = Condition::NoneLeaked;
-        return kept.emplace(amount, std::move(placed)).first->second;
+        auto& [kept, by_hash] = exposures_[static_cast<std::size_t>(kind)];
+        const Exposed*& recent = by_hash[mix(amount, 0) % by_hash.size()];
+        if (recent != nullptr && recent->first == amount) return recent->second;
+        auto found = kept.find(amount);
+        if (found == kept.end()) {
+            if (kept.size() == kMostKept) {
+                kept.clear();
+                by_hash = {};
+            }
+            PlacedChannel placed{noise_of(kind, amount), kWaiting + static_cast<Word>(kind)};
+            placed.condition = Condition::NoneLeaked;
+            found = kept.emplace(amount, std::move(placed)).first;
+        }
+        recent = &*found;
+        return found->second;
     }
 
   private:
@@ -142,6 +151,12 @@ class HeliosModel final : public NoiseModel {
     struct Recent {
         Key key;
         const GateNoise* noise;
+    };
+    using Exposed = std::pair<const Word, PlacedChannel>;
+    struct Exposures {
+        std::unordered_map<Word, PlacedChannel> kept;
+        /// The last answers, which are quicker to find here than in the map.
+        std::array<const Exposed*, 256> by_hash = {};
     };
 
     double idle_leak_rate() const { return p_.p_idle_leak_rate * p_.memory_scale * p_.scale; }
@@ -326,7 +341,7 @@ class HeliosModel final : public NoiseModel {
     std::map<Key, GateNoise> gates_;
     /// The last answer for each of the four native gates.
     std::array<Recent, 4> recent_ = {};
-    std::array<std::unordered_map<Word, PlacedChannel>, 3> exposures_;
+    std::array<Exposures, 3> exposures_;
 };
 
 }  // namespace
