@@ -8,6 +8,7 @@
 #include "runtime/noise/error_plugin.hpp"
 #include "runtime/quantum/fallback.hpp"
 #include "runtime/quantum/selene_phase.hpp"
+#include "runtime/states/coherent_noise.hpp"
 #include "runtime/states/counting_state.hpp"
 #include "runtime/states/kinds.hpp"
 #include "runtime/states/mps/fidelity.hpp"
@@ -74,6 +75,7 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
       last_simulator_(first_simulator_ == Simulator::Auto ? Simulator::Stabilizer : first_simulator_),
       fixed_(gates().size()) {
     if (faults_.model().drops_gates) deviations_ = std::make_shared<Deviations>(context_);
+    if (faults_.model().coherent_half_turns != 0) context_.kept<CoherentNoise>().is_on = true;
     if (options.error_model)
         plugin_ = std::make_shared<ErrorPlugin>(*options.error_model,
                                                 std::min(*options.qubit_limit, kMostQubits), seed);
@@ -209,6 +211,36 @@ void Processor::run_gate(const Operation& operation, std::span<const Qubit> cont
         return step([&, own = std::span(qubits).first(gate->qubits)] {
             run_matrix({fixed->matrix, own.back(), own.first(own.size() - 1)}, fixed->clifford, operation);
         });
+    }
+    if (side_.clocks && controls.empty()) {
+        // A model of the hardware runs every gate as native gates, and a few angles make up most of those.
+        struct Prepared {
+            Operation key{nullptr};
+            Factors factors;
+            std::array<AsClifford, std::tuple_size_v<decltype(Factors::items)>> cliffords;
+        };
+        struct Recent {
+            explicit Recent(const Context& /*context*/) {}
+
+            std::array<Prepared, 64> by_hash;
+        };
+        auto& by_hash = context_.kept<Recent>().by_hash;
+        Prepared& prepared =
+            by_hash[mix(mix(index_of(*gate), from_real(angles[0])), from_real(angles[1])) % by_hash.size()];
+        if (const Operation key{gate, {}, angles}; prepared.key != key) {
+            prepared.key.gate = nullptr;
+            factorise(operation, prepared.factors);
+            for (std::size_t i = 0; const Factor& factor : prepared.factors)
+                prepared.cliffords[i++] = classify(factor.matrix, factor.controls);
+            prepared.key = key;
+        }
+        for (std::size_t i = 0; const Factor& factor : prepared.factors) {
+            step([&, &clifford = prepared.cliffords[i++], own = std::span(qubits)] {
+                run_matrix({factor.matrix, own[factor.target], own.first(factor.controls)}, clifford,
+                           operation);
+            });
+        }
+        return;
     }
     factorise(operation, factors_);
     std::vector<Qubit> joined;

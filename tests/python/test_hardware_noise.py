@@ -328,3 +328,21 @@ def test_the_command_names_the_file_and_takes_one_model(hugrun, tmp_path):
         "give only one"
         in hugrun("run", PREP, "--noise-model", "helios", "--noise", "p_2q=0.1", status=1).stderr
     )
+
+
+@pytest.mark.parametrize("simulator", SIMULATORS)
+def test_an_expectation_value_counts_a_leaked_qubit_as_its_reading(simulator):
+    steps = [step("state", 0, 1), step("ml", 0), step("ml", 1)]
+    model = {"p_prep": 0.5, "p_prep_leak_ratio": 1}
+    result = run(steps, model, shots=100, expect={"state": ["Z0", "X1", "Z0*Z1"]}, simulator=simulator)
+    has_leaked = result.column("m").reshape(-1, 2) == 2
+    assert len(set(map(tuple, has_leaked))) == 4
+    expected = [[(-1) ** a, -b, (-1) ** (a + b)] for a, b in has_leaked.astype(int)]
+    assert result.column("state").reshape(-1, 3) == pytest.approx(np.array(expected))
+
+
+def test_a_wide_program_under_coherent_dephasing_is_refused_early_with_advice():
+    with pytest.raises(hugrun.Panic, match=r"19 qubits carry magic.*unless coherent_dephasing is false"):
+        hugrun.run(
+            DATA / "workloads" / "surface_d5.hugr", noise_model={"p_idle_quadratic_rate": 0.058}, seed=1
+        )

@@ -6,6 +6,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/base/memory.hpp"
+#include "runtime/states/coherent_noise.hpp"
 #include "runtime/states/context.hpp"
 #include "runtime/states/mps/evolution.hpp"
 #include "runtime/states/mps/fidelity.hpp"
@@ -48,11 +49,12 @@ MpsState& MpsState::own(Context& context) {
 
 Truncation MpsState::truncation() const {
     const SimulationOptions& options = context_->options;
+    const std::size_t most_bond = CoherentNoise::has_limits(*context_) ? CoherentNoise::kMostBond : kMostBond;
     return {.max_bond = options.max_bond,
             .tolerance = 1 - options.truncation_fidelity,
             .stop = context_->stop,
             .trial = &context_->kept<Trial>(),
-            .refused_bond = options.max_bond ? SIZE_MAX : kMostBond + 1,
+            .refused_bond = options.max_bond ? SIZE_MAX : most_bond + 1,
             .most_bytes = memory_limit() / 2};
 }
 

@@ -5,6 +5,7 @@
 
 #include "extension/fail.hpp"
 #include "runtime/base/memory.hpp"
+#include "runtime/states/coherent_noise.hpp"
 #include "runtime/states/context.hpp"
 #include "runtime/states/no_room.hpp"
 
@@ -50,6 +51,11 @@ bool accepts_factor(std::size_t factor_qubits, std::size_t superposed, Context& 
     undo_widening(context);
     if (is_dense_cheaper(factor_qubits, superposed, context)) return false;
     if (context.options.simulator != Simulator::Auto) require_room(factor_qubits);
+    if (factor_qubits > CoherentNoise::kMostFactorQubits && CoherentNoise::has_limits(context)) {
+        throw NoRoom(Simulator::NearClifford, superposed, [factor_qubits](std::size_t /*all*/) {
+            return fmt::format("{} qubits carry magic; choose near-clifford to go on", factor_qubits);
+        });
+    }
     return factor_qubits <= most_factor_qubits();
 }
 
