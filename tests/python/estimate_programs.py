@@ -73,6 +73,26 @@ def main(form: int, p: float) -> None:
             pauli_channel(q, p, 0.0, p**6 * 100.0)
             h(q)
             failed ^= measure(q).read()
+    elif form == 13:  # A channel that is a coin also has a rare term, which is always harmful.
+        q = qubit()
+        pauli_channel(q, p / 1000.0, 0.0, 0.5)
+        failed = measure(q).read() | (flips(5, p) >= 3)
+    elif form == 14:  # One shot in 1024 takes a branch that has a rare, harmful fault.
+        failed = flips(5, p) >= 3
+        heads = 0
+        for _ in range(10):
+            heads += int(coin())
+        if heads == 0:
+            failed |= flips(1, p / 1000.0) > 0
+    elif form == 15:  # A fault leads to a loop that has no noise in it.
+        q = qubit()
+        pauli_channel(q, p, 0.0, 0.0)
+        if measure(q).read():
+            count = 1
+            while count != 0:
+                count |= 2
+    elif form == 16:
+        failed = (flips(5, p) >= 3) | (flips(1, p / 1e7) > 0)
     output("failed", failed)
     output("rejected", rejected)
 """
@@ -91,6 +111,10 @@ FORMS = [
     "no output",
     "hangs",
     "biased noise",
+    "coin with a rare term",
+    "rare branch",
+    "hangs without noise",
+    "one harmful fault",
 ]
 
 
@@ -121,6 +145,12 @@ def exact_rate(form, p):
             return 1 - (1 - at_least(2, 3, p)) * (1 - 2**-11)
         case "biased noise":
             return at_least(6, 11, p) + 300 * p**6
+        case "coin with a rare term":
+            return at_least(3, 5, p) + p / 1000
+        case "rare branch":
+            return at_least(3, 5, p) + p / 1000 / 1024
+        case "one harmful fault":
+            return at_least(3, 5, p) + p / 1e7
     raise ValueError(form)
 
 

@@ -103,6 +103,13 @@ def test_a_fault_that_is_too_rare_to_be_sampled_still_counts(program, method):
     assert [name for _, name in found.example.faults] == ["Z"]
 
 
+@pytest.mark.parametrize("form", ["coin with a rare term", "rare branch", "one harmful fault"])
+def test_a_harmful_single_fault_is_found_wherever_it_is(program, form):
+    found = estimate(program, form, 1e-5, relative_error=0.25)
+    assert_near(found, exact_rate(form, 1e-5))
+    assert found.fewest_faults == 1
+
+
 def test_a_smaller_relative_error_is_reached(program):
     found = estimate(program, "long branch", 0.01, relative_error=0.01)
     assert found.relative_error <= 0.01
@@ -212,6 +219,7 @@ def test_a_timeout_ends_an_estimate_that_reports_its_progress(hugrun, file, prog
         ("panics", 1e-6, [], "with 2 faults, shot"),
         ("no output", 1e-6, [], "a shot with 2 faults is not discarded, but has no output tagged failed"),
         ("hangs", 1e-6, ["--threads", 8, "--timeout", 120], "does not seem to end"),
+        ("hangs without noise", 1e-6, ["--threads", 1, "--timeout", 120], "does not seem to end"),
     ],
 )
 def test_a_bad_program_is_named(hugrun, file, form, p, more, message):

@@ -1,6 +1,7 @@
 #include "runtime/analysis/estimate/estimator.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
@@ -54,20 +55,33 @@ class Estimator final : Sampler {
             estimate_.not_converged =
                 fmt::format("it would need more than the limit of {}", counted(max_shots_, "shot"));
         }
+        if (!estimate_.not_converged.empty() && needs_screening_)
+            allow_for_single_faults(single_faults_.untried_probability(noisy_.seen_sites()));
+        if (estimate_.example) limit_fewest_faults(example_faults_);
         if (!estimate_.not_converged.empty() && !estimate_.example)
             estimate_.not_converged += ", and no shot has failed";
         return estimate_;
     }
 
   private:
-    void number_shots(std::span<Trial> trials) {
-        if (trials.size() > max_shots_ - estimate_.shots) throw OutOfShots();
-        for (std::uint64_t shot = estimate_.shots; Trial & trial : trials) trial.result.shot = shot++;
+    void require_shots(std::size_t count) const {
+        if (count > max_shots_ - estimate_.shots) throw OutOfShots();
     }
 
     void run(std::span<Trial> trials) override {
-        number_shots(trials);
+        require_shots(trials.size());
+        for (std::uint64_t shot = estimate_.shots; Trial & trial : trials) trial.result.shot = shot++;
         noisy_.run(trials);
+        note_results(trials);
+    }
+
+    void replay(std::span<Trial> trials) override {
+        require_shots(trials.size());
+        noisy_.replay(trials);
+        note_results(trials);
+    }
+
+    void note_results(std::span<Trial> trials) {
         estimate_.shots += trials.size();
         for (Trial& trial : trials) {
             if (trial.result.verdict != Verdict::Failed) continue;
@@ -176,6 +190,7 @@ class Estimator final : Sampler {
         constexpr std::uint64_t kLeastFailures = 16;
         estimate_.method = EstimateMethod::Direct;
         estimate_.fewest_faults = 0;
+        needs_screening_ = false;
         for (;;) {
             const double error = proportion(direct_failures_, direct_kept_).relative_error;
             if (error <= goal_ && direct_failures_ >= kLeastFailures) return true;
@@ -213,6 +228,8 @@ class Estimator final : Sampler {
             if (counts.shots() > 0) {
                 estimate_.method = EstimateMethod::FaultCount;
                 estimate_.fewest_faults = counts.fewest_faults();
+                needs_screening_ = estimate_.fewest_faults > 1;
+                if (hides_single_faults_) limit_fewest_faults(1);
                 publish_weighted(counts.interval());
             }
             if (needed <= 0) return true;
@@ -231,21 +248,38 @@ class Estimator final : Sampler {
             goal = goal_for_failures() * (1 + by_single_faults_.value / found.value);
             estimate_.method = EstimateMethod::Splitting;
             estimate_.fewest_faults = may_fail_without_faults() ? 0 : 1;
+            needs_screening_ = true;
             publish_weighted(found);
         }
     }
 
-    /// Estimates apart the failures that have a fault which is harmful on its own, and hides them from the
-    /// other methods. Returns whether there are any.
+    void limit_fewest_faults(std::uint64_t most) {
+        estimate_.fewest_faults = std::min(estimate_.fewest_faults, most);
+    }
+
+    /// Widens the published interval by the probability of single faults that it has wrongly ruled out, or
+    /// may have.
+    void allow_for_single_faults(double probability) {
+        if (probability == 0) return;
+        estimate_.high = std::min(1.0, estimate_.high + probability / kept().low);
+        limit_fewest_faults(1);
+    }
+
+    /// Tries the faults of all the sites that have been seen. It estimates apart the failures that have a
+    /// fault which is harmful on its own, and hides them from the other methods. Returns whether it found a
+    /// new one.
     bool screen_single_faults() {
-        // Shots whose outcomes differ may pass other sites.
-        constexpr std::size_t kPathsListed = 64;
-        trials_.resize(kPathsListed);
-        for (Trial& trial : trials_) trial.reset(kNever);
-        number_shots(trials_);
-        const std::vector<PossibleFault> faults = noisy_.list_faults(trials_);
-        estimate_.shots += trials_.size();
-        if (!single_faults_.screen(faults)) return false;
+        const bool was_hiding = std::exchange(hides_single_faults_, false);
+        bool has_found = false;
+        // The shots of a screening may themselves reach new sites.
+        for (std::vector<SeenSite> sites = noisy_.seen_sites(); single_faults_.untried_probability(sites) > 0;
+             sites = noisy_.seen_sites()) {
+            if (!single_faults_.screen(sites)) continue;
+            has_found = true;
+            if (needs_screening_) allow_for_single_faults(single_faults_.harmful_probability());
+        }
+        hides_single_faults_ = was_hiding && !has_found;
+        if (!has_found) return false;
         by_single_faults_ = single_faults_.estimate(kSideShare * goal_);
         hides_single_faults_ = true;
         return true;
@@ -267,12 +301,14 @@ class Estimator final : Sampler {
             sample_directly(more_direct_shots(direct_shots_ < kDirectTrial ? kNever : kept().relative_error,
                                               kSideShare * goal_));
         run_weighted(method);
-        if (may_fail_without_faults()) return;
-        // Both methods take it that no shot fails without faults, so that is tested further.
-        const std::uint64_t checks =
-            std::min({estimate_.shots / 8, std::uint64_t{1} << 18, max_shots_ - estimate_.shots});
-        if (checks > 0) run_plain(checks, kNever, [](const TrialResult&) {});
-        if (may_fail_without_faults()) run_weighted(method);
+        if (!may_fail_without_faults()) {
+            // Both methods take it that no shot fails without faults, so that is tested further.
+            const std::uint64_t checks =
+                std::min({estimate_.shots / 8, std::uint64_t{1} << 18, max_shots_ - estimate_.shots});
+            if (checks > 0) run_plain(checks, kNever, [](const TrialResult&) {});
+            if (may_fail_without_faults()) run_weighted(method);
+        }
+        while (needs_screening_ && screen_single_faults()) run_weighted(method);
     }
 
     void run_weighted(EstimateMethod method) {
@@ -332,6 +368,8 @@ class Estimator final : Sampler {
 
     SingleFaults single_faults_{*this, random_};
     bool hides_single_faults_ = false;
+    /// Whether the published interval holds only if every single fault has been tried.
+    bool needs_screening_ = false;
     Interval by_single_faults_{.high = 0};
 
     Estimate estimate_;

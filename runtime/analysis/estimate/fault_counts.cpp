@@ -151,7 +151,8 @@ FaultCounts::Plan FaultCounts::shots_so_far() const {
 /// number cannot be cleared.
 double FaultCounts::weight_to_clear(std::size_t faults) const {
     if (faults >= fewest_failing_ || sampler_.may_fail_without_faults()) return 0;
-    // The estimator has a check of its own that no shot fails without faults.
+    // The estimator checks that no shot fails without faults. If single faults are cleared, it also tries
+    // each one that it has seen before it ends.
     if (faults == 0 || (faults == 1 && is_screened_)) return kNever;
     return std::pow(sampler_.rarest_fault(), static_cast<double>(faults)) / kTriesToClear;
 }

@@ -41,7 +41,8 @@ void FaultPlacer::start(std::span<Trial> trials, Word seed) {
         trial.result.faults.clear();
         trial.result.coins.clear();
         trial.result.forced_probability = 0;
-        clocks_[lane] = {.random = Random(mix(seed, trial.result.shot))};
+        clocks_[lane] = {.random = Random(mix(seed, trial.result.shot)),
+                         .coin_seed = mix(~seed, trial.result.shot)};
         draw_next_fault(lane);
         for (std::int32_t index = 0; const Fault& fault : trial.fixed) {
             std::int32_t& first = first_fixed_.try_emplace(fault.position, -1).first->second;
@@ -99,7 +100,7 @@ void FaultPlacer::strike(lanes::Lane lane, const Fault& fault, std::vector<Fault
     record.push_back(fault);
     if (std::exchange(clock.hit_site, sites_) != sites_) {
         clock.hit_index = hits_.size();
-        hits_.push_back({lane, 0, nullptr});
+        hits_.push_back({lane, 0, &record == &trials_[lane].result.coins, nullptr});
     }
     // The exclusive or of uniform numbers is uniform, so a site's outcomes keep their odds under several
     // faults.
@@ -118,19 +119,22 @@ void FaultPlacer::place_due_faults(lanes::Lane lane, Word position, double hazar
     set_alarm(lane);
 }
 
-std::span<const FaultPlacer::Hit> FaultPlacer::at_site(Word position, double probability,
-                                                       const lanes::Mask& mask) {
+std::span<const FaultPlacer::Hit> FaultPlacer::at_site(Word position, double fault_probability,
+                                                       double coin_probability, const lanes::Mask& mask) {
     hits_.clear();
     ++sites_;
-    if (probability <= 0 || mask.empty()) return hits_;
-    if (probability >= kLeastCoinProbability) {
-        mask.for_each_lane([&](lanes::Lane lane) {
-            if (clocks_[lane].random.uniform() < probability)
-                strike(lane, {position, clocks_[lane].random.choice(), {}}, trials_[lane].result.coins);
-        });
-        return hits_;
-    }
+    if (mask.empty()) return hits_;
+    if (fault_probability > 0) place_faults(position, fault_probability, mask);
+    if (coin_probability <= 0) return hits_;
+    mask.for_each_lane([&](lanes::Lane lane) {
+        Random random(mix(clocks_[lane].coin_seed, position));
+        if (clocks_[lane].hit_site != sites_ && random.uniform() < coin_probability)
+            strike(lane, {position, random.choice(), {}}, trials_[lane].result.coins);
+    });
+    return hits_;
+}
 
+void FaultPlacer::place_faults(Word position, double probability, const lanes::Mask& mask) {
     follow(mask);
     const double hazard = -std::log1p(-probability);
     if (const auto found = first_fixed_.find(position); found != first_fixed_.end()) {
@@ -160,7 +164,6 @@ std::span<const FaultPlacer::Hit> FaultPlacer::at_site(Word position, double pro
         }
     }
     now_ = end;
-    return hits_;
 }
 
 void FaultPlacer::finish() {

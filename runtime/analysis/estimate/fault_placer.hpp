@@ -14,6 +14,7 @@ class FaultPlacer {
     struct Hit {
         lanes::Lane lane;
         std::uint32_t choice;
+        bool is_coin;
         /// The caller writes the effect that it chooses here.
         Fault* fault;
     };
@@ -21,7 +22,9 @@ class FaultPlacer {
     /// Starts a group, in which lane i runs trial i. The trials' shots must be numbered.
     void start(std::span<Trial> trials, Word seed);
     /// Returns the lanes of the mask that are struck at this site, each once. The next call overwrites them.
-    std::span<const Hit> at_site(Word position, double probability, const lanes::Mask& mask);
+    /// The coin strikes with its probability in the lanes that get no fault.
+    std::span<const Hit> at_site(Word position, double fault_probability, double coin_probability,
+                                 const lanes::Mask& mask);
     /// Ends the group, and fills in the lengths of the trials' paths.
     void finish();
 
@@ -37,6 +40,8 @@ class FaultPlacer {
         Ticks next_fault;
         std::size_t times_used;
         Random random;
+        /// Coins are keyed by this and their positions, so a shot that is replayed has the same ones.
+        Word coin_seed;
         /// The lane's latest hit was at this site, and has this index.
         std::uint64_t hit_site;
         std::size_t hit_index;
@@ -48,6 +53,7 @@ class FaultPlacer {
         std::int32_t next;
     };
 
+    void place_faults(Word position, double probability, const lanes::Mask& mask);
     void follow(const lanes::Mask& mask);
     void draw_next_fault(lanes::Lane lane);
     void set_alarm(lanes::Lane lane);

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
@@ -32,6 +33,50 @@ Word nonzero_lanes(const lanes::Cell& cell, std::uint32_t index, Word among) {
     return found;
 }
 
+/// The two parts of a channel. Either may be empty.
+struct ChannelParts {
+    quantum::Channel faults;
+    quantum::Channel coin;
+};
+
+/// Takes the rare terms out of a channel that strikes so often that it is a coin.
+ChannelParts split_coin(const quantum::Channel& channel) {
+    using Term = quantum::Channel::Term;
+    std::vector<Term> terms(channel.terms().begin(), channel.terms().end());
+    std::ranges::stable_sort(terms, {}, &Term::probability);
+    auto common = terms.begin();
+    for (double sum = 0; common != terms.end() && common->probability < kLeastCoinTerm; ++common) {
+        sum += common->probability;
+        if (sum >= kLeastCoinProbability) break;
+    }
+    return {{channel.qubits(), {terms.begin(), common}}, {channel.qubits(), {common, terms.end()}}};
+}
+
+/// A position has several entries if the faults that may strike there depend on the path.
+using SeenSites = std::unordered_map<Word, std::vector<SeenSite>>;
+
+SeenSite& entry_for(SeenSites& sites, Word position, const quantum::Channel& channel) {
+    constexpr auto kFault = &quantum::Channel::Term::fault;
+    std::vector<SeenSite>& entries = sites[position];
+    for (SeenSite& entry : entries) {
+        if (entry.channel == channel ||
+            std::ranges::equal(entry.channel.terms(), channel.terms(), {}, kFault, kFault))
+            return entry;
+    }
+    return entries.emplace_back(SeenSite{position, channel, {}});
+}
+
+/// Notes that a shot has reached the site. Returns false if it is too late to be among the first.
+bool add_shot(SeenSite& site, std::uint64_t shot, const quantum::Channel& channel) {
+    if (site.shots.size() == SeenSite::kMostShots && shot > site.shots.back()) return false;
+    const auto place = std::ranges::lower_bound(site.shots, shot);
+    if (place != site.shots.end() && *place == shot) return true;
+    if (place == site.shots.begin()) site.channel = channel;
+    site.shots.insert(place, shot);
+    if (site.shots.size() > SeenSite::kMostShots) site.shots.pop_back();
+    return true;
+}
+
 }  // namespace
 
 /// Runs groups on one thread, and is their fault script.
@@ -41,32 +86,43 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
         : runner(sampler.environment_, pool), sampler_(sampler), results_(sampler.environment_.executable) {
         runner.processor().faults().script = this;
         runner.interpreter().set_observer(*this);
+        // A loop with no noise in it has no sites to run out of. A wide group reports by the clock, but it is
+        // only narrowed, so the result does not depend on that.
+        runner.report_finished = [this](lanes::Lane /*finished*/) {
+            if (++reports_ > (running_.size() == 1 ? sampler_.report_limit_ : 5000 + 100 * most_reports))
+                fail(Code::LimitExceeded, "it does not seem to end");
+        };
     }
 
     /// Runs the trials in one group or, if that cannot be done, in narrower ones.
-    void run(std::span<Trial> trials) {
+    void run(std::span<Trial> trials, bool are_copies = false) {
+        is_replaying_ = are_copies;
         using enum vm::Outcome::Kind;
         const modules::CallLog& calls = runner.interpreter().group().calls;
         // This shot seems to have panicked, so it runs alone to say why.
-        std::optional<std::uint64_t> suspect;
+        const Trial* suspect = nullptr;
         for (std::size_t width = widest_; !trials.empty();) {
             const std::uint64_t first = trials[0].result.shot;
-            if (first == suspect) width = 1;
+            if (trials.data() == suspect) width = 1;
             const auto size = static_cast<std::uint32_t>(
                 std::min(width, calls.has_pending() ? calls.pending_end() - first : trials.size()));
             running_ = trials.first(size);
-            const vm::Outcome outcome = runner.run(
-                {.first_shot = first, .size = size, .records_calls = runner.executable().has_side_effects},
-                results_);
+            const vm::Outcome outcome =
+                runner.run({.first_shot = first,
+                            .size = size,
+                            .are_copies = are_copies && size > 1,
+                            .records_calls = !are_copies && runner.executable().has_side_effects},
+                           results_);
             if (sampler_.environment_.interrupt) throw Stopped();
             if (outcome.kind == Panicked) {
-                suspect = first + outcome.lane;
+                suspect = &trials[outcome.lane];
                 width = std::clamp<std::size_t>(outcome.lane, 1, size - 1);
             } else if (outcome.kind != Finished) {
                 width = widest_ = std::clamp<std::size_t>(outcome.most_lanes, 1, size / 2);
             } else {
                 placer_.finish();
                 most_sites = std::max(most_sites, sites_);
+                most_reports = std::max(most_reports, reports_);
                 judge(trials.first(size));
                 trials = trials.subspan(size);
                 width = std::min(2 * width, widest_);
@@ -79,14 +135,27 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
     double rarest_fault = 1;
     /// No group that has finished has passed more sites than this.
     std::uint64_t most_sites = 0;
-    /// While the sampler lists faults, this gets the channel at each position.
-    std::map<Word, quantum::Channel> channels;
+    /// Nor has any reported its progress more often than this.
+    std::uint64_t most_reports = 0;
+    SeenSites seen;
 
   private:
     /// The runner itself may start a group again, on another simulator.
     void start_group() override {
         placer_.start(running_, sampler_.environment_.seed);
-        sites_ = 0;
+        sites_ = reports_ = 0;
+        has_fault_.assign((running_.size() + 63) / 64, 0);
+    }
+
+    void note_site(Word position, const quantum::Channel& faults) {
+        const lanes::Mask& active = runner.lanes().active;
+        SeenSite* entry = nullptr;
+        for (std::uint32_t i = active.begin; i < active.end; ++i) {
+            for (Word left = active.word(i) & ~has_fault_[i]; left != 0; left &= left - 1) {
+                if (entry == nullptr) entry = &entry_for(seen, position, faults);
+                if (!add_shot(*entry, running_[64 * i + std::countr_zero(left)].result.shot, faults)) return;
+            }
+        }
     }
 
     std::span<const quantum::Strike> strikes(const quantum::Site& site) override {
@@ -94,18 +163,30 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
         if (!sampler_.draws_faults_) return strikes_;
         // Faults that no ordinary run would meet may keep a loop from ending.
         if (++sites_ > sampler_.site_limit_) fail(Code::LimitExceeded, "it does not seem to end");
-        const std::span terms = site.channel.terms();
-        if (site.channel.probability() < kLeastCoinProbability) {
-            if (sampler_.is_listing_) channels.try_emplace(site.position, site.channel);
+        const bool has_coin = site.channel.probability() >= kLeastCoinProbability;
+        if (has_coin && site.channel != split_channel_) {
+            split_channel_ = site.channel;
+            parts_ = split_coin(site.channel);
+        }
+        const quantum::Channel& faults = has_coin ? parts_.faults : site.channel;
+        const double fault_probability = faults ? faults.probability() : 0;
+        const double coin_probability =
+            has_coin && parts_.coin ? parts_.coin.probability() / (1 - fault_probability) : 0;
+        if (faults) {
+            if (!is_replaying_) note_site(site.position, faults);
             rarest_fault = std::min(
-                rarest_fault, std::ranges::min(terms, {}, &quantum::Channel::Term::probability).probability);
+                rarest_fault,
+                std::ranges::min(faults.terms(), {}, &quantum::Channel::Term::probability).probability);
         }
         for (const FaultPlacer::Hit& hit :
-             placer_.at_site(site.position, site.channel.probability(), runner.lanes().active)) {
-            quantum::Fault fault = site.channel.pick(hit.choice);
-            if (Trial& trial = running_[hit.lane]; trial.forced && trial.fixed[0].position == site.position) {
+             placer_.at_site(site.position, fault_probability, coin_probability, runner.lanes().active)) {
+            quantum::Fault fault = (hit.is_coin ? parts_.coin : faults).pick(hit.choice);
+            if (!hit.is_coin) has_fault_[hit.lane / 64] |= Word{1} << hit.lane % 64;
+            if (Trial& trial = running_[hit.lane];
+                !hit.is_coin && trial.forced && trial.fixed[0].position == site.position) {
+                const std::span terms = faults.terms();
                 const auto term = std::ranges::find(terms, *trial.forced, &quantum::Channel::Term::fault);
-                if (term == terms.end() || site.channel.probability() >= kLeastCoinProbability) continue;
+                if (term == terms.end()) continue;
                 fault = term->fault;
                 trial.result.forced_probability = term->probability;
             }
@@ -160,8 +241,15 @@ class ProgramSampler::Worker final : quantum::FaultScript, vm::Observer {
     FaultPlacer placer_;
     std::vector<quantum::Strike> strikes_;
     std::size_t widest_ = lanes::Lanes::kMost;
-    /// This counts the sites of the running group.
+    /// These count the sites of the running group, and its reports of progress.
     std::uint64_t sites_ = 0;
+    std::uint64_t reports_ = 0;
+    bool is_replaying_ = false;
+    /// This has a bit for each lane that has had a fault.
+    std::vector<Word> has_fault_;
+    /// These are the latest channel that had a coin, and its parts.
+    quantum::Channel split_channel_;
+    ChannelParts parts_;
 };
 
 ProgramSampler::ProgramSampler(const bytecode::Executable& executable, const RunOptions& run,
@@ -193,6 +281,11 @@ ProgramSampler::Worker& ProgramSampler::worker(std::size_t index) {
     return *workers_[index];
 }
 
+std::size_t ProgramSampler::widest_group() const {
+    return std::min(run_.group_size != 0 ? run_.group_size : kWidestGroup,
+                    environment_.executable.most_lanes);
+}
+
 void ProgramSampler::run(std::span<Trial> trials) {
     const auto all_threads = static_cast<unsigned>(workers_.size());
     if (!workers_[0]) {
@@ -200,6 +293,7 @@ void ProgramSampler::run(std::span<Trial> trials) {
         worker(0).runner.share_machine(1, all_threads);
         worker(0).run(trials.first(1));
         trials = trials.subspan(1);
+        report_limit_ = 100'000 + 100 * worker(0).most_reports;
     }
     // The limit is the same for all the workers, including those that have not run a group yet.
     std::uint64_t most_sites = 0;
@@ -208,9 +302,7 @@ void ProgramSampler::run(std::span<Trial> trials) {
     site_limit_ = 1'000'000 + 100 * most_sites;
 
     const unsigned threads = worker(0).runner.has_large_state() ? 1 : all_threads;
-    const std::size_t widest =
-        std::min(run_.group_size != 0 ? run_.group_size : kWidestGroup, environment_.executable.most_lanes);
-    const std::size_t width = std::min(widest, (trials.size() / threads / 64 + 1) * 64);
+    const std::size_t width = std::min(widest_group(), (trials.size() / threads / 64 + 1) * 64);
     const std::size_t groups = (trials.size() + width - 1) / width;
 
     // Groups are taken in order, so the first failure is the same on any number of threads.
@@ -239,18 +331,28 @@ void ProgramSampler::run(std::span<Trial> trials) {
     }
 }
 
-std::vector<PossibleFault> ProgramSampler::list_faults(std::span<Trial> trials) {
-    // A site's channel may depend on the path, so the shots run in one order whatever the threads are.
-    is_listing_ = true;
-    Worker& first = worker(0);
-    for (std::size_t i = 0; i < trials.size(); ++i) first.run(trials.subspan(i, 1));
-    is_listing_ = false;
-    std::vector<PossibleFault> faults;
-    for (const auto& [position, channel] : std::exchange(first.channels, {})) {
-        for (const auto& [fault, probability] : channel.terms())
-            faults.push_back({position, fault, probability});
+void ProgramSampler::replay(std::span<Trial> trials) {
+    for (std::size_t done = 0; done < trials.size(); done += widest_group())
+        worker(0).run(trials.subspan(done, std::min(widest_group(), trials.size() - done)),
+                      /*are_copies=*/true);
+}
+
+std::vector<SeenSite> ProgramSampler::seen_sites() const {
+    SeenSites merged;
+    for (const std::unique_ptr<Worker>& each : workers_) {
+        if (!each) continue;
+        for (const auto& [position, entries] : each->seen) {
+            for (const SeenSite& site : entries) {
+                SeenSite& entry = entry_for(merged, position, site.channel);
+                for (const std::uint64_t shot : site.shots) add_shot(entry, shot, site.channel);
+            }
+        }
     }
-    return faults;
+    std::vector<SeenSite> sites;
+    for (auto& [position, entries] : merged) std::ranges::move(entries, std::back_inserter(sites));
+    std::ranges::sort(sites, {},
+                      [](const SeenSite& site) { return std::pair(site.position, site.shots[0]); });
+    return sites;
 }
 
 double ProgramSampler::rarest_fault() const {

@@ -20,7 +20,8 @@ class ProgramSampler final : public ListingSampler {
 
     /// The trials must have consecutive shots. Throws `Error` if one panics, or has no output to judge it by.
     void run(std::span<Trial> trials) override;
-    std::vector<PossibleFault> list_faults(std::span<Trial> trials) override;
+    void replay(std::span<Trial> trials) override;
+    std::vector<SeenSite> seen_sites() const override;
     double rarest_fault() const override;
     bool may_fail_without_faults() const override;
 
@@ -28,14 +29,17 @@ class ProgramSampler final : public ListingSampler {
     class Worker;
 
     Worker& worker(std::size_t index);
+    std::size_t widest_group() const;
 
     const RunOptions& run_;
     const EstimateOptions& options_;
     bool draws_faults_;
     bool has_unsampled_noise_;
-    bool is_listing_ = false;
     /// A group that passes more sites than this is taken not to end. The very first shot has no limit.
     std::uint64_t site_limit_ = UINT64_MAX;
+    /// So is a single shot that reports its progress more often than this, which it does every thousand
+    /// jumps. The very first shot has this limit, and sets that of the others.
+    std::uint64_t report_limit_ = 1'000'000;
     vm::Environment environment_;
     /// These say for each output site whether it makes a shot fail, and whether it discards one.
     std::vector<bool> is_failure_;

@@ -24,9 +24,11 @@ namespace hugrun::estimation {
 
 inline constexpr double kNever = std::numeric_limits<double>::infinity();
 
-/// A site that is struck at least this often is treated like a random outcome of a measurement: it takes no
-/// time, and is always drawn with its true probability.
+/// A channel that strikes at least this often is a *coin*, and is treated like a random outcome of a
+/// measurement: it takes no time, and is always drawn with its true probability.
 inline constexpr double kLeastCoinProbability = 0.5;
+/// The terms of such a channel that are rarer than this are no part of the coin, and stay faults.
+inline constexpr double kLeastCoinTerm = 1.0 / 16;
 
 /// A point of the Poisson process. Several that land on one site strike it once.
 struct Fault {
@@ -57,6 +59,17 @@ struct PossibleFault {
     double probability;
 };
 
+/// A site that shots have reached before they had any fault.
+struct SeenSite {
+    static constexpr std::size_t kMostShots = 16;
+
+    Word position;
+    /// This has the site's faults, without its coin, as the first of the shots found them.
+    quantum::Channel channel;
+    /// These are the first shots that reached it, in ascending order.
+    std::vector<std::uint64_t> shots;
+};
+
 enum class Verdict : std::uint8_t { Passed, Failed, Discarded };
 
 /// What happened in one shot.
@@ -67,7 +80,7 @@ struct TrialResult {
     double length = 0;
     /// These are the faults that struck, site by site.
     std::vector<Fault> faults;
-    /// These are the sites of at least `kLeastCoinProbability` that were struck.
+    /// These are the coins that struck.
     std::vector<Fault> coins;
     /// This is the probability of `Trial::forced` at its site, or 0 if the shot did not pass that site.
     double forced_probability = 0;
@@ -104,6 +117,9 @@ class Sampler {
 
     /// Fills in the trials' results. Throws `Stopped` if the estimate is to end.
     virtual void run(std::span<Trial> trials) = 0;
+    /// Runs the trials as copies of an earlier shot, whose number they all have. Up to their first faults,
+    /// they take its path.
+    virtual void replay(std::span<Trial> trials) = 0;
     /// Returns the least probability of any fault at the sites that trials have passed so far.
     virtual double rarest_fault() const = 0;
     /// Returns whether the noise may make a shot fail that has no fault, as a coherent rotation or a coin
@@ -114,8 +130,9 @@ class Sampler {
 /// A sampler that can also say which faults there are.
 class ListingSampler : public Sampler {
   public:
-    /// Runs the trials, and returns the faults of all the sites that they pass, in order of position.
-    virtual std::vector<PossibleFault> list_faults(std::span<Trial> trials) = 0;
+    /// Returns the sites that any trial so far has reached without a fault, in an order that does not depend
+    /// on the threads.
+    virtual std::vector<SeenSite> seen_sites() const = 0;
 };
 
 /// A stream of random numbers, which is SplitMix64.
