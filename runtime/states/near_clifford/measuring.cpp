@@ -83,7 +83,8 @@ std::optional<std::size_t> NearCliffordState::make_room(std::size_t due, const P
     }
     if (magic > kSmallFactor && !accepts_factor(magic, self->superposed_count(), context))
         return std::nullopt;
-    if (suits_trial) {
+    // T gates on a small factor lead to few different vectors, so most of that work is never done.
+    if (suits_trial && (magic > kSmallFactor || !may_cancel(self->waiting_.rotations()))) {
         std::uint32_t strays = 0;
         for (const Factor& factor : self->factors_)
             strays = std::max(strays, factor.strays_among(context.lanes.active, context.lanes).count());
