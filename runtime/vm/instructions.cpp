@@ -2,6 +2,7 @@
 
 #include "runtime/bytecode/panic.hpp"
 #include "runtime/vm/interpreter.hpp"
+#include "runtime/vm/look_ahead.hpp"
 
 namespace hugrun::vm {
 namespace {
@@ -85,8 +86,10 @@ void Interpreter::branch(const Instruction& instruction) {
     const OpcodeInfo& test = info(comparison_of(instruction.opcode));
     const Cell right = info(instruction.opcode).format == Format::Jump ? side().read(instruction.b)
                                                                        : Cell{extended(instruction.b)};
-    auto [no, yes] = group_.lanes.partition(
-        group_.lanes.apply({test.evaluate, test.evaluate_wide}, side().read(instruction.a), right));
+    const Cell is_taken =
+        group_.lanes.apply({test.evaluate, test.evaluate_wide}, side().read(instruction.a), right);
+    if (!is_taken.is_uniform() && select_past_branch(executable(), group_.lanes, is_taken, side())) return;
+    auto [no, yes] = group_.lanes.partition(is_taken);
     const std::size_t first = no.empty() ? 1 : 0;
     const std::size_t count = no.empty() || yes.empty() ? 1 : 2;
     Scheduler::Successor successors[] = {{side().next + 1, std::move(no)}, {instruction.d, std::move(yes)}};

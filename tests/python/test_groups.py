@@ -100,6 +100,25 @@ def divergence(hugrun, file, *flags):
     return rows, np.array([row[:4] for row in rows], dtype=int).sum(axis=0)
 
 
+@guppy
+def short_circuit() -> None:
+    wanted = comptime([True, False, False, True])
+    for i in range(4):
+        a, b = qubit(), qubit()
+        h(a)
+        cx(a, b)
+        first = measure(a).read()
+        output("all", array(first, measure(b).read() and (i == 1 or wanted[i])))
+
+
+def test_a_branch_that_only_computes_with_uniform_values_keeps_the_shots_together(hugrun, compiled):
+    file = compiled(short_circuit)
+    done = hugrun("run", file, "--shots", 200, "--group-size", 200, "--divergence")
+    assert "never took different branches" in done.stderr
+    for shot in shots_of(hugrun, file, shots=200):
+        assert [kept for _, (_, kept) in shot] == [first and i != 2 for i, (_, (first, _)) in enumerate(shot)]
+
+
 def test_classical_logic_and_paulis_never_split_a_group(hugrun, compiled):
     file = compiled(idioms)
     rows, (parted, split, merged, kept_apart) = divergence(hugrun, file, *NOISE)
