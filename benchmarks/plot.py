@@ -20,7 +20,7 @@ def main() -> None:
     axes.barh(labels, [margin - 1 for margin in margins], left=1, color=colours)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(xscale="log", xlabel="Measured ratio over the wanted one")
-    axes.set_xticks([0.8, 1, 2, 5, 10], ["0.8", "1", "2", "5", "10"])
+    axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
     axes.minorticks_off()
     axes.margins(y=0.01)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hugrun"}):
