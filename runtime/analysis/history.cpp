@@ -1,5 +1,6 @@
 #include "runtime/analysis/history.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace hugrun::analysis {

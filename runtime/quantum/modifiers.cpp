@@ -1,5 +1,7 @@
 #include "runtime/quantum/modifiers.hpp"
 
+#include <algorithm>
+
 #include "extension/fail.hpp"
 
 namespace hugrun::quantum {
