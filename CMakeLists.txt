@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hugrun VERSION 0.1.0 LANGUAGES CXX)
+project(hugrun VERSION 0.2.0 LANGUAGES CXX)
 
 option(HUGRUN_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HUGRUN_PYTHON "Build the Python module" OFF)
