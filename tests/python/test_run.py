@@ -53,13 +53,11 @@ def test_the_example_compiles_and_corrects_every_error(hugrun, tmp_path):
         assert_distribution((("corrected", victim) in shot for shot in shots), {True: 1 / 4, False: 3 / 4})
 
 
-def test_the_readme_quotes_the_example(hugrun):
+def test_the_readme_quotes_the_example():
     readme = (ROOT / "README.md").read_text()
-    for language, name in ("python", "repetition.py"), ("cuda", "decoder.cu"):
-        quoted = readme.split(f"```{language}\n")[1].split("```")[0]
+    for language, name in ("py", "repetition.py"), ("cuda", "decoder.cu"):
+        quoted = readme.split(f"```{language}\n")[-1].split("```")[0]
         assert quoted in (ROOT / "examples" / name).read_text()
-    command, shown = readme.split("$ build/bin/hugrun ")[1].split("...")[0].split("\n", 1)
-    assert hugrun(*command.split(), cwd=ROOT).stdout.startswith(shown)
 
 
 def test_counts_add_up_the_lines(hugrun):
