@@ -38,11 +38,12 @@ def urn(prefix, tmp_path_factory):
 
 
 def test_the_tutorial_prints_what_it_shows(prefix, tmp_path):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.DOTALL)
-    assert [kind for kind, _ in blocks] == ["python", "console", "cpp", "cmake", "console"]
-    for kind, text in blocks:
-        if kind != "console":
-            (tmp_path / text.split()[1]).write_text(text)
+    page = (ROOT / "docs" / "extending.md").read_text()
+    blocks = re.findall(r'```(\w+)(?: title="(.*?)")?\n(.*?)```', page, re.DOTALL)
+    assert [kind for kind, _, _ in blocks] == ["python", "console", "cpp", "cmake", "sh"]
+    for _, file, text in blocks:
+        if file:
+            (tmp_path / file).write_text(text)
         for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE):
             assert shell(command, tmp_path, prefix) == shown
 

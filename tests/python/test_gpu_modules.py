@@ -56,7 +56,7 @@ def test_what_cannot_be_resident_is_refused_by_name(hugrun, majority):
 
 
 def test_the_guide_shows_the_example_as_it_is():
-    guide = (ROOT / "docs" / "gpu-modules.md").read_text()
+    guide = (ROOT / "docs" / "gpu-manifest.md").read_text()
     assert (EXAMPLES / "majority.json").read_text() in guide
     assert (EXAMPLES / "majority.cu").read_text().split("\n\n", 1)[1] in guide
 

@@ -147,7 +147,7 @@ def test_a_plot_has_a_curve_for_each_code():
 
 def test_the_tutorial_finds_a_threshold(tmp_path):
     example = ROOT / "examples" / "qec" / "repetition.py"
-    shown = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "thresholds.md").read_text(), re.DOTALL)[1]
+    shown = re.search(r"```py\n(.*?)```", (ROOT / "docs" / "thresholds.md").read_text(), re.DOTALL)[1]
     assert shown == example.read_text() and shown.count("\n") < 40
     subprocess.run([sys.executable, example], cwd=tmp_path, check=True)
     rates = {
