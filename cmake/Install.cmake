@@ -11,6 +11,6 @@ endforeach()
 install(TARGETS hugrun)
 install(TARGETS hugrun_gpu OPTIONAL)
 
-write_basic_package_version_file(hugrun-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(hugrun-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/hugrun-config.cmake cmake/Plugin.cmake ${PROJECT_BINARY_DIR}/hugrun-config-version.cmake
     DESTINATION ${package})
