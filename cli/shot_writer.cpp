@@ -32,20 +32,10 @@ class CountWriter : public ShotWriter {
 
 class BitWriter : public ShotWriter {
   public:
-    void write(const Batch& batch) override {
-        bytes_.clear();
-        try {
-            encoder_.append(batch, bytes_);
-        } catch (const Error&) {
-            print(bytes_);
-            throw;
-        }
-        print(bytes_);
-    }
+    void write(const Batch& batch) override { encoder_.encode(batch, print); }
 
   private:
     B8Encoder encoder_;
-    std::string bytes_;
 };
 
 }  // namespace

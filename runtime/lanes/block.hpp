@@ -32,6 +32,7 @@ class Block {
         /// If this is not 0, the block is a cell's table, and starts with this many other blocks, which it
         /// owns.
         std::uint8_t rows;
+        bool is_in_slab;
         std::array<Word, 2> values;
     };
 
@@ -74,7 +75,7 @@ class Pool {
     Pool() = default;
     Pool(const Pool&) = delete;
     Pool& operator=(const Pool&) = delete;
-    ~Pool() { trim(); }
+    ~Pool();
 
     /// Returns an uninitialised block. Throws `TooWide` if the pool would grow past `kMostBytes`, unless the
     /// block is of one word, as those of a single shot are.
@@ -83,11 +84,17 @@ class Pool {
   private:
     friend class Block;
 
-    /// Gives the unused blocks back to the system.
+    Block::Header* allocate(std::uint8_t size_class);
+    /// Gives the unused blocks back to the system, except for those in slabs.
     void trim();
 
     std::array<Block::Header*, 32> free_ = {};  // Lists of unused blocks, by the logarithm of the size.
     std::size_t bytes_ = 0;
+    /// A pool that has grown cuts its small blocks from *slabs*, which are huge pages. Work on thousands of
+    /// rows would otherwise spend a tenth of its time on looking up their pages.
+    std::array<std::byte*, 16> slabs_ = {};
+    std::size_t slab_count_ = 0;
+    std::size_t left_in_slab_ = 0;
 };
 
 }  // namespace hugrun::lanes

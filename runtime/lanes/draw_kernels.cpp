@@ -5,6 +5,7 @@
 #include <Random123/philox.h>
 
 #include <algorithm>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/lanes/draw_kernels.cpp"  // NOLINT(bugprone-suspicious-include)
@@ -249,6 +250,17 @@ Draws::Hit* hits(const DrawKernels::Faults& faults, const Mask& mask, Draws::Hit
             picks.bits[i] = mix(picks.bits[i], 0);
             picks.lanes[i] += static_cast<std::uint32_t>(picks.bits[i]) & within_tile;
         }
+    }
+
+    if (faults.is_mask_full) {
+        static_assert(DrawKernels::kTiles * DrawKernels::kMostHits % Picks::kMixed == 0);
+        for (std::size_t first = 0; first < count; first += Picks::kMixed) {
+#pragma omp simd
+            for (std::size_t i = first; i < first + Picks::kMixed; ++i)
+                picks.bits[i] = (picks.bits[i] & ~Word{UINT32_MAX}) | picks.lanes[i];
+            std::memcpy(out + first, picks.bits + first, Picks::kMixed * sizeof(Word));
+        }
+        return has_repeat(picks) ? nullptr : out + count;
     }
 
     // No branch depends on the mask's bits, since the processor could not predict it.

@@ -27,6 +27,8 @@ struct DrawKernels {
         const Word* thresholds;
         Word first_tile;
         std::size_t tile_count;
+        /// Whether the mask is known to hold every shot of these tiles.
+        bool is_mask_full = false;
     };
 
     std::string_view name;

@@ -80,7 +80,7 @@ HUGRUN_VECTORISED void list(const Mask& mask, std::uint32_t count, Lane* out) {
     3 * count < mask.end - mask.begin ? list_by<1>(mask, out) : list_by<kListSlack>(mask, out);
 }
 
-HUGRUN_VECTORISED bool is_clear(const Mask& mask, BitRow row) {
+HUGRUN_VECTORISED bool is_clear(const Mask& mask, const BitRow& row) {
     const Word* const lanes = mask.data();
     for (std::size_t first = mask.begin, step = 16; first < mask.end; first += step, step *= 4) {
         const std::size_t last = std::min<std::size_t>(first + step, mask.end);
@@ -92,7 +92,7 @@ HUGRUN_VECTORISED bool is_clear(const Mask& mask, BitRow row) {
     return true;
 }
 
-HUGRUN_VECTORISED std::optional<Lane> first_set(const Mask& mask, BitRow row) {
+HUGRUN_VECTORISED std::optional<Lane> first_set(const Mask& mask, const BitRow& row) {
     constexpr std::size_t kStep = 32;
     const Word* const lanes = mask.data();
     std::size_t first = mask.begin;
@@ -108,15 +108,15 @@ HUGRUN_VECTORISED std::optional<Lane> first_set(const Mask& mask, BitRow row) {
     return std::nullopt;
 }
 
-HUGRUN_VECTORISED void copy(const Mask& mask, BitRow row, Word* out) {
+HUGRUN_VECTORISED void copy(const Mask& mask, const BitRow& row, Word* out) {
     mask.for_each_word([=](std::size_t i, Word) { out[i] = row[i]; });
 }
 
-HUGRUN_VECTORISED void filter(const Mask& mask, BitRow row, Word* out) {
+HUGRUN_VECTORISED void filter(const Mask& mask, const BitRow& row, Word* out) {
     mask.for_each_word([=](std::size_t i, Word lanes) { out[i] = row[i] & lanes; });
 }
 
-HUGRUN_VECTORISED void divide(const Mask& mask, BitRow row, Word* no, Word* yes) {
+HUGRUN_VECTORISED void divide(const Mask& mask, const BitRow& row, Word* no, Word* yes) {
     mask.for_each_word([=](std::size_t i, Word lanes) {
         const Word bits = row[i];
         no[i] = ~bits & lanes;
@@ -124,17 +124,19 @@ HUGRUN_VECTORISED void divide(const Mask& mask, BitRow row, Word* no, Word* yes)
     });
 }
 
-HUGRUN_VECTORISED void choose(const Mask& mask, const Word* condition, BitRow yes, BitRow no, Word* out) {
+HUGRUN_VECTORISED void choose(const Mask& mask, const Word* condition, const BitRow& yes, const BitRow& no,
+                              Word* out) {
     mask.for_each_word([=](std::size_t i, Word) { out[i] = no[i] ^ ((yes[i] ^ no[i]) & condition[i]); });
 }
 
-HUGRUN_VECTORISED void combine(const Mask& mask, TruthTable table, const Word* a, const Word* b, Word* out) {
+HUGRUN_VECTORISED void combine(const Mask& mask, const TruthTable& table, const Word* a, const Word* b,
+                               Word* out) {
     mask.for_each_word([=](std::size_t i, Word) {
         out[i] = (a[i] & (table.of_a ^ (b[i] & table.of_both))) ^ (b[i] & table.of_b);
     });
 }
 
-HUGRUN_VECTORISED void write(const Mask& mask, BitRow row, Word* out) {
+HUGRUN_VECTORISED void write(const Mask& mask, const BitRow& row, Word* out) {
     mask.for_each_word([=](std::size_t i, Word lanes) { out[i] ^= (out[i] ^ row[i]) & lanes; });
 }
 
@@ -161,7 +163,7 @@ HUGRUN_VECTORISED void add_both(const Mask& mask, const Word* a, Word* a_out, co
     });
 }
 
-HUGRUN_VECTORISED void mix(const Mask& mask, std::array<Word, 4> coefficients, Word* x, Word* z) {
+HUGRUN_VECTORISED void mix(const Mask& mask, const std::array<Word, 4>& coefficients, Word* x, Word* z) {
     mask.for_each_word([=](std::size_t i, Word lanes) {
         const Word old_x = x[i] & lanes;
         const Word old_z = z[i] & lanes;

@@ -26,26 +26,26 @@ std::uint32_t count(const Mask& mask);
 /// Writes the mask's `count` lanes in ascending order.
 void list(const Mask& mask, std::uint32_t count, Lane* out);
 /// Returns whether the row is 0 in every lane of the mask.
-bool is_clear(const Mask& mask, BitRow row);
+bool is_clear(const Mask& mask, const BitRow& row);
 /// Returns the first lane of the mask in which the row is 1.
-std::optional<Lane> first_set(const Mask& mask, BitRow row);
+std::optional<Lane> first_set(const Mask& mask, const BitRow& row);
 
 // These overwrite whole words, and so also the lanes in them that the mask lacks.
 
 /// Copies the row.
-void copy(const Mask& mask, BitRow row, Word* out);
+void copy(const Mask& mask, const BitRow& row, Word* out);
 /// Writes the lanes of the mask in which the row is 1.
-void filter(const Mask& mask, BitRow row, Word* out);
+void filter(const Mask& mask, const BitRow& row, Word* out);
 /// Writes the lanes of the mask in which the row is 0 to `no`, and its other lanes to `yes`.
-void divide(const Mask& mask, BitRow row, Word* no, Word* yes);
+void divide(const Mask& mask, const BitRow& row, Word* no, Word* yes);
 /// Writes `yes` in the lanes whose condition is 1, and `no` in the others.
-void choose(const Mask& mask, const Word* condition, BitRow yes, BitRow no, Word* out);
+void choose(const Mask& mask, const Word* condition, const BitRow& yes, const BitRow& no, Word* out);
 /// Applies the function to each lane's bits of `a` and `b`.
-void combine(const Mask& mask, TruthTable table, const Word* a, const Word* b, Word* out);
+void combine(const Mask& mask, const TruthTable& table, const Word* a, const Word* b, Word* out);
 
 // These change only the mask's lanes.
 
-void write(const Mask& mask, BitRow row, Word* out);
+void write(const Mask& mask, const BitRow& row, Word* out);
 void set(const Mask& mask, bool bit, Word* out);
 void flip(const Mask& mask, Word* out);
 /// Adds the row to `out`, modulo 2.
@@ -53,7 +53,7 @@ void add(const Mask& mask, const Word* row, Word* out);
 /// Adds `a` to `a_out` and `b` to `b_out`, modulo 2. All four must be different rows.
 void add_both(const Mask& mask, const Word* a, Word* a_out, const Word* b, Word* b_out);
 /// Adds `c[0] x + c[1] z` to x and `c[2] x + c[3] z` to z at once, modulo 2, where c is the coefficients.
-void mix(const Mask& mask, std::array<Word, 4> coefficients, Word* x, Word* z);
+void mix(const Mask& mask, const std::array<Word, 4>& coefficients, Word* x, Word* z);
 
 // These work on 64 lanes of a full column.
 

@@ -68,6 +68,12 @@ void Lanes::cache(const Mask& mask) const {
     is_listed_ = false;
 }
 
+bool Lanes::are_all_active() const {
+    if (!is_alone) return false;
+    cache(active);
+    return cached_count_ == size_;
+}
+
 bool Lanes::is_sparse(const Mask& mask) const {
     cache(mask);
     return cached_count_ < 12 * (mask.end - mask.begin);
@@ -124,23 +130,19 @@ Mask Lanes::without(const Mask& mask, const Mask& subset) const {
     return result;
 }
 
-std::optional<Word> Lanes::agreed_in_column(const Cell& cell, const Mask& mask) const {
-    if (cell.is_table()) return table::agreed(*this, cell, mask);
-    const Word value = cell.at(mask.first());
+bool Lanes::agree_in_column(const Cell& cell, const Mask& mask, Word& value) const {
+    value = cell.at(mask.first());
+    if (cell.is_table()) return table::agreed(*this, cell, mask).has_value();
     const Word* const data = cell.column.data();
-    if (cell.is_binary()) {
-        const BitRow other{data, ~Word{0}, spread(value == cell.column->values[1])};
-        return kernels::is_clear(mask, other) ? std::optional(value) : std::nullopt;
-    }
-    if (data[mask.last()] != value) return std::nullopt;
-    if (is_sparse(mask)) {
-        const bool agrees = std::ranges::all_of(listed(mask), [&](Lane lane) { return data[lane] == value; });
-        return agrees ? std::optional(value) : std::nullopt;
-    }
+    if (cell.is_binary())
+        return kernels::is_clear(mask, {data, ~Word{0}, spread(value == cell.column->values[1])});
+    if (data[mask.last()] != value) return false;
+    if (is_sparse(mask))
+        return std::ranges::all_of(listed(mask), [&](Lane lane) { return data[lane] == value; });
     for (std::size_t i = mask.begin; i < mask.end; ++i) {
-        if ((mask.data()[i] & ~kernels::equal(data + 64 * i, value)) != 0) return std::nullopt;
+        if ((mask.data()[i] & ~kernels::equal(data + 64 * i, value)) != 0) return false;
     }
-    return value;
+    return true;
 }
 
 void Lanes::find(const Word* values, Word value, Word* bits) const {
@@ -244,6 +246,8 @@ Cell Lanes::apply(Operation operation, const Cell& a, const Cell& b) const {
         if (const std::optional<Pair> values = cover(low, high)) {
             const Word zero = low[0];
             if ((*values)[1] == zero) return {zero};
+            if (b.is_uniform() && *values == as) return narrowed(a);
+            if (a.is_uniform() && *values == bs) return narrowed(b);
             const Word of_a = spread(high[0] != zero);
             const Word of_b = spread(low[1] != zero);
             Block bits = new_bits();
@@ -276,6 +280,20 @@ Cell Lanes::look_up(const Cell& indices, std::span<const Word> entries) const {
 
 Cell Lanes::select(const Cell& condition, const Cell& yes, const Cell& no) const {
     if (const std::optional<Word> choice = agreed(condition)) return narrowed(*choice != 0 ? yes : no);
+    if (condition.is_binary() && has_two_values_at_most(yes) && has_two_values_at_most(no)) {
+        // These are chosen where the condition's bit is 0, and where it is 1.
+        const Cell& low = condition.column->values[0] != 0 ? yes : no;
+        const Cell& high = condition.column->values[1] != 0 ? yes : no;
+        if (const std::optional<Pair> values = cover(values_of(low), values_of(high))) {
+            if (low.is_uniform() && high.is_uniform() && *values == condition.column->values)
+                return condition;
+            const auto [zero, one] = *values;
+            Block bits = new_bits();
+            kernels::choose(active, condition.column.data(), differing(high, zero, active),
+                            differing(low, zero, active), bits.data());
+            return from_bits(std::move(bits), zero, one);
+        }
+    }
     Cell result = no;
     blend(result, yes,
           condition.is_binary() ? where(active, differing(condition, 0, active)) : partition(condition)[1],

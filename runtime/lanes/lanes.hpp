@@ -61,6 +61,9 @@ class Lanes {
     /// Returns the number of words in a row that has a bit per lane.
     std::uint32_t words() const { return (size_ + 63) / 64; }
 
+    /// Returns whether every lane of the group is active, so that a loop need not look at the mask.
+    bool are_all_active() const;
+
     /// Returns an uninitialised block with a bit per lane.
     Block new_bits() const { return pool_->take(words()); }
     /// Returns an uninitialised block with a word per lane.
@@ -94,7 +97,9 @@ class Lanes {
     std::optional<Word> agreed(const Cell& cell) const { return agreed(cell, active); }
     /// Returns the cell's value if all lanes of the mask, which is not empty, have the same one.
     std::optional<Word> agreed(const Cell& cell, const Mask& mask) const {
-        return cell.is_uniform() ? cell.word : agreed_in_column(cell, mask);
+        Word value = cell.word;
+        if (cell.is_uniform() || agree_in_column(cell, mask, value)) return value;
+        return std::nullopt;
     }
     /// Sorts the active lanes into one class for each value that the cell has in them.
     std::vector<Class> classes(const Cell& cell) const;
@@ -146,7 +151,9 @@ class Lanes {
     }
 
   private:
-    std::optional<Word> agreed_in_column(const Cell& cell, const Mask& mask) const;
+    /// Returns whether the mask's lanes have one value, and gives it. GCC would return an `optional` through
+    /// memory, in a way that makes the processor wait for all earlier stores.
+    bool agree_in_column(const Cell& cell, const Mask& mask, Word& value) const;
     /// Returns whether visiting the mask's lanes one by one is less work than computing all lanes of its
     /// words.
     bool is_sparse(const Mask& mask) const;

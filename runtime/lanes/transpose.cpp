@@ -49,12 +49,10 @@ template <unsigned kSide, unsigned kApart>
     for (std::size_t square = 0; square < kSquares; ++square) swap_in_square<kSide, kApart>(squares, square);
 }
 
-/// Transposes up to 64 rows, in the lanes of up to `kSquares` words from `word` on.
-HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t word, std::size_t lanes,
-                                      std::byte* out, std::size_t stride) {
-    alignas(64) Word squares[64][kSquares];
-    const std::size_t width = (lanes + 63) / 64;
-    if (rows.size() < 64 || width < kSquares) std::memset(squares, 0, sizeof squares);
+/// Transposes up to 64 rows, in the lanes of `width` words from `word` on.
+[[gnu::always_inline]] inline void transpose_squares(std::span<const BitRow> rows, std::size_t word,
+                                                     std::size_t width, Word (*squares)[kSquares]) {
+    if (rows.size() < 64 || width < kSquares) std::memset(squares, 0, 64 * sizeof *squares);
     for (std::size_t i = 0; i < rows.size(); ++i) {
         const BitRow row = rows[i];
         if (width == kSquares) {
@@ -68,25 +66,53 @@ HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t 
     }
     for (unsigned first = 0; first < 8; ++first) swap_in_lines<32, 8>(squares + first);
     for (unsigned first = 0; first < 64; first += 8) swap_in_lines<4, 1>(squares + first);
-    const std::size_t bytes = (rows.size() + 7) / 8;
-    for (std::size_t square = 0; square < width; ++square) {
+}
+
+/// A tile has up to this many words of each record, which are written together since they share a cache line.
+constexpr std::size_t kTileWords = 8;
+
+/// Holds a tile's transposed squares for each word of a record. The spare row keeps the words of one record
+/// in different sets of the cache.
+using Tile = Word[kTileWords][65][kSquares];
+
+/// Copies `kBytes` bytes, from the byte `first` of the tile on, to each of the records of `lanes` lanes.
+template <std::size_t kBytes>
+[[gnu::always_inline]] inline void write_records(const Tile& tile, std::size_t first, std::size_t lanes,
+                                                 std::byte* out, std::size_t stride) {
+    for (std::size_t square = 0; 64 * square < lanes; ++square) {
         const std::size_t count = std::min<std::size_t>(64, lanes - 64 * square);
-        std::byte* const records = out + 64 * square * stride;
-        if (bytes == 8) {
+        std::byte* record = out + 64 * square * stride + first;
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < count; ++i, record += stride) {
 #pragma GCC unroll 8
-            for (std::size_t i = 0; i < count; ++i) std::memcpy(records + i * stride, &squares[i][square], 8);
-            continue;
-        }
-        std::size_t byte = 0;
-        if (bytes >= 4) {
-            for (std::size_t i = 0; i < count; ++i) std::memcpy(records + i * stride, &squares[i][square], 4);
-            byte = 4;
-        }
-        for (; byte < bytes; ++byte) {
-            for (std::size_t i = 0; i < count; ++i)
-                records[i * stride + byte] = static_cast<std::byte>(squares[i][square] >> 8 * byte);
+            for (std::size_t byte = 0; byte < kBytes; byte += 8) {
+                const auto* word = reinterpret_cast<const std::byte*>(&tile[first / 8 + byte / 8][i][square]);
+                std::memcpy(record + byte, word + first % 8, std::min<std::size_t>(kBytes, 8));
+            }
         }
     }
+}
+
+/// Writes the tile's bytes from `first` up to `last`, in pieces that are powers of 2 of at most `kBytes`.
+template <std::size_t kBytes>
+[[gnu::always_inline]] inline void write_in_pieces(const Tile& tile, std::size_t first, std::size_t last,
+                                                   std::size_t lanes, std::byte* out, std::size_t stride) {
+    if (last - first >= kBytes) {
+        write_records<kBytes>(tile, first, lanes, out, stride);
+        first += kBytes;
+    }
+    if constexpr (kBytes > 1) write_in_pieces<kBytes / 2>(tile, first, last, lanes, out, stride);
+}
+
+/// Transposes the rows of one tile, in the lanes of up to `kSquares` words from `word` on.
+HUGRUN_VECTORISED void transpose_tile(std::span<const BitRow> rows, std::size_t word, std::size_t lanes,
+                                      std::byte* out, std::size_t stride) {
+    alignas(64) Tile tile;
+    for (std::size_t first = 0; first < rows.size(); first += 64) {
+        transpose_squares(rows.subspan(first, std::min<std::size_t>(64, rows.size() - first)), word,
+                          (lanes + 63) / 64, tile[first / 64]);
+    }
+    write_in_pieces<8 * kTileWords>(tile, 0, (rows.size() + 7) / 8, lanes, out, stride);
 }
 
 HUGRUN_VECTORISED void transpose_bytes(Word (*rows)[LaneBytes::kWords], std::size_t words) {
@@ -111,8 +137,8 @@ void LaneBytes::transpose(std::size_t words) { transpose_bytes(rows_, words); }
 
 void transpose(std::span<const BitRow> rows, std::uint32_t lanes, std::byte* out, std::size_t stride) {
     for (std::size_t lane = 0; lane < lanes; lane += 64 * kSquares) {
-        for (std::size_t first = 0; first < rows.size(); first += 64) {
-            transpose_tile(rows.subspan(first, std::min<std::size_t>(64, rows.size() - first)), lane / 64,
+        for (std::size_t first = 0; first < rows.size(); first += 64 * kTileWords) {
+            transpose_tile(rows.subspan(first, std::min(64 * kTileWords, rows.size() - first)), lane / 64,
                            std::min(64 * kSquares, lanes - lane), out + lane * stride + first / 8, stride);
         }
     }

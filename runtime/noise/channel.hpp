@@ -84,6 +84,19 @@ class Channel {
         return data.terms[index].fault;
     }
 
+    /// Calls `visit(lane, fault)` with what `pick` gives for each hit.
+    template <class Visit>
+    void for_each_fault(std::span<const lanes::Draws::Hit> hits, const Visit& visit) const {
+        // The compiler cannot know that `visit` leaves the channel alone, so the usual case reads it only
+        // once.
+        const std::span<const Term> all = terms();
+        if (data_->bounds.empty()) {
+            for (const auto [lane, choice] : hits) visit(lane, all[Word{choice} * all.size() >> 32].fault);
+        } else {
+            for (const auto [lane, choice] : hits) visit(lane, pick(choice));
+        }
+    }
+
     /// Returns the probability that this one of its qubits leaks.
     double leak_probability(unsigned qubit) const;
     /// Whether any of its faults does more than apply Paulis.

@@ -110,16 +110,18 @@ void FaultSampler::strike(const PlacedChannel& placed, const Op& op) {
             if (takes_effect(strike, placed.condition, op)) apply(strike, {a, b}, op.readings);
         }
     } else if (Word* const readings = op.readings; readings != nullptr) {
-        for (const auto [lane, choice] : hits)
-            readings[lane / 64] ^= static_cast<Word>(has_x(channel.pick(choice).paulis[0])) << lane % 64;
-    } else if (b == kNoQubit) {
-        for (const auto [lane, choice] : hits) frames_.flip(a, channel.pick(choice).paulis[0], lane);
+        channel.for_each_fault(hits, [=](lanes::Lane lane, const Fault& fault) {
+            readings[lane / 64] ^= static_cast<Word>(has_x(fault.paulis[0])) << lane % 64;
+        });
+    } else if (const Frames::Rows first = frames_.rows(a); b == kNoQubit) {
+        channel.for_each_fault(
+            hits, [=](lanes::Lane lane, const Fault& fault) { first.flip(fault.paulis[0], lane); });
     } else {
-        for (const auto [lane, choice] : hits) {
-            const auto [on_a, on_b] = channel.pick(choice).paulis;
-            frames_.flip(a, on_a, lane);
-            frames_.flip(b, on_b, lane);
-        }
+        channel.for_each_fault(hits, [=, second = frames_.rows(b)](lanes::Lane lane, const Fault& fault) {
+            const auto [on_a, on_b] = fault.paulis;
+            first.flip(on_a, lane);
+            second.flip(on_b, lane);
+        });
     }
 }
 

@@ -37,14 +37,15 @@ std::optional<std::vector<lanes::BitRow>> rows_of(const vm::Results& results) {
 }
 
 /// Transposing writes all over its output, so it is done in pieces that stay in the cache.
-void append_transposed(std::vector<lanes::BitRow> rows, std::uint32_t shots, std::string& out) {
-    constexpr std::uint32_t kShotsInPiece = 512;
+void write_transposed(std::vector<lanes::BitRow> rows, std::uint32_t shots,
+                      const std::function<void(std::string_view)>& write) {
     const std::size_t stride = (rows.size() + 7) / 8;
-    std::string piece(stride * std::min(shots, kShotsInPiece), 0);
-    for (std::uint32_t first = 0; first < shots; first += kShotsInPiece) {
-        const std::uint32_t count = std::min(shots - first, kShotsInPiece);
+    const auto shots_in_piece = static_cast<std::uint32_t>(512 * (1 + 128 / (stride + 1)));
+    std::string piece(stride * std::min(shots, shots_in_piece), 0);
+    for (std::uint32_t first = 0; first < shots; first += shots_in_piece) {
+        const std::uint32_t count = std::min(shots - first, shots_in_piece);
         lanes::transpose(rows, count, reinterpret_cast<std::byte*>(piece.data()), stride);
-        out.append(piece, 0, stride * count);
+        write({piece.data(), stride * count});
         for (lanes::BitRow& row : rows) row.data += count / 64;
     }
 }
@@ -79,7 +80,7 @@ std::size_t pack(const vm::Results& results, lanes::Lane lane, std::string& byte
 
 }  // namespace
 
-void B8Encoder::append(const Batch& batch, std::string& out) {
+void B8Encoder::encode(const Batch& batch, const std::function<void(std::string_view)>& write) {
     const vm::Results& results = batch.results_;
     if (results.panicked()) return;
     std::string bytes;
@@ -90,7 +91,7 @@ void B8Encoder::append(const Batch& batch, std::string& out) {
     const bool has_exits = std::ranges::count(results.endings, Ending::Exited, &Shot::ending) > 0;
     if (const auto rows = results.size >= 16 && !has_exits ? rows_of(results) : std::nullopt;
         rows && rows->size() == *bits_) {
-        return append_transposed(*rows, results.size, out);
+        return write_transposed(*rows, results.size, write);
     }
     for (lanes::Lane lane = 0; lane < results.size; ++lane) {
         if (const std::size_t count = pack(results, lane, bytes); count != *bits_) {
@@ -102,7 +103,7 @@ void B8Encoder::append(const Batch& batch, std::string& out) {
                  results.first_shot + lane, counted(count, "bit"), *bits_,
                  printable((is_extra ? here : there)->first));
         }
-        out += bytes;
+        write(bytes);
     }
 }
 

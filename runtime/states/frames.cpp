@@ -10,7 +10,9 @@ namespace kernels = lanes::kernels;
 using lanes::spread;
 
 void Frames::start(bool with_leakage) {
-    words_ = lanes_.words();
+    // A load waits for any earlier store that is a multiple of 4 KiB away, so long rows get a spare cache
+    // line.
+    words_ = lanes_.words() + (lanes_.words() % 128 == 0 ? 8 : 0);
     stride_ = (with_leakage ? 3 : 2) * words_;
 }
 

@@ -11,6 +11,17 @@ namespace hugrun::quantum {
 /// mask.
 class Frames {
   public:
+    /// The two rows that hold one qubit's Paulis.
+    struct Rows {
+        Word* x;
+        Word* z;
+
+        void flip(Pauli pauli, lanes::Lane lane) const {
+            x[lane / 64] ^= static_cast<Word>(has_x(pauli)) << lane % 64;
+            z[lane / 64] ^= static_cast<Word>(has_z(pauli)) << lane % 64;
+        }
+    };
+
     explicit Frames(const lanes::Lanes& lanes) : lanes_(lanes) {}
 
     /// Prepares for a new group, which has no qubits.
@@ -21,13 +32,11 @@ class Frames {
     Word* x(Qubit qubit) { return rows_.data() + qubit * stride_; }
     Word* z(Qubit qubit) { return x(qubit) + words_; }
     Word* leaked(Qubit qubit) { return x(qubit) + 2 * words_; }
+    Rows rows(Qubit qubit) { return {x(qubit), z(qubit)}; }
 
     void flip(Qubit qubit, Pauli pauli, const lanes::Mask& mask);
     void flip(const PauliString& paulis, const lanes::Mask& mask);
-    void flip(Qubit qubit, Pauli pauli, lanes::Lane lane) {
-        x(qubit)[lane / 64] ^= static_cast<Word>(has_x(pauli)) << lane % 64;
-        z(qubit)[lane / 64] ^= static_cast<Word>(has_z(pauli)) << lane % 64;
-    }
+    void flip(Qubit qubit, Pauli pauli, lanes::Lane lane) { rows(qubit).flip(pauli, lane); }
 
     /// Writes a bit for each active lane: whether its frame anticommutes with the Pauli.
     void find_anticommuting(const PauliString& paulis, Word* out);

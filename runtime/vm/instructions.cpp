@@ -10,7 +10,6 @@ namespace {
 using bytecode::extended;
 using bytecode::Format;
 using bytecode::Native;
-using bytecode::OpcodeInfo;
 using bytecode::Panic;
 
 lanes::Operation operation(Opcode opcode) { return {info(opcode).evaluate, info(opcode).evaluate_wide}; }
@@ -83,13 +82,18 @@ void Interpreter::branch(const Instruction& instruction) {
             successors.push_back({executable().operands[instruction.b + value], std::move(mask)});
         return scheduler_.branch(successors);
     }
-    const OpcodeInfo& test = info(comparison_of(instruction.opcode));
+    // Testing that a boolean is not 0 gives the boolean itself, where testing that it is 0 would make a
+    // column.
+    const bool is_negated = comparison_of(instruction.opcode) == Opcode::Eq;
+    const Opcode test = is_negated ? Opcode::Ne : comparison_of(instruction.opcode);
     const Cell right = info(instruction.opcode).format == Format::Jump ? side().read(instruction.b)
                                                                        : Cell{extended(instruction.b)};
-    const Cell is_taken =
-        group_.lanes.apply({test.evaluate, test.evaluate_wide}, side().read(instruction.a), right);
-    if (!is_taken.is_uniform() && select_past_branch(executable(), group_.lanes, is_taken, side())) return;
-    auto [no, yes] = group_.lanes.partition(is_taken);
+    const Cell condition = group_.lanes.apply(operation(test), side().read(instruction.a), right);
+    if (!condition.is_uniform() &&
+        select_past_branch(executable(), group_.lanes, condition, is_negated, side()))
+        return;
+    auto [no, yes] = group_.lanes.partition(condition);
+    if (is_negated) std::swap(no, yes);
     const std::size_t first = no.empty() ? 1 : 0;
     const std::size_t count = no.empty() || yes.empty() ? 1 : 2;
     Scheduler::Successor successors[] = {{side().next + 1, std::move(no)}, {instruction.d, std::move(yes)}};
@@ -141,17 +145,6 @@ void Interpreter::call_native(const Instruction& instruction) {
     const Native& native = executable().natives[instruction.d];
     const std::span operands = executable().operands_of(instruction);
     const std::span results = executable().results_of(instruction);
-    if (!is_wide() && native.run) {
-        // A single shot's registers are all plain words.
-        if (words_.size() < operands.size() + results.size()) words_.resize(operands.size() + results.size());
-        Word* const words = words_.data();
-        Word* const registers = side().registers.words.data() + side().base;
-        for (std::size_t i = 0; i < operands.size(); ++i) words[i] = registers[operands[i]];
-        group_.current_lane = 0;
-        native.run(context_, words, words + operands.size());
-        for (std::size_t i = 0; i < results.size(); ++i) registers[results[i]] = words[operands.size() + i];
-        return;
-    }
     // Shots that are run again may have been given different answers for the same operands.
     const auto differs = [&](Register where) {
         return side().registers.columns[side().base + where] && !group_.lanes.agreed(side().read(where));
@@ -169,6 +162,7 @@ void Interpreter::call_native(const Instruction& instruction) {
         const lanes::Cells& registers = side().registers;
         words_[i] = is_wide() && registers.columns[at] ? uniform(operands[i]) : registers.words[at];
     }
+    if (!is_wide()) group_.current_lane = 0;
     native.run(context_, words_.data(), words_.data() + operands.size());
     for (std::size_t i = 0; i < results.size(); ++i) side().write(results[i], {words_[operands.size() + i]});
 }

@@ -51,6 +51,19 @@ Word choose(Word condition, Word yes, Word no) {
     return no ^ ((yes ^ no) & mask);
 }
 
+/// A native with no more operands or results than this is called from within the loop.
+constexpr std::size_t kFewWords = 8;
+
+/// Calls `visit(i)` for each i below `count`, with no loop.
+template <class Visit>
+[[gnu::always_inline]] inline void for_few_words(std::size_t count, const Visit& visit) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kFewWords; ++i) {
+        if (i == count) return;
+        visit(i);
+    }
+}
+
 /// Stores the loop's place in the running side, however the loop is left.
 struct Bookmark {
     Address& next;
@@ -301,7 +314,21 @@ Await:
     processor_.wait_for_results();
     HUGRUN_NEXT;
 Native:
-    HUGRUN_CALL(call_native);
+    if (const bytecode::Native& native = program.natives[at->d];
+        !kWide && native.run && at->a <= kFewWords && at->c <= kFewWords) {
+        // A single shot's registers are all plain words.
+        Word operands[kFewWords];
+        Word results[kFewWords];
+        const Register* const list = lists + at->b;
+        for_few_words(at->a, [&](std::size_t i) { operands[i] = r[list[i]]; });
+        side.next = HUGRUN_HERE;
+        group_.current_lane = 0;
+        native.run(context_, operands, results);
+        for_few_words(at->c, [&, written = list + at->a](std::size_t i) { r[written[i]] = results[i]; });
+        HUGRUN_MIND_STOP;
+    } else {
+        HUGRUN_CALL(call_native);
+    }
     if (kObserved) observer_->after_native(*at);
     if (group_.store.is_collection_due()) [[unlikely]]
         collect_garbage();

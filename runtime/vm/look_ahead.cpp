@@ -73,8 +73,8 @@ class Arm {
 
 }  // namespace
 
-bool select_past_branch(const Executable& executable, const lanes::Lanes& lanes, const Cell& is_taken,
-                        Side& side) {
+bool select_past_branch(const Executable& executable, const lanes::Lanes& lanes, const Cell& condition,
+                        bool is_negated, Side& side) {
     constexpr int kMostSteps = 24;
     Arm no(executable, side, side.next + 1);
     Arm yes(executable, side, executable.code[side.next].d);
@@ -93,7 +93,8 @@ bool select_past_branch(const Executable& executable, const lanes::Lanes& lanes,
             const std::optional<Word> own = arm.written(where);
             return own ? Cell{*own} : side.read(where);
         };
-        side.write(where, lanes.select(is_taken, value_in(yes), value_in(no)));
+        side.write(where,
+                   lanes.select(condition, value_in(is_negated ? no : yes), value_in(is_negated ? yes : no)));
     };
     for (const auto& [where, value] : yes.writes()) select(where);
     for (const auto& [where, value] : no.writes()) {

@@ -89,9 +89,13 @@ class Counts {
 /// bytes. A shot that panicked is left out.
 class B8Encoder {
   public:
-    /// Throws `Error` at the first shot that exits, has another kind of output, or has not as many bits as
-    /// the first one. The shots before it are then in `out`.
-    void append(const Batch& batch, std::string& out);
+    /// Gives the shots' bytes to `write`, in pieces. Throws `Error` at the first shot that exits, has another
+    /// kind of output, or has not as many bits as the first one. The shots before it have then been written.
+    void encode(const Batch& batch, const std::function<void(std::string_view bytes)>& write);
+    /// Does the same, and adds the bytes to a string.
+    void append(const Batch& batch, std::string& out) {
+        encode(batch, [&](std::string_view bytes) { out += bytes; });
+    }
 
   private:
     std::optional<std::size_t> bits_;
