@@ -5,7 +5,6 @@
 #include <Random123/philox.h>
 
 #include <algorithm>
-#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/lanes/draw_kernels.cpp"  // NOLINT(bugprone-suspicious-include)
@@ -23,9 +22,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<Word, DrawKernels::kTiles>;
 using Vector = hn::Vec<Tag>;
 constexpr std::size_t kWidth = hn::MaxLanes(Tag());
-
-/// SplitMix64 adds this to its state for each output, so `mix(state, i)` is `mix(state + i * kMixStep, 0)`.
-constexpr Word kMixStep = 0x9e3779b97f4a7c15;
 
 HWY_INLINE Vector splat(Word word) { return hn::Set(Tag(), word); }
 
@@ -148,143 +144,90 @@ void below(Word seed, Word position, Word first_tile, Word threshold, const Mask
     }
 }
 
-/// The picks of all tiles, one tile's after another's. Whole vectors are written, which may pass the end.
-struct Picks {
-    /// The numbers of picks that are written, and mixed, at a time.
-    static constexpr std::size_t kStep = 16;
-    static constexpr std::size_t kMixed = kWidth == 8 ? 16 : 8;
-    static constexpr std::size_t kRoom = (DrawKernels::kTiles + 1) * DrawKernels::kMostHits + 2 * kStep;
+/// The draws of one fault in a vector of tiles, which are made one pick of each tile at a time.
+class Picks {
+  public:
+    /// The arguments hold the two words of each tile's random block.
+    HWY_INLINE Picks(const DrawKernels::Faults& faults, std::size_t first, const Word* drawn,
+                     const Word* streams)
+        : faults_(faults), streams_(streams) {
+        const auto is_wanted = tiles_from(first) < splat(faults.tile_count);
+        drawn_ = hn::IfThenElse(is_wanted, hn::LoadU(Tag(), drawn), splat(~Word{0}));
+        first_lanes_ =
+            hn::ShiftLeftSame(tiles_from(faults.first_tile + first), static_cast<int>(faults.tile_bits)) -
+            splat(faults.first_shot);
+    }
 
-    /// At first, the state of SplitMix64 that the pick comes from. Then, its output.
-    alignas(64) Word bits[kRoom];
-    /// At first, the lane at which the tile starts. Then, the lane that is picked. Both wrap around below 0.
-    alignas(64) std::uint32_t lanes[kRoom];
-    std::size_t count = 0;
-    std::size_t most_in_a_tile = 0;
+    /// Returns which tiles have more than k faults.
+    HWY_INLINE hn::Mask<Tag> have_more_than(std::size_t k) const {
+        return drawn_ < splat(faults_.thresholds[k]);
+    }
+
+    /// Writes pick k of the tiles that have one as the bytes of a `Hit`, and returns the end. It may write a
+    /// whole vector. The earlier picks must have been made.
+    HWY_INLINE Word* pick(std::size_t k, Word* out) {
+        alignas(64) Word mixed[kWidth];
+#pragma omp simd
+        for (std::size_t i = 0; i < kWidth; ++i) mixed[i] = mix(streams_[i], k);
+        const Vector bits = hn::Load(Tag(), mixed);
+        const Vector offset = bits & splat((Word{1} << faults_.tile_bits) - 1);
+        const auto is_picked = have_more_than(k);
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < k; ++i)
+            repeats_ = hn::Or(repeats_, hn::And(is_picked, offset == offsets_[i]));
+        offsets_[k] = offset;
+        const Vector lane = (first_lanes_ + offset) & splat(UINT32_MAX);
+        return out + hn::CompressStore(hn::AndNot(splat(UINT32_MAX), bits) | lane, is_picked, Tag(), out);
+    }
+
+    /// Returns whether a tile has picked a shot twice.
+    HWY_INLINE bool has_repeat() const { return !hn::AllFalse(Tag(), repeats_); }
+
+  private:
+    /// This is a copy, so the compiler knows that writing a hit leaves it alone.
+    DrawKernels::Faults faults_;
+    const Word* streams_;
+    Vector drawn_;
+    /// The lane at which each tile starts, which wraps around below 0.
+    Vector first_lanes_;
+    Vector offsets_[DrawKernels::kMostHits];
+    hn::Mask<Tag> repeats_ = hn::FirstN(Tag(), 0);
 };
 
-using LaneTag = hn::CappedTag<std::uint32_t, Picks::kStep>;
-constexpr std::size_t kLaneWidth = hn::MaxLanes(LaneTag());
-
-HWY_INLINE void count_picks(const DrawKernels::Faults& faults, Picks& picks) {
-    Word drawn[DrawKernels::kTiles];
-    Word streams[DrawKernels::kTiles];
-    Word counts[DrawKernels::kTiles];
-    eight_blocks(faults.seed, faults.position, faults.first_tile, drawn, streams);
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < DrawKernels::kTiles; i += kWidth) {
-        Vector count = hn::Zero(Tag());
-#pragma GCC unroll 12
-        for (std::size_t k = 0; k < DrawKernels::kUsualHits; ++k)
-            count = count - hn::VecFromMask(Tag(), hn::LoadU(Tag(), drawn + i) < splat(faults.thresholds[k]));
-        hn::StoreU(count, Tag(), counts + i);
-    }
-
-    alignas(64) static constexpr auto kSteps = [] {
-        std::array<Word, DrawKernels::kMostHits + Picks::kStep> steps = {};
-        for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = i * kMixStep;
-        return steps;
-    }();
-    std::size_t total = 0;
-    std::size_t most = 0;
-    for (std::size_t tile = 0; tile < faults.tile_count; ++tile) {
-        std::size_t count = counts[tile];
-        while (drawn[tile] < faults.thresholds[count]) ++count;
-        const Vector stream = splat(streams[tile]);
-        const auto start = hn::Set(
-            LaneTag(),
-            static_cast<std::uint32_t>(((faults.first_tile + tile) << faults.tile_bits) - faults.first_shot));
-        std::size_t first = 0;
-        do {
-#pragma GCC unroll 8
-            for (std::size_t i = 0; i < Picks::kStep; i += kWidth)
-                hn::StoreU(stream + hn::Load(Tag(), &kSteps[first + i]), Tag(),
-                           picks.bits + total + first + i);
-#pragma GCC unroll 8
-            for (std::size_t i = 0; i < Picks::kStep; i += kLaneWidth)
-                hn::StoreU(start, LaneTag(), picks.lanes + total + first + i);
-            first += Picks::kStep;
-        } while (first < count);
-        total += count;
-        most = std::max(most, count);
-    }
-    std::fill_n(picks.bits + total, Picks::kMixed, 0);
-    std::fill_n(picks.lanes + total, Picks::kMixed, 0);
-    picks.count = total;
-    picks.most_in_a_tile = most;
-}
-
-/// Returns whether two picks are of the same lane. Those of one tile are close together.
-HWY_INLINE bool has_repeat(Picks& picks) {
-    // A fixed number of comparisons is enough for most tiles, and needs no branch.
-    constexpr std::size_t kUsualDistances = 8;
-    const std::size_t distances = std::max(picks.most_in_a_tile, kUsualDistances + 1) - 1;
-    // What follows the last pick must equal nothing else.
-    alignas(64) static constexpr auto kPadding = [] {
-        std::array<std::uint32_t, DrawKernels::kMostHits + 2 * Picks::kStep> lanes = {};
-        for (std::uint32_t i = 0; i < lanes.size(); ++i) lanes[i] = INT32_MAX - i;
-        return lanes;
-    }();
-    for (std::size_t i = 0; i < distances + kLaneWidth; i += kLaneWidth)
-        hn::StoreU(hn::Load(LaneTag(), &kPadding[i]), LaneTag(), picks.lanes + picks.count + i);
-    auto repeats = hn::FirstN(LaneTag(), 0);
-    for (std::size_t i = 0; i < picks.count; i += kLaneWidth) {
-        const auto lanes = hn::Load(LaneTag(), picks.lanes + i);
-#pragma GCC unroll 8
-        for (std::size_t distance = 1; distance <= kUsualDistances; ++distance)
-            repeats = hn::Or(repeats, lanes == hn::LoadU(LaneTag(), picks.lanes + i + distance));
-        for (std::size_t distance = kUsualDistances + 1; distance <= distances; ++distance)
-            repeats = hn::Or(repeats, lanes == hn::LoadU(LaneTag(), picks.lanes + i + distance));
-    }
-    return !hn::AllFalse(LaneTag(), repeats);
-}
-
-Draws::Hit* hits(const DrawKernels::Faults& faults, const Mask& mask, Draws::Hit* out) {
-    Picks picks;
-    count_picks(faults, picks);
-    const std::uint32_t within_tile = (std::uint32_t{1} << faults.tile_bits) - 1;
-    const std::size_t count = picks.count;
-    for (std::size_t first = 0; first < count; first += Picks::kMixed) {
-#pragma omp simd
-        for (std::size_t i = first; i < first + Picks::kMixed; ++i) {
-            picks.bits[i] = mix(picks.bits[i], 0);
-            picks.lanes[i] += static_cast<std::uint32_t>(picks.bits[i]) & within_tile;
-        }
-    }
-
-    if (faults.is_mask_full) {
-        static_assert(DrawKernels::kTiles * DrawKernels::kMostHits % Picks::kMixed == 0);
-        for (std::size_t first = 0; first < count; first += Picks::kMixed) {
-#pragma omp simd
-            for (std::size_t i = first; i < first + Picks::kMixed; ++i)
-                picks.bits[i] = (picks.bits[i] & ~Word{UINT32_MAX}) | picks.lanes[i];
-            std::memcpy(out + first, picks.bits + first, Picks::kMixed * sizeof(Word));
-        }
-        return has_repeat(picks) ? nullptr : out + count;
-    }
-
-    // No branch depends on the mask's bits, since the processor could not predict it.
-    const Word first_lane = (faults.first_tile << faults.tile_bits) - faults.first_shot;
-    const bool are_all_defined = as_signed(first_lane) >= std::int64_t{64} * mask.begin &&
-                                 first_lane + (faults.tile_count << faults.tile_bits) <= Word{64} * mask.end;
+/// Keeps the hits that are in the mask's lanes, and returns their end. No branch depends on the mask's bits,
+/// since the processor could not predict it.
+HWY_INLINE Word* keep_within(const Mask& mask, Word* first, const Word* last) {
     const Word* const words = mask.data();
     const std::uint32_t begin = mask.begin;
     const std::uint32_t end = mask.end;
-    if (are_all_defined) {
-        for (std::size_t i = 0; i < count; ++i) {
-            const Lane lane = picks.lanes[i];
-            *out = std::bit_cast<Draws::Hit>((picks.bits[i] & ~Word{UINT32_MAX}) | lane);
-            out += words[lane / 64] >> lane % 64 & 1;
-        }
-    } else {
-        for (std::size_t i = 0; i < count; ++i) {
-            const Lane lane = picks.lanes[i];
-            const std::uint32_t word = std::clamp(lane / 64, begin, end - 1);
-            *out = std::bit_cast<Draws::Hit>((picks.bits[i] & ~Word{UINT32_MAX}) | lane);
-            out += words[word] >> lane % 64 & static_cast<Word>(word == lane / 64);
-        }
+    Word* out = first;
+    for (; first != last; ++first) {
+        const auto lane = static_cast<Lane>(*first);
+        const std::uint32_t word = std::clamp(lane / 64, begin, end - 1);
+        *out = *first;
+        out += words[word] >> lane % 64 & static_cast<Word>(word == lane / 64);
     }
-    return has_repeat(picks) ? nullptr : out;
+    return out;
+}
+
+Draws::Hit* hits(const DrawKernels::Faults& faults, const Mask& mask, Draws::Hit* out) {
+    // So many picks are made without asking whether any tile needs them, since that answer comes late.
+    constexpr std::size_t kUsualPicks = 8;
+    static_assert(kUsualPicks <= DrawKernels::kUsualHits && sizeof(Draws::Hit) == sizeof(Word));
+    Word drawn[DrawKernels::kTiles];
+    Word streams[DrawKernels::kTiles];
+    eight_blocks(faults.seed, faults.position, faults.first_tile, drawn, streams);
+    Word* const first = reinterpret_cast<Word*>(out);
+    Word* last = first;
+    for (std::size_t tile = 0; tile < faults.tile_count; tile += kWidth) {
+        Picks picks(faults, tile, drawn + tile, streams + tile);
+#pragma GCC unroll 8
+        for (std::size_t k = 0; k < kUsualPicks; ++k) last = picks.pick(k, last);
+        for (std::size_t k = kUsualPicks; !hn::AllFalse(Tag(), picks.have_more_than(k)); ++k)
+            last = picks.pick(k, last);
+        if (picks.has_repeat()) return nullptr;
+    }
+    return out + ((faults.is_mask_full ? last : keep_within(mask, first, last)) - first);
 }
 
 DrawKernels kernels(std::string_view name) { return {name, blocks, below, hits}; }
