@@ -40,8 +40,10 @@ Command circuit_command() {
         "Write the Stim circuit that a program performs",
         {
             {"-o,--output", "OUT", "The file to write (default: standard output)", &flags->output},
-            {"--detectors", "TAG", "Outputs whose bits become detectors", &flags->circuit.detectors},
-            {"--observables", "TAG", "Outputs whose bits become observables", &flags->circuit.observables},
+            {"--detectors", "TAG", "Each bit that is output with this tag becomes a detector",
+             &flags->circuit.detectors},
+            {"--observables", "TAG", "Each bit that is output with this tag becomes an observable",
+             &flags->circuit.observables},
         },
         [flags] { return write_circuit(*flags); }};
     flags->program.add_to(command, {Topic::Arguments, Topic::Noise});

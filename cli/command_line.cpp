@@ -11,11 +11,7 @@ namespace {
 
 ExitStatus run_or_hand_over(std::vector<std::string> arguments) {
     accept_hand_over(arguments);
-    std::vector<Command> commands;
-    for (const Registration* entry = Registration::first; entry != nullptr; entry = entry->next) {
-        commands.push_back(entry->make());
-    }
-    std::ranges::sort(commands, {}, &Command::name);
+    const std::vector<Command> commands = all_commands();
     try {
         const ExitStatus status = dispatch(commands, arguments);
         flush_output();
@@ -26,6 +22,15 @@ ExitStatus run_or_hand_over(std::vector<std::string> arguments) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+    std::vector<Command> commands;
+    for (const Registration* entry = Registration::first; entry != nullptr; entry = entry->next) {
+        commands.push_back(entry->make());
+    }
+    std::ranges::sort(commands, {}, &Command::name);
+    return commands;
+}
 
 ExitStatus run_command_line(std::vector<std::string> arguments) {
     try {

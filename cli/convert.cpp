@@ -79,22 +79,23 @@ Command convert_command() {
     const auto flags = std::make_shared<Flags>();
     std::vector<std::string> formats;
     for (const FormatName& row : kFormatNames) formats.emplace_back(row.name);
-    Command command{"convert",
-                    "Write a file again in another format",
-                    {{"FILE", "", "A HUGR envelope, or - for standard input", &flags->file},
-                     {"-o,--output",
-                      "OUT",
-                      "The file to write or replace, or - for standard output",
-                      &flags->output,
-                      {},
-                      true},
-                     {"--to", "FORMAT",
-                      "binary (2) and text (41) carry extension definitions; 1 and 40 do not. The default is "
-                      "text for .txt, .edn and a terminal, and otherwise binary",
-                      &flags->format, formats},
-                     {"--zstd", "", "Compress the payload (the default for binary)", &flags->zstd},
-                     {"--no-zstd", "", "Do not (the default for text)", &flags->no_zstd}},
-                    [flags] { return convert(*flags); }};
+    Command command{
+        "convert",
+        "Convert a HUGR file to another format",
+        {{"FILE", "", "A HUGR file, or - for standard input", &flags->file},
+         {"-o,--output",
+          "OUT",
+          "The file to write or replace, or - for standard output",
+          &flags->output,
+          {},
+          true},
+         {"--to", "FORMAT",
+          "The format to write. Binary (2) and text (41) carry the definitions of extensions, and 1 and 40 "
+          "do not. The default is text if OUT ends in .txt or .edn or is a terminal, and binary otherwise",
+          &flags->format, formats},
+         {"--zstd", "", "Compresses the output with zstd (the default for binary)", &flags->zstd},
+         {"--no-zstd", "", "Leaves the output uncompressed (the default for text)", &flags->no_zstd}},
+        [flags] { return convert(*flags); }};
     flags->input.add_to(command);
     return command;
 }

@@ -31,12 +31,15 @@ ExitStatus count_file(const Flags& flags) {
 
 Command count_command() {
     const auto flags = std::make_shared<Flags>();
-    Command command{
-        "count",
-        "Count the qubits, gates, measurements and calls that a program's shots use",
-        {{"--format", "", "A table (default), or one JSON object", &flags->format, {"text", "json"}}},
-        [flags] { return count_file(*flags); }};
-    flags->program.run.add_to(command, "shots").help = "How many shots are counted (default 1000)";
+    Command command{"count",
+                    "Count the qubits, gates, measurements and calls that a program's shots use",
+                    {{"--format",
+                      "",
+                      "Prints a table (text, the default) or one JSON object",
+                      &flags->format,
+                      {"text", "json"}}},
+                    [flags] { return count_file(*flags); }};
+    flags->program.run.add_to(command, "shots").help = "How many shots to run and count (default 1000)";
     flags->program.run.add_to(command, "seed");
     flags->program.run.add_to(command, "shot_offset");
     flags->program.add_to(command, {Topic::Arguments, Topic::Simulation, Topic::Noise, Topic::Work,

@@ -31,9 +31,13 @@ ExitStatus describe_file(const Flags& flags) {
 Command describe_command() {
     const auto flags = std::make_shared<Flags>();
     Command command{"describe",
-                    "Say what a file holds, what it needs and whether it can run",
-                    {{"FILE", "", "A HUGR envelope, or - for standard input", &flags->file},
-                     {"--format", "", "For people (default) or for tools", &flags->format, {"text", "json"}}},
+                    "Show what a HUGR file holds, what it needs and whether it can run",
+                    {{"FILE", "", "A HUGR file, or - for standard input", &flags->file},
+                     {"--format",
+                      "",
+                      "Prints a summary to read (text, the default) or one JSON object",
+                      &flags->format,
+                      {"text", "json"}}},
                     [flags] { return describe_file(*flags); }};
     flags->compile.add_to(command);
     flags->input.add_to(command);

@@ -57,20 +57,21 @@ Command doctor_command() {
     const auto flags = std::make_shared<Flags>();
     Command command{
         "doctor",
-        "Say which back ends work here and why the others do not, or whether a program compiles for a GPU",
+        "Check which back ends work on this machine, or whether a program compiles for a GPU",
         {
             {.name = "FILE",
              .placeholder = "",
-             .help = "A HUGR envelope whose modules and decoders to compile, or - for standard input",
+             .help = "A HUGR file, or - for standard input. Its modules and decoders are compiled for a GPU, "
+                     "and nothing runs",
              .target = &flags->file,
              .may_be_absent = true},
-            {"--arch", "sm_NN", "An architecture to compile FILE for (default: the card's, or sm_90)",
+            {"--arch", "sm_NN", "A GPU architecture to compile FILE for (default: the card's, or sm_90)",
              &flags->architectures},
         },
         [flags] { return examine(*flags); }};
     Flag& device = flags->run.add_to(command, "device");
     device.placeholder = "cuda:N";
-    device.help = "The card to try (default: the first)";
+    device.help = "The card to check (default: the first)";
     flags->compile.add_to(command);
     flags->input.add_to(command);
     return command;

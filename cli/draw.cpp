@@ -51,24 +51,25 @@ ExitStatus draw_file(const Flags& flags) {
 
 Command draw_command() {
     const auto flags = std::make_shared<Flags>();
-    Command command{"draw",
-                    "Draw a file's graph as DOT, Mermaid or SVG",
-                    {
-                        {"FILE", "", "A HUGR envelope, or - for standard input", &flags->file},
-                        {"-o,--output",
-                         "OUT",
-                         "A .dot, .mmd or .svg file, or - for standard output",
-                         &flags->output,
-                         {},
-                         true},
-                        {"--format",
-                         "",
-                         "Default: by OUT's ending, and dot for -",
-                         &flags->format,
-                         {"dot", "mermaid", "svg"}},
-                        {"--function", "NAME", "Draw only this function", &flags->function},
-                    },
-                    [flags] { return draw_file(*flags); }};
+    Command command{
+        "draw",
+        "Draw a HUGR file's graph as DOT, Mermaid or SVG",
+        {
+            {"FILE", "", "A HUGR file, or - for standard input", &flags->file},
+            {"-o,--output",
+             "OUT",
+             "The .dot, .mmd or .svg file to write, or - for standard output",
+             &flags->output,
+             {},
+             true},
+            {"--format",
+             "",
+             "The format to write. By default it follows the ending of OUT, and is dot for standard output",
+             &flags->format,
+             {"dot", "mermaid", "svg"}},
+            {"--function", "NAME", "Draws only the function with this name", &flags->function},
+        },
+        [flags] { return draw_file(*flags); }};
     flags->input.add_to(command);
     return command;
 }

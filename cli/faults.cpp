@@ -39,11 +39,18 @@ Command faults_command() {
         "faults",
         "Inject each single fault in turn, and list those that change an output",
         {
-            {"--tag", "TAG", "Outputs that no single fault should change", &check.outputs, {}, true},
-            {"--discard", "TAG", "Outputs that discard their shot unless they are zero", &check.discards},
-            {"--shots", "N", "How many fault-free shots are sampled (default 1024)", &check.shots},
-            {"--repeats", "N", "In how many of them each fault is tried (default 32)", &check.repeats},
-            {"--seed", "S", "The seed of those shots (default 0)", &check.seed},
+            {"--tag",
+             "TAG",
+             "A fault is harmful if it changes an output with this tag",
+             &check.outputs,
+             {},
+             true},
+            {"--discard", "TAG", "A shot is discarded if an output with this tag is not all zeros",
+             &check.discards},
+            {"--shots", "N", "How many shots without faults to sample first (default 1024)", &check.shots},
+            {"--repeats", "N", "How many of those shots each fault is injected into (default 32)",
+             &check.repeats},
+            {"--seed", "S", "The seed of the sampled shots (default 0)", &check.seed},
         },
         [flags] { return check_faults(*flags); }};
     flags->program.run.add_to(command, "threads");

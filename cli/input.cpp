@@ -13,13 +13,14 @@ void InputFlags::add_to(Command& command) {
     add_flag(command, "extensions", &extension_paths_);
     add_flag(command, "plugins", &plugin_paths_);
     const auto add_limit = [&](std::string name, std::string_view what, std::uint64_t& limit) {
-        command.flags.push_back(
-            {std::move(name), "N", fmt::format("Refuse more {} (default {})", what, limit), &limit});
+        command.flags.push_back({std::move(name), "N",
+                                 fmt::format("Refuses a file with more {} (default {})", what, limit),
+                                 &limit});
     };
-    add_limit("--max-bytes", "bytes, in the file or once it is unpacked", limits_.bytes);
-    add_limit("--max-nodes", "nodes", limits_.nodes);
-    add_limit("--max-ports", "ports, over all nodes", limits_.ports);
-    add_limit("--max-nesting", "levels of nodes within nodes", limits_.nesting);
+    add_limit("--max-bytes", "bytes than this, before or after decompression", limits_.bytes);
+    add_limit("--max-nodes", "nodes than this", limits_.nodes);
+    add_limit("--max-ports", "ports than this, over all its nodes", limits_.ports);
+    add_limit("--max-nesting", "levels of nodes within nodes than this", limits_.nesting);
 }
 
 ReadOptions InputFlags::read_options() const {

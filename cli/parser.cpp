@@ -1,5 +1,7 @@
 #include "cli/parser.hpp"
 
+#include <fmt/ranges.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -39,6 +41,8 @@ struct Binder {
 
 }  // namespace
 
+bool is_required(const Flag& flag) { return flag.required || (flag.name[0] != '-' && !flag.may_be_absent); }
+
 ExitStatus dispatch(const std::vector<Command>& commands, const std::vector<std::string>& arguments) {
     CLI::App app("Loads, validates and runs HUGR programs, GPU calls included.", "hugrun");
     app.set_version_flag("--version", "hugrun " HUGRUN_VERSION);
@@ -48,10 +52,12 @@ ExitStatus dispatch(const std::vector<Command>& commands, const std::vector<std:
         // Only the command that is asked for needs its flags, and they take a while to set up.
         if (arguments.size() < 2 || arguments[1] != command.name) continue;
         for (const Flag& flag : command.flags) {
+            const std::string choices = fmt::format("{}", fmt::join(flag.choices, "|"));
             CLI::Option* bound = std::visit(Binder{parser, flag}, flag.target);
-            bound->type_name(flag.placeholder);
-            bound->required(flag.required || (flag.name[0] != '-' && !flag.may_be_absent));
-            if (!flag.choices.empty()) bound->transform(CLI::IsMember(flag.choices, CLI::ignore_case));
+            bound->type_name(flag.choices.empty() ? flag.placeholder : choices);
+            bound->required(is_required(flag));
+            if (!flag.choices.empty())
+                bound->transform(CLI::IsMember(flag.choices, CLI::ignore_case).description(""));
         }
     }
     try {

@@ -7,8 +7,7 @@
 namespace hugrun::cli {
 
 void ProgramFlags::add_to(Command& command, std::initializer_list<Topic> topics) {
-    command.flags.insert(command.flags.begin(),
-                         {"FILE", "", "A HUGR envelope, or - for standard input", &file_});
+    command.flags.insert(command.flags.begin(), {"FILE", "", "A HUGR file, or - for standard input", &file_});
     for (const Topic topic : topics) {
         if (topic != Topic::Modules) run.add_to(command, topic);
     }

@@ -78,11 +78,13 @@ Command run_command() {
         {
             {"--format",
              "",
-             "A line per outcome (default), a line per shot, or packed bits",
+             "Prints each distinct outcome with its count (counts, the default), a line of JSON for each "
+             "shot (jsonl), or bits packed as Stim packs them (b8)",
              &flags->format,
              {"counts", "jsonl", "b8"}},
-            {"--divergence", "", "Say where groups of shots split and merged", &flags->divergence},
-            {"--bytecode", "", "Print the bytecode and do not run it", &flags->bytecode},
+            {"--divergence", "", "Reports where shots took different branches and had to be simulated apart",
+             &flags->divergence},
+            {"--bytecode", "", "Prints the program's compiled bytecode, and runs nothing", &flags->bytecode},
         },
         [flags] { return run(*flags); }};
     flags->program.add_to(command, {Topic::Shots, Topic::Arguments, Topic::Simulation, Topic::Noise,

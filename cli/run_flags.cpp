@@ -110,7 +110,8 @@ constexpr bool kIsRepeated = requires(const Option& row, const Type& type, const
 
 Flag& add_flag(Command& command, std::string_view keyword, Flag::Target target) {
     const Option& row = option_named(keyword);
-    Flag flag{std::string(row.flag()), std::string(row.placeholder()), std::string(row.help), target};
+    const std::string_view help = row.help.substr(0, row.help.find(" In Python"));
+    Flag flag{std::string(row.flag()), std::string(row.placeholder()), std::string(help), target};
     // The help of other flags has no full stop either.
     flag.help.pop_back();
     if (const std::optional<std::string> text = row.default_text()) flag.help += " (default " + *text + ")";

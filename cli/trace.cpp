@@ -55,25 +55,32 @@ ExitStatus trace_file(const Flags& flags) {
 
 Command trace_command() {
     const auto flags = std::make_shared<Flags>();
-    Command command{
-        "trace",
-        "Run one shot again, and list its gates, faults, measurements, calls and outputs",
-        {
-            {"--shot", "N", "The index of the shot (default 0)", &flags->shot},
-            {"--shrink", "TAG", "Remove faults for as long as an output with this tag is not zero",
-             &flags->trace.shrink},
-            {"--discard", "TAG", "With --shrink, keep the outputs with this tag zero",
-             &flags->trace.discards},
-            {"--faults", "FILE.jsonl", "Let only the faults that this trace lists strike", &flags->faults},
-            {"--format",
-             "",
-             "A line for each event, as text (default) or JSON",
-             &flags->format,
-             {"text", "jsonl"}},
-            {"-o,--output", "OUT.svg", "Also draw the shot as a circuit, or only draw it with -",
-             &flags->output},
-        },
-        [flags] { return trace_file(*flags); }};
+    Command command{"trace",
+                    "Run one shot again, and list its gates, faults, measurements, calls and outputs",
+                    {
+                        {"--shot", "N", "The index of the shot to trace (default 0)", &flags->shot},
+                        {"--shrink", "TAG",
+                         "Removes the faults that the shot does not need in order to fail. It fails if an "
+                         "output with this tag is not all zeros",
+                         &flags->trace.shrink},
+                        {"--discard", "TAG",
+                         "While --shrink removes faults, the outputs with this tag must stay all zeros",
+                         &flags->trace.discards},
+                        {"--faults", "FILE.jsonl",
+                         "Applies exactly the faults in this file, in place of random ones. Write it with "
+                         "--format jsonl, or with `hugrun estimate --example`",
+                         &flags->faults},
+                        {"--format",
+                         "",
+                         "Prints a line for each event, as text (the default) or as JSON",
+                         &flags->format,
+                         {"text", "jsonl"}},
+                        {"-o,--output", "OUT.svg",
+                         "Also draws the shot as a circuit in this file. With -, the drawing is printed in "
+                         "place of the events",
+                         &flags->output},
+                    },
+                    [flags] { return trace_file(*flags); }};
     Flag& seed = flags->program.run.add_to(command, "seed");
     seed.help = "The seed of the run that the shot is from";
     seed.required = true;

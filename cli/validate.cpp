@@ -56,9 +56,13 @@ Command validate_command() {
     const auto flags = std::make_shared<Flags>();
     Command command{
         "validate",
-        "Check files against HUGR's rules",
-        {{"FILE", "", "HUGR envelopes or extension definitions, or - for standard input", &flags->files},
-         {"--format", "FORMAT", "text for people, or json for tools", &flags->format, {"text", "json"}}},
+        "Check that HUGR files are valid, and explain each error",
+        {{"FILE", "", "HUGR files or extension definitions, or - for standard input", &flags->files},
+         {"--format",
+          "",
+          "Prints messages to read (text, the default) or one JSON object",
+          &flags->format,
+          {"text", "json"}}},
         [flags] { return check_files(*flags); }};
     flags->input.add_to(command);
     return command;

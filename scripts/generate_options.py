@@ -1,6 +1,6 @@
-"""Writes the files that come from the table in runtime/program/options.cpp.
+"""Writes the Python files that come from the table in runtime/program/options.cpp.
 
-Build first, and run this with the build's python/ folder on PYTHONPATH. A test fails while they are stale.
+`make generate` runs this. A test fails while the files are stale.
 """
 
 import subprocess
@@ -80,52 +80,13 @@ def keywords() -> str:
     return "\n".join(parts)
 
 
-def table(rows: Rows) -> str:
-    lines = ["| Flag | Keyword | Meaning |", "|---|---|---|"]
-    for row in rows.values():
-        usage = f"{row.usage} {'|'.join(row.names)}" if row.type == "choice" else row.usage
-        meaning = [row.help]
-        if row.type == "probabilities":
-            meaning.append(f"The names are {', '.join(f'`{name}`' for name in row.names)}.")
-        if row.range and not (row.accepts(0) and row.accepts(2**64 - 1)):
-            meaning.append(f"It is {row.range}.")
-        if row.default_text is not None:
-            meaning.append(f"The default is `{row.default_text}`.")
-        cells = usage and f"`{usage}`", f"`{row.keyword}`", " ".join(meaning)
-        lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
-    return "\n".join(lines)
-
-
-def manual() -> str:
-    return f"""# Options
-
-<!-- {ORIGIN} -->
-
-These are the options that the command and the Python package share. A flag for a list or a dict is repeated,
-as in `--tag a --tag b`. In Python, None for any keyword is the same as leaving it out.
-`hugrun COMMAND --help` lists the flags that one command takes, its own included.
-
-## Running a program
-
-`hugrun run`, `Program.run` and `hugrun.run` take all of these.
-
-{table(OF_RUN)}
-
-## Loading a program
-
-`hugrun run`, `hugrun.load`, `hugrun.run` and `hugrun.Builder` take all of these.
-
-{table(OF_LOAD)}
-"""
-
-
 def generated_files() -> dict[Path, str]:
     fields = f"@dataclass(frozen=True, kw_only=True)\nclass LoadFields:\n{members(OF_LOAD, True)}"
     modules = [
         ("python/hugrun/_keywords.py", "The types of the package's keywords.", keywords()),
         ("python/hugrun/_selene/fields.py", "The keywords of `load`, as the fields of `Builder`.", fields),
     ]
-    return {ROOT / "docs/options.md": manual(), **{ROOT / each[0]: module(*each) for each in modules}}
+    return {ROOT / each[0]: module(*each) for each in modules}
 
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "cli/command_line.hpp"
+#include "cli/parser.hpp"
 #include "cli/python.hpp"
 #include "hugrun/extension/registry.hpp"
 #include "hugrun/runtime/modules.hpp"
@@ -46,8 +48,26 @@ int run_command(const nb::list& arguments, const nb::object& add_plugins, const 
     return static_cast<int>(cli::run_command_line(std::move(words)));
 }
 
+/// Describes each subcommand and its flags, for the manual's reference.
+nb::list describe_commands() {
+    nb::list commands;
+    for (const cli::Command& command : cli::all_commands()) {
+        nb::list flags;
+        for (const cli::Flag& flag : command.flags) {
+            const bool is_repeated = std::holds_alternative<std::vector<std::string>*>(flag.target);
+            flags.append(nb::make_tuple(flag.name, flag.placeholder, flag.choices, flag.help,
+                                        cli::is_required(flag), is_repeated));
+        }
+        commands.append(nb::make_tuple(command.name, command.help, flags));
+    }
+    return commands;
+}
+
 }  // namespace
 
-void bind_command(nb::module_& module) { module.def("run_command", run_command); }
+void bind_command(nb::module_& module) {
+    module.def("run_command", run_command);
+    module.def("describe_commands", describe_commands);
+}
 
 }  // namespace hugrun::python

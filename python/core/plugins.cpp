@@ -242,21 +242,32 @@ void add_plugin(Registry& registry, const std::string& origin, const std::vector
 }
 
 void bind_context(nb::module_& module) {
-    nb::class_<ShotContext>(module, "Context", "The shot that a plugin's function is called for.")
-        .def_ro("arguments", &ShotContext::arguments, "The type arguments of this use. A type is its name.")
-        .def_prop_ro("shot", [](const ShotContext& context) { return context.owner.shot; })
-        .def_prop_ro("state", &ShotContext::state, "This plugin's dict for this shot.")
-        .def("random", &ShotContext::random, "64 bits that depend only on the seed, the shot and the place.")
+    nb::class_<ShotContext>(
+        module, "Context",
+        "Lets a plugin's function act on the shot that called it. It is valid only during that call.")
+        .def_ro("arguments", &ShotContext::arguments,
+                "The type arguments of this use of the op. A type is given as its name.")
+        .def_prop_ro(
+            "shot", [](const ShotContext& context) { return context.owner.shot; }, "The index of the shot.")
+        .def_prop_ro("state", &ShotContext::state,
+                     "A dict in which the plugin can keep values until the shot ends.")
+        .def("random", &ShotContext::random,
+             "Returns 64 random bits, which depend only on the seed, the shot and the place in the run.")
         .def(
             "uniform",
             [](ShotContext& context) { return static_cast<double>(context.random() >> 11) * 0x1p-53; },
-            "Likewise, a number in [0, 1).")
-        .def("output", &ShotContext::output, nb::arg("tag"), nb::arg("value"))
-        .def("gate", &ShotContext::gate, nb::arg("name"), nb::arg("qubits"), nb::arg("angles") = nb::tuple())
-        .def("allocate", &ShotContext::allocate)
-        .def("measure", &ShotContext::measure)
-        .def("reset", &ShotContext::reset)
-        .def("discard", &ShotContext::discard);
+            "Returns a random number that is at least 0 and below 1. It is reproducible, as `random` is.")
+        .def("output", &ShotContext::output, nb::arg("tag"), nb::arg("value"),
+             "Outputs a bool, an int or a float. The tag must be among the plugin's `tags`, or be a string "
+             "among the op's type arguments.")
+        .def("gate", &ShotContext::gate, nb::arg("name"), nb::arg("qubits"), nb::arg("angles") = nb::tuple(),
+             "Applies a gate of `tket.quantum` or `tket.qsystem`, with the run's noise and modifiers. The "
+             "angles are in half-turns.")
+        .def("allocate", &ShotContext::allocate, "Returns a new qubit in the state 0.")
+        .def("measure", &ShotContext::measure,
+             "Measures a qubit and returns the outcome. The qubit stays allocated.")
+        .def("reset", &ShotContext::reset, "Resets a qubit to the state 0.")
+        .def("discard", &ShotContext::discard, "Frees a qubit, which cannot be used afterwards.");
 }
 
 }  // namespace

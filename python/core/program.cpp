@@ -12,6 +12,7 @@
 #include "runtime/bytecode/argument_rows.hpp"
 #include "runtime/bytecode/executable.hpp"
 #include "runtime/gpu/module_sources.hpp"
+#include "runtime/ops/built_in.hpp"
 
 namespace hugrun::python {
 namespace {
@@ -65,6 +66,27 @@ nb::dict argument_lengths(const Program& program) {
     return lengths;
 }
 
+/// Describes every version of each built-in extension, for the manual's reference.
+nb::list describe_extensions() {
+    const lower::Library& library = ops::built_in_library();
+    nb::list extensions;
+    for (const Extension* extension : Registry::built_in()) {
+        nb::list types;
+        for (const auto& [name, type] : extension->types()) {
+            types.append(nb::make_tuple(name, to_string(type.parameters), type.description,
+                                        library.types.contains(type.qualified_name)));
+        }
+        nb::list operations;
+        for (const auto& [name, op] : extension->ops()) {
+            operations.append(nb::make_tuple(name, op.scheme ? to_string(*op.scheme) : "", op.description,
+                                             library.ops.contains(op.qualified_name)));
+        }
+        extensions.append(
+            nb::make_tuple(extension->name(), to_string(extension->version()), types, operations));
+    }
+    return extensions;
+}
+
 void translate(const std::exception_ptr& thrown, void*) {
     try {
         std::rethrow_exception(thrown);
@@ -92,6 +114,7 @@ void bind_program(nb::module_& module) {
     module.attr("most_bytes") = Limits().bytes;
     module.def("built_in_definition",
                [](const std::string& name) { return to_str(Registry().find(name)->to_json()); });
+    module.def("describe_extensions", describe_extensions);
     module.def("validate", check);
     module.def("compile", compile);
     module.def("module_sources", module_sources);

@@ -1,7 +1,7 @@
 """Load, validate and run HUGR programs.
 
-`hugrun.run(main, shots=1000)` runs a Guppy function, a package, bytes or a file.
-`main.emulator(n_qubits, builder=hugrun.Builder())` puts hugrun behind Guppy's own emulator API.
+`hugrun.run(main, shots=1000)` runs a Guppy function, a HUGR package, or a HUGR file or its bytes.
+`main.emulator(n_qubits, builder=hugrun.Builder())` makes Guppy's own emulator run on hugrun.
 """
 
 from typing import TYPE_CHECKING

@@ -21,36 +21,44 @@ _OF_COUNT = {
 
 @dataclass(frozen=True)
 class Usage:
-    """How much of one thing the shots used."""
+    """How much of one resource a shot uses, over the shots that were counted."""
 
     mean: float
-    """It is NaN for Pauli gates that depend on outcomes which could not be simulated."""
+    """The mean. It is NaN for Pauli gates that depend on outcomes which could not be simulated."""
     min: int
+    """The least that any shot used."""
     max: int
+    """The most that any shot used."""
 
 
 @dataclass(frozen=True)
 class ResourceCounts:
-    """What a program's shots use. `str` gives the table that the command prints."""
+    """What a program's shots use, as `count` returns it. `str` gives the table that the command prints."""
 
     shots: int
+    """How many shots were counted."""
     is_sampled: bool
-    """If this is false, no shot was simulated, because every shot is sure to perform the same operations."""
+    """Whether shots were simulated. They are not if every shot is sure to perform the same operations."""
     qubits: Usage
-    """The most that are allocated at once."""
+    """The most qubits that are allocated at once."""
     t_gates: Usage
-    """T, Tdg and other rotations by odd multiples of pi/4."""
+    """T, Tdg and other rotations by odd multiples of pi/4, including those inside larger gates."""
     rotations: Usage
-    """Rotations by angles that are no multiple of pi/4."""
+    """Rotations by angles that are not a multiple of pi/4."""
     two_qubit_gates: Usage
+    """The platform's native two-qubit gates."""
     two_qubit_depth: Usage
+    """The longest chain of native two-qubit gates in which each shares a qubit with the next."""
     measurements: Usage
+    """Measurements, not counting resets and discards."""
     calls: Usage
-    """Calls of modules, decoders and registered code."""
+    """Calls of GPU and WebAssembly modules, decoders and plugins."""
     ops: dict[str, Usage] = field(hash=False)
+    """The uses of each quantum op, by its name."""
     native_gates: dict[str, Usage] = field(hash=False)
+    """The uses of each native gate, by its name."""
     functions: dict[str, Usage] = field(hash=False)
-    """The calls, by the function that is called."""
+    """The calls of each function, by its name."""
     _text: str = field(repr=False, compare=False)
 
     def __str__(self) -> str:
@@ -68,15 +76,17 @@ def _counts_of(counted: _core.ResourceCounts) -> ResourceCounts:
 
 @_options.takes(_OF_COUNT, _options.OF_LOAD)
 def count(program: Source | Program, /, *, shots: int = 1000, **options: Any) -> ResourceCounts:
-    """Counts the qubits, gates, measurements and calls of some shots, along the branches that they take.
+    """Counts the qubits, gates, measurements and calls that a program's shots use.
 
-    A program that is too wide to simulate is counted if only Pauli gates depend on its outcomes. Raises
-    `Error` if more does, or if a shot panics. If the run is stopped, the exception's `counts` has those of
-    the shots that finished.
+    It runs some shots, so the counts follow the branches that shots really take. A program that is too wide
+    to simulate can still be counted, if nothing but Pauli gates depends on its measurements.
+
+    Raises `Error` if the program cannot be counted, or if a shot panics. After a timeout or Ctrl-C, the
+    exception's `counts` covers the shots that finished.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, a path, or what `load` returned.
-        shots: How many shots are counted.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
+        shots: How many shots to run and count.
     """
     program, keywords = loaded("count()", program, options, _OF_COUNT, with_lines=True)
     keywords = {"seed": secrets.randbits(63), **keywords, "shots": _checks.whole("shots", shots, 1)}

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import stim
 
 Rows: TypeAlias = Sequence[Sequence[int]]
+"""A sparse matrix of bits: for each row, the columns that hold a 1."""
 
 _TABLES = "single_error_lut", "single_error_lut_example", "multi_error_lut"
 GRAPH_TYPES = "pymatching", "nv-fusion-decoder"
@@ -29,19 +30,22 @@ _HYPERGRAPH_TYPES = "chromobius", "tesseract", "hypergraph_union_find", "mw_pari
 
 @dataclass(frozen=True, repr=False)
 class DecoderConfig:
-    """One decoder of the `cudaq-qec` module. A matrix lists, for each row, the columns that hold a 1.
+    """The configuration of one decoder of the `cudaq-qec` module.
+
+    The matrices are sparse: each row is a list of the columns that hold a 1.
 
     Attributes:
-        type: Such as "nv-qldpc-decoder", "pymatching" or "multi_error_lut".
+        type: The type of decoder, such as "nv-qldpc-decoder", "pymatching" or "multi_error_lut".
         H: For each detector, the faults that flip it.
         O: For each observable, the faults that flip it.
-        D: For each detector, the enqueued bits whose parity it is. The greatest sets the buffer's length. One
-            that is listed twice cancels, but still counts for that.
-        faults: How many there are.
-        args: The `decoder_custom_args`. The faults' probabilities are `error_rate_vec`.
-        id: How the program calls it.
+        D: For each detector, the enqueued bits whose parity it is. The decoder runs once the highest of these
+            bits has been enqueued. A bit that is listed twice cancels, but is still waited for.
+        faults: The number of faults, which is the number of columns of H and O.
+        args: The decoder's own settings, its `decoder_custom_args`. Among them, `error_rate_vec` gives the
+            probability of each fault.
+        id: The number by which the program calls this decoder.
         model: The text of the Stim error model that H, O and the probabilities were derived from, with its
-            decompositions, coordinates and tags. It is empty for matrices that have no model.
+            decompositions, coordinates and tags. It is empty if the matrices were given directly.
     """
 
     type: str
@@ -81,11 +85,11 @@ class DecoderConfig:
         Args:
             model: A detector error model, or its file.
             D: For each of its detectors, the enqueued bits whose parity it is.
-            type: The decoder.
-            id: How the program calls it.
+            type: The type of decoder.
+            id: The number by which the program calls this decoder.
             decompose: Whether H has a column for each part of a decomposed error, and not for the whole
                 error. By default, only for the decoders that need a graph.
-            **args: The decoder's own, beside `error_rate_vec`.
+            **args: The decoder's own settings. `error_rate_vec` is filled in for you.
         """
         import stim
 
@@ -113,16 +117,16 @@ class DecoderConfig:
         decompose: bool | None = None,
         **args: Any,
     ) -> DecoderConfig:
-        """For a program that enqueues each of a noisy circuit's measurements, in order.
+        """Makes the configuration for a program that enqueues all of a noisy circuit's measurements.
 
         Args:
-            circuit: A circuit, or its file.
-            type: The decoder.
-            id: How the program calls it.
-            detectors: The indices of those that the decoder sees. By default, all.
+            circuit: A Stim circuit, or its file. The program must enqueue the measurements in the same order.
+            type: The type of decoder.
+            id: The number by which the program calls this decoder.
+            detectors: The indices of the detectors that the decoder sees. By default it sees all.
             decompose: Whether Stim decomposes each error into parts that flip at most two detectors. By
                 default it does for matching, and tries to for a sinter decoder that hugrun does not know.
-            **args: The decoder's own, beside `error_rate_vec`.
+            **args: The decoder's own settings. `error_rate_vec` is filled in for you.
         """
         from hugrun._stim_circuit import annotations_of, circuit_of, with_detectors
 

@@ -9,29 +9,34 @@ from hugrun import _core
 
 @dataclass(frozen=True)
 class DecoderCounts:
-    """What one decoder did in the shots that finished."""
+    """Statistics of one decoder, over the shots that finished."""
 
     id: int
+    """The decoder's id."""
     decodes: int
+    """How many times it decoded."""
     unconverged: int
-    """Decodes whose correction does not explain the detectors that fired."""
+    """How many decodes gave a correction that does not explain the detectors that fired."""
     early_reads: int
     """How often corrections were read while enqueued bits were still waiting to be decoded."""
     leftovers: int
-    """How often such bits were never decoded, because the decoder was reset or its context ended."""
+    """How often enqueued bits were never decoded, because the decoder was reset or its context ended."""
     excess_bits: int
-    """Enqueues that had bits set beyond their size."""
+    """How many calls of `enqueue_syndromes` had bits set beyond their stated size."""
 
 
 @dataclass(frozen=True)
 class Decode:
-    """What a decode saw and found, as indices in ascending order."""
+    """What a decoder saw and found in one decode. Each list has indices in ascending order."""
 
     detectors: list[int]
+    """The detectors that fired."""
     faults: list[int] | None
     """The faults that the decoder chose, or None if it gives only the observables."""
     observables: list[int]
+    """The observables that the correction flips."""
     converged: bool
+    """Whether the correction explains the detectors that fired."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,15 @@ class DecoderCall:
     """One call of the `cudaq-qec` module. `str` gives what the command prints."""
 
     shot: int
+    """The index of the shot that made the call."""
     function: str
+    """The name of the module's function."""
     arguments: list[int]
+    """The arguments of the call."""
     result: int | None
+    """What the function returned, or None if it returns nothing."""
     decode: Decode | None
-    """If this call filled the decoder's buffer."""
+    """The decode that ran because this call filled the decoder's buffer, or None."""
     _text: str = field(repr=False)
 
     def __str__(self) -> str:

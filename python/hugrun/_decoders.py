@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     """A function that maps detectors to observables, and says whether each shot converged."""
 
 Config: TypeAlias = StrPath | DecoderConfig | Sequence[DecoderConfig]
+"""A module's configuration file or, for `cudaq-qec`, the configurations of its decoders."""
 SinterDecoder: TypeAlias = Any
+"""A `sinter.Decoder`."""
 
 _MODULE = "cudaq-qec"
 

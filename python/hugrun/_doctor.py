@@ -13,10 +13,12 @@ from hugrun._source import Source, envelope_of
 
 @dataclass(frozen=True)
 class Finding:
-    """Says whether one back end works, or whether one module compiles for one architecture."""
+    """The result of one check that `doctor` made."""
 
     subject: str
+    """The back end that was checked, or the module and the GPU architecture."""
     works: bool
+    """Whether the check passed."""
     detail: str
     """What was found, or else why it does not work."""
 
@@ -32,16 +34,16 @@ def doctor(
     device: Device = "cuda",
     **options: Any,
 ) -> list[Finding]:
-    """Says which back ends work on this machine, or whether a program's device code compiles for a GPU.
+    """Checks which back ends work on this machine, or whether a program compiles for a GPU.
 
-    With a program it needs no GPU, and runs nothing. It gives a finding for each module and decoder on each
-    architecture, and raises `Error` for a program that could not be loaded on any card.
+    Checking a program needs no GPU, and runs nothing. There is a finding for each module and decoder on each
+    architecture. Raises `Error` for a program that could not be loaded on any card.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
-        arch: The architectures to compile for, such as "sm_90". The default is the card's, or else sm_90.
-        device: The card to try, such as "cuda:1".
-        options: The other keywords of `load`.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        arch: The GPU architectures to compile for, such as "sm_90". The default is the card's, or else sm_90.
+        device: The card to check, such as "cuda:1".
+        **options: The other keywords of `load`.
     """
     card = device_of(device).card
     options = _options.checked("doctor()", options, _options.OF_LOAD)

@@ -24,35 +24,42 @@ _OF_ESTIMATE = {
 
 @dataclass(frozen=True)
 class FailingShot:
-    """A shot that fails if exactly these faults strike it. `trace` replays it."""
+    """A shot that fails if exactly these faults strike it. Pass both members to `trace` to replay it."""
 
     shot: int
+    """The index of the shot."""
     faults: tuple[tuple[int, str], ...]
-    """The site and the name of each."""
+    """The site and the name of each fault."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The rate at which a program's shots fail, among those that are not discarded."""
+    """An estimate of the rate at which a program's shots fail, as `estimate` returns it."""
 
     rate: float
+    """The fraction of shots that fail, among those that are not discarded."""
     low: float
+    """The lower end of the rate's 95% confidence interval."""
     high: float
-    """`low` and `high` are the ends of the rate's 95% confidence interval."""
+    """The upper end of that interval."""
     relative_error: float | None
-    """The standard error over the rate, or None if no shot has failed."""
+    """The standard error divided by the rate, or None if no shot has failed."""
     discard_rate: float
+    """The fraction of shots that are discarded."""
     shots: int
     """How many shots were run in all."""
     method: str
+    """The method that gave the rate: "direct", "fault-count" or "splitting"."""
     seed: int
+    """The seed that was given or drawn."""
     fewest_faults: int
-    """The interval takes it that a shot cannot fail with fewer faults than this."""
+    """The interval assumes that a shot cannot fail with fewer faults than this."""
     converged: bool
+    """Whether the requested relative error was reached."""
     reason: str | None
-    """Why it has not converged."""
+    """Why the estimate has not converged, or None if it has."""
     example: FailingShot | None = field(repr=False)
-    """Of the failures that were seen, the one with the fewest faults."""
+    """The failure with the fewest faults that was seen, if there was any."""
 
     def __str__(self) -> str:
         rate = (
@@ -83,13 +90,12 @@ def json_of(estimate: Estimate) -> str:
 
 
 class NotConverged(Error):
-    """An estimate ended before it had the precision that was asked for. `estimate` is what it had by then.
-
-    From a sweep, `estimates` has those of all the tasks.
-    """
+    """An estimate ran out of shots or time before it reached the requested relative error."""
 
     estimate: Estimate
+    """The estimate so far."""
     estimates: list[Any]
+    """The estimates of all the tasks, if `qec.estimate` raised this."""
 
 
 class _EstimateProgress(_progress.Progress):
@@ -185,18 +191,20 @@ def estimate(
     max_shots: int | None = None,
     **options: Any,
 ) -> Estimate:
-    """Estimates a failure rate, which may be far too small to sample.
+    """Estimates a program's failure rate, even one that is too small to sample directly.
 
     Raises `NotConverged` if it runs out of shots or time, and `ValueError` if the program has no noise or
-    fails without it.
+    fails without it. After Ctrl-C, the exception's `estimate` is the estimate so far.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, a path, or what `load` returned.
-        tags: A shot fails if it outputs anything but zeros with one of these tags.
-        discards: A shot is discarded if it does so with one of these, or if it exits.
-        relative_error: The standard error to reach, as a share of the rate.
-        method: By default, short trials of "direct", "fault-count" and "splitting" show which suits.
-        max_shots: By default 10^8, and more for a relative error below 0.1.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
+        tags: A shot fails if an output with one of these tags is not all zeros.
+        discards: A shot is discarded if an output with one of these tags is not all zeros, or if it exits.
+        relative_error: The standard error to reach, as a fraction of the rate, from 0.001 to 1. Halving it
+            takes about four times as many shots.
+        method: How to sample. With "auto", short trials show which of the other methods suits the program.
+        max_shots: Gives up after this many shots. The default is 1e8, or `1e6 / relative_error**2` if that is
+            more.
     """
     ready, given = loaded("estimate()", program, options, _OF_ESTIMATE)
     keywords = {"seed": secrets.randbits(32), **given}

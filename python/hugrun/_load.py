@@ -18,13 +18,16 @@ from hugrun._source import Envelope, Source, StrPath, envelope_of
 def validate(
     program: Source, /, *, extensions: Iterable[Definition] = (), plugins: Iterable[Plugin | StrPath] = ()
 ) -> list[Diagnostic]:
-    """Raises `Error`, with every independent fault, unless the program is valid. Returns its warnings.
+    """Checks that a program is valid HUGR, and returns its warnings.
+
+    Raises `Error` if it is invalid, with a diagnostic for each independent mistake.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path. The last two may also be
-            an extension's definition.
-        extensions: Definitions that the program does not carry: JSON files or `hugr.ext.Extension`s.
-        plugins: `Plugin`s or shared libraries, for their definitions and computed signatures.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path. The bytes or the
+            file may also be an extension's definition.
+        extensions: The definitions of extensions that the program does not carry, as JSON files or
+            `hugr.ext.Extension` objects.
+        plugins: `Plugin` objects or shared libraries. Only their definitions and signatures are used.
     """
     rows = _core.validate(envelope_of(program).data, registry_of(extensions, plugins))
     diagnostics = diagnostics_of(rows)
@@ -61,10 +64,12 @@ def compile_envelope(
 
 @_options.takes(_options.OF_LOAD)
 def load(program: Source, /, **options: Unpack[LoadKeywords]) -> Program:
-    """Validates and compiles a program, to be run any number of times. Raises `Error` if it cannot run.
+    """Validates and compiles a program, which can then be run any number of times.
+
+    Raises `Error` if the program is invalid or cannot run.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
     """
     keywords = _options.checked("load()", options, _options.OF_LOAD)
     recipe = Recipe(envelope_of(program), keywords)
@@ -73,7 +78,11 @@ def load(program: Source, /, **options: Unpack[LoadKeywords]) -> Program:
 
 @_options.takes(_options.OF_LOAD, _options.OF_RUN)
 def run(program: Source, /, **options: Unpack[Keywords]) -> Result:
-    """`load` and `Program.run` in one, with the keywords of both."""
+    """Runs a program and returns its shots. This is `load` followed by `Program.run`.
+
+    Args:
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+    """
     keywords = _options.checked("run()", options, _options.OF_LOAD, _options.OF_RUN)
     loaded = load(program, **_options.only(keywords, _options.OF_LOAD))
     return loaded.run(**_options.only(keywords, _options.OF_RUN))

@@ -23,7 +23,7 @@ Function: TypeAlias = Callable[..., Any]
 
 @runtime_checkable
 class Extension(Protocol):
-    """Upstream's `hugr.ext.Extension`."""
+    """A `hugr.ext.Extension`."""
 
     operations: Any
 
@@ -31,6 +31,7 @@ class Extension(Protocol):
 
 
 Definition: TypeAlias = Extension | StrPath
+"""An extension's definition, or its JSON file."""
 
 
 def _read(definition: Definition) -> tuple[bytes, str]:
@@ -86,14 +87,16 @@ class Implementation:
 
 
 class Plugin:
-    """Gives meaning to the types, ops and constants of an extension, and to what a program only declares.
+    """Implements an extension's types, ops and constants in Python, or functions that a program declares.
 
-    Pass it in `plugins`. A function takes the inputs and, if it has the keyword-only parameter `context`, a
-    `Context`. It is called for each shot, and perhaps again if that shot is run again.
+    Register Python functions with its decorators, and pass it to `load` or `run` in `plugins`. Each function
+    takes the op's inputs. If it has a keyword-only parameter named `context`, it also gets a `Context`. It is
+    called for each shot, and may be called again if that shot is run again.
 
     Args:
-        extension: A `hugr.ext.Extension` or its JSON file, if there is one.
-        tags: Those that `Context.output` may use.
+        extension: The extension's definition, as a `hugr.ext.Extension` or a JSON file. A plugin that only
+            supplies functions or symbols needs none.
+        tags: The tags that `Context.output` may use.
     """
 
     def __init__(self, extension: Definition | None = None, /, *, tags: Iterable[str] = ()) -> None:
@@ -108,13 +111,14 @@ class Plugin:
             self._json = text.decode("utf-8-sig")
 
     def type(self, name: str, /, *, clean_up: Function | None = None) -> Any:
-        """Lets any Python object but None be a value of this type.
+        """Implements a type of the extension, whose values are then any Python objects but None.
 
-        Where Guppy is installed, the result is the type in Guppy.
+        If Guppy is installed, it returns the type for use in Guppy programs.
 
         Args:
-            name: As the extension has it.
-            clean_up: Called with each value that the program drops, or still has when its shot ends.
+            name: The type's name in the extension.
+            clean_up: A function to call with each value that the program drops, or still holds when its shot
+                ends.
         """
         qualified, _ = self._member("types", name)
         if clean_up is not None and not callable(clean_up):
@@ -127,24 +131,24 @@ class Plugin:
         return declare_type(self._json or "", name)
 
     def op(self, function_or_name: Function | str, /) -> Any:
-        """A decorator that implements the op of the function's name or, as `@op(name)`, of that name.
+        """A decorator that implements an op: the one with the function's name, or use `@op(name)`.
 
-        Where Guppy is installed, the result is a Guppy function, whose signature is the annotations.
+        If Guppy is installed, the result is a Guppy function, whose signature comes from the annotations.
         """
         if isinstance(function_or_name, str):
             return lambda function: self._op(function_or_name, function, sys._getframe(1))
         return self._op(getattr(function_or_name, "__name__", ""), function_or_name, sys._getframe(1))
 
     def function(self, function_or_name: Function | str, /) -> Any:
-        """A decorator that gives the body of a function that a program only declares."""
+        """A decorator that supplies the body of a function which the program only declares."""
         return self._decorate(_core.Role.function, function_or_name)
 
     def symbol(self, function_or_name: Function | str, /) -> Any:
-        """A decorator for a function of no inputs, which gives the value of an external symbol."""
+        """A decorator for a function without inputs that returns the value of an external symbol."""
         return self._decorate(_core.Role.symbol, function_or_name)
 
     def constant(self, function_or_name: Function | str, /) -> Any:
-        """A decorator for a function that makes the value of a custom constant from its parsed JSON."""
+        """A decorator for a function that takes a custom constant's parsed JSON and returns its value."""
         return self._decorate(_core.Role.constant, function_or_name)
 
     def _member(self, section: str, name: str) -> tuple[str, Any]:

@@ -15,7 +15,7 @@ from hugrun._shot_arguments import with_rows_marked
 
 
 class Program:
-    """A program that is ready to run, from `load`. Several threads may run it at once."""
+    """A compiled program, as `load` returns it. Several threads may run it at once."""
 
     def __init__(self, compiled: _core.Program, recipe: Recipe) -> None:
         self._compiled = compiled
@@ -23,7 +23,11 @@ class Program:
 
     @_options.takes(_options.OF_RUN)
     def run(self, **given: Unpack[RunKeywords]) -> Result:
-        """Runs the shots. If the run ends early, the `RunError` or `Interrupted` has those that finished."""
+        """Runs the program and returns its shots.
+
+        If the run ends early, it raises `Panic`, `Timeout`, another `RunError` or `Interrupted`. The
+        exception's `result` has the shots that finished.
+        """
         keywords = {"seed": secrets.randbits(63), **_options.checked("run()", given, _options.OF_RUN)}
         client, seconds = keywords.pop("client", None), keywords.pop("timeout", math.inf)
         keywords = with_rows_marked(self._compiled, self._recipe, keywords)

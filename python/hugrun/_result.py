@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Shot: TypeAlias = list[tuple[str, Any]]
+"""The tag and the value of each output, in order."""
 Outcome: TypeAlias = tuple[tuple[str, Hashable], ...]
+"""A shot in a form that can be a key of a dict."""
 
 _ROWS_PRINTED = 20
 _BAR_WIDTH = 24
@@ -55,15 +57,20 @@ class Duration(NamedTuple):
     """How long a run's shots would take on the hardware, in seconds."""
 
     mean: float
+    """The mean over the shots."""
     shortest: float
+    """The time of the quickest shot."""
     longest: float
+    """The time of the slowest shot."""
 
 
 class Result(Sequence[Shot]):
-    """A sequence of shots, each a list of `(tag, value)` in program order. Tags may repeat.
+    """The shots of a run, as a sequence. Printing it shows a histogram of the commonest outcomes.
 
-    A shot may end with `("return", values)` or `("exit: MESSAGE", signal)`. A state output's value is a list
-    of `(probability, amplitudes)`.
+    Each shot is a list of `(tag, value)` pairs, in the order in which the program output them. A tag may
+    occur more than once. A shot ends with `("return", values)` if the program returned values, or with
+    `("exit: MESSAGE", signal)` if it exited. The value of a state output is a list of `(probability,
+    amplitudes)` pairs.
     """
 
     def __init__(self, shots: _core.Shots, seed: int, summary: _core.Summary) -> None:
@@ -79,42 +86,42 @@ class Result(Sequence[Shot]):
 
     @property
     def seed(self) -> int:
-        """The seed that was given or drawn. It gives these shots again."""
+        """The seed that was given or drawn. Pass it as `seed` to get the same shots again."""
         return self._seed
 
     @property
     def simulator(self) -> str | None:
-        """The one that ran, which is never `"auto"`. It is None if no shot had a qubit."""
+        """The simulator that ran, which is never `"auto"`. It is None if no shot used a qubit."""
         return self._simulator
 
     @property
     def fidelity(self) -> float | None:
-        """An estimate of the fidelity that the worst shot kept, if the run allowed truncation."""
+        """The estimated fidelity of the worst shot if the run allowed truncation, and otherwise None."""
         return self._fidelity
 
     @property
     def divergence(self) -> str:
-        """For people: where groups of shots split, and what that cost."""
+        """A report of where shots took different branches and had to be simulated apart."""
         return self._divergence
 
     @property
     def duration(self) -> Duration | None:
-        """How long the shots would take, by the times of the run's `noise_model`. It is None without one."""
+        """How long a shot would take on the hardware of the run's `noise_model`, or None without one."""
         return self._duration
 
     @property
     def decoders(self) -> list[_decoder_report.DecoderCounts]:
-        """What each decoder of the `cudaq-qec` module did, if it was called, in order of id."""
+        """Statistics for each decoder of the `cudaq-qec` module that was called, in order of id."""
         return self._decoders
 
     @property
     def decoder_log(self) -> list[_decoder_report.DecoderCall]:
-        """The calls of decoders that the run's `logged_shots` made, shot by shot."""
+        """The decoder calls of the shots that the run listed in `logged_shots`, shot by shot."""
         return self._decoder_log
 
     @property
     def tags(self) -> list[str]:
-        """The tags of the outputs, sorted."""
+        """The tags that the shots output, sorted."""
         return sorted({tag for tag, _, _ in self._shots.sites()})
 
     def __len__(self) -> int:
@@ -134,7 +141,12 @@ class Result(Sequence[Shot]):
         return shot_at(self._shots, operator.index(index) % len(self))
 
     def column(self, tag: str) -> NDArray[Any]:
-        """Every output with this tag, in order, a row each. `column_shots` tells whose each is."""
+        """Returns all the outputs with this tag as a NumPy array, with a row for each output.
+
+        If every shot outputs the tag once, row `i` belongs to shot `i`. Otherwise `column_shots` says which
+        shot each row belongs to. Raises `KeyError` for an unknown tag, and `ValueError` if the outputs are
+        states or differ in type or length.
+        """
         import numpy as np
 
         site, dtype, length = self._site(tag)
@@ -142,7 +154,7 @@ class Result(Sequence[Shot]):
         return np.frombuffer(values, dtype).reshape(count if length is None else (count, length))
 
     def column_shots(self, tag: str) -> NDArray[np.int64]:
-        """For each row of `column(tag)`, the position of its shot in this result."""
+        """Returns, for each row of `column(tag)`, the position of its shot in this result."""
         import numpy as np
 
         return np.frombuffer(self._shots.owners(self._site(tag)[0]), np.int64)
@@ -161,7 +173,13 @@ class Result(Sequence[Shot]):
         return KeyError(f"no output is tagged {tag!r}; the tags are {self.tags}")
 
     def counts(self, *tags: str) -> Counter[Outcome]:
-        """How often each distinct shot occurs, as a tuple with tuples for lists. Tags narrow it."""
+        """Counts how often each distinct outcome occurs.
+
+        An outcome is a tuple of `(tag, value)` pairs, in which arrays have become tuples.
+
+        Args:
+            *tags: If any are given, only the outputs with these tags make up an outcome.
+        """
         counts: Counter[Outcome] = Counter()
         seen: set[str] = set()
         for first, count in self._shots.distinct([_checks.text("a tag", tag) for tag in tags] or None):
@@ -174,7 +192,13 @@ class Result(Sequence[Shot]):
         return counts
 
     def histogram(self, *tags: str, most: int = 32, axes: Axes | None = None) -> Axes:
-        """Draws the `most` commonest of `counts(*tags)` with Matplotlib, and the rest as one bar."""
+        """Draws `counts` as a bar chart with Matplotlib, and returns the axes.
+
+        Args:
+            *tags: If any are given, only the outputs with these tags make up an outcome.
+            most: How many outcomes get a bar of their own. The rarer ones share one bar.
+            axes: The axes to draw on. By default a new figure is made.
+        """
         from matplotlib import pyplot
 
         rows = self._rows(tags, _checks.whole("most", most, least=1))
@@ -194,7 +218,10 @@ class Result(Sequence[Shot]):
         return rows
 
     def to_qsys(self) -> QsysResult:
-        """As Selene would report them: bools are 0 and 1. States and returned values are left out."""
+        """Converts the shots to the `QsysResult` that Selene would give.
+
+        Bools become 0 and 1. States and returned values are left out.
+        """
         from hugr.qsystem.result import QsysResult
 
         shots = (self._shots.entries(i, True) for i in range(len(self)))

@@ -9,11 +9,12 @@ from hugrun import _core, _guppy
 from hugrun._errors import diagnostics_of
 
 StrPath: TypeAlias = str | os.PathLike[str]
+"""The path of a file or a folder."""
 
 
 @runtime_checkable
 class Package(Protocol):
-    """Upstream's `Package` or `Hugr`."""
+    """A `Package` or a `Hugr` of the `hugr` package."""
 
     def to_bytes(self) -> bytes: ...
 
@@ -26,6 +27,7 @@ class GuppyFunction(Protocol):
 
 
 Source: TypeAlias = GuppyFunction | Package | bytes | bytearray | memoryview | StrPath
+"""A program: a Guppy function, a HUGR package, the bytes of a HUGR file, or its path."""
 
 
 @dataclass(frozen=True)

@@ -349,11 +349,11 @@ def program_from_stim(
     measurements: bool = False,
     postselect: bool | Iterable[int] = False,
 ) -> bytes:
-    """Returns the envelope of a program that performs a circuit, with the circuit's noise as ops of its own.
+    """Turns a Stim circuit and its noise into a program, and returns the bytes of its HUGR file.
 
     The program enqueues every measurement, and outputs `logical`: for each observable, whether it is wrong
     after the decoder's correction. What it enqueues is relative to the circuit's `reference_sample()`, so
-    that each detector is 0 without noise. The envelope also keeps the circuit itself, from which
+    that each detector is 0 without noise. The file also keeps the circuit itself, from which
     `qec.configure` takes the detectors, with their coordinates and tags.
 
     The circuit may have the instructions that Clifft and Tsim add to Stim's, such as `T` and `R_Z(0.1)`. It
@@ -362,7 +362,7 @@ def program_from_stim(
     Args:
         circuit: A circuit, or its file.
         decoder: The id of the decoder to call. With None, the outputs are `detectors` and `observables`.
-        measurements: Whether it first outputs `measurements`, as they were made.
+        measurements: Whether the program also outputs its raw measurements, with the tag `measurements`.
         postselect: The indices of the detectors that discard a shot, or True for all. The shot exits with
             the message "discarded" as soon as one fires, and outputs nothing.
     """

@@ -23,17 +23,22 @@ class Event:
     """One thing that happened in a shot. `str` gives the line that the command prints."""
 
     kind: Kind
+    """What kind of event it is."""
     name: str
-    """A gate, an op, a function, a tag, a fault such as "XZ" or "flip", or "return", "exit" or "panic"."""
+    """The gate, op, function or tag, a fault such as "XZ" or "flip", or "return", "exit" or "panic"."""
     qubits: tuple[int, ...]
+    """The qubits that it acts on. Each allocation takes the lowest free number."""
     value: Any = field(hash=False)
-    """A gate's angles in half-turns, what was measured, answered, output or returned, or a code."""
+    """A gate's angles in half-turns, a measurement's outcome, a call's results or an output's value.
+
+    At the end of the shot, it is the returned values or the code of the exit or panic.
+    """
     source: str | None
-    """`file:line`, if the program has source lines."""
+    """The place in the source as `file:line`, if the program carries source lines."""
     cause: str | None = None
-    """What caused a fault."""
+    """For a fault, the noise that caused it."""
     site: int | None = None
-    """Identifies the place in the shot at which a fault of the noise struck."""
+    """For a fault of the noise, a number that identifies the place in the shot where it struck."""
     stack: tuple[tuple[str, str | None], ...] = ()
     """For a fault, the function and the source line of each call in progress, the innermost first."""
     arguments: list[Any] | None = field(default=None, hash=False)
@@ -56,19 +61,25 @@ def _event_of(line: str, text: str) -> Event:
 
 
 class Trace(Sequence[Event]):
-    """The events of one shot, in order. `str` lists them, and a notebook draws them as a circuit."""
+    """The events of one shot as a sequence, which `trace` returns.
+
+    Printing it lists the events, and a notebook draws it as a circuit.
+    """
 
     def __init__(self, traced: _core.ShotTrace, seed: int, shot: int) -> None:
         self._traced = traced
         self.seed = seed
+        """The seed of the run that the shot is from."""
         self.shot = shot
+        """The index of the shot."""
         self.events = [_event_of(line, text) for line, text in traced.lines()]
+        """All the events, in order."""
         self.notes = traced.notes
         """What you should know about this trace, such as how many faults were removed."""
 
     @property
     def faults(self) -> list[Event]:
-        """The faults of the noise. Given as `faults` to `trace`, they strike again."""
+        """The faults that the noise caused. Pass them to `trace` as `faults` to make them strike again."""
         return [event for event in self.events if event.site is not None]
 
     @property
@@ -77,7 +88,7 @@ class Trace(Sequence[Event]):
         return [(event.name, event.value) for event in self.events if event.kind == "output"]
 
     def svg(self) -> str:
-        """Draws the shot as a circuit with its faults marked."""
+        """Returns an SVG drawing of the shot as a circuit, with its faults marked."""
         return self._traced.svg()
 
     _repr_svg_ = svg
@@ -129,20 +140,22 @@ def trace(
     output: StrPath | None = None,
     **options: Any,
 ) -> Trace:
-    """Runs one shot again, without those before it, and returns all that happened in it.
+    """Runs one shot of an earlier run again, and returns everything that happened in it.
 
-    A shot that panics is traced like any other. If the shot is stopped, the exception's `trace` has its
-    events so far. Raises `ValueError` if it is to be shrunk but does not fail, or fails without a fault.
+    Give it the same options as that run. The shots before it are not run. A shot that panics is traced like
+    any other. If the shot is stopped, the exception's `trace` has its events so far.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, a path, or what `load` returned.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         seed: The seed of the run that the shot is from.
         shot: The shot's index in that run.
-        shrink: Removes faults for as long as an output with one of these tags is not all zeros.
+        shrink: Removes the faults that the shot does not need in order to fail. It fails if an output with
+            one of these tags is not all zeros. Raises `ValueError` if the shot does not fail, or fails
+            without any fault.
         discards: While faults are removed, the outputs with these tags must stay all zeros.
-        faults: Lets only these faults strike: events of a trace, pairs of a site and a name, or a file of
-            the command's JSON lines.
-        output: A file to which the shot is drawn, in SVG.
+        faults: Applies exactly these faults, in place of random ones. Give events of a trace, pairs of a site
+            and a name, or a file that `hugrun trace --format jsonl` wrote.
+        output: An SVG file in which to draw the shot as a circuit.
     """
     tags = _checks.tags("shrink", shrink), _checks.tags("discards", discards)
     which = {"seed": _checks.whole("seed", seed), "shot_offset": _checks.whole("shot", shot)}

@@ -15,9 +15,10 @@ __all__ = ["compile_operator", "function", "selene_utility"]
 
 
 def function(method_or_id: Callable[..., Any] | int, /) -> Any:
-    """Like Guppy's `@gpu` and `@gpu(id)`, for a method that also passes bools, arrays, tuples and structs.
+    """Declares a method of a GPU module that also passes bools, arrays, tuples or structs.
 
-    The module gets a copy of each argument, so a borrowed one is left as it was.
+    Use it in place of Guppy's `@gpu` or `@gpu(id)`. The module gets a copy of each argument, so a borrowed
+    argument is left as it was.
     """
     from hugrun._gpu_declaration import declare
 
@@ -31,14 +32,14 @@ def compile_operator(
 ) -> list[Path]:
     """Compiles a Python function of scalars to a device function of the same name, with numba-cuda.
 
-    Returns the two units that it writes, `NAME.cu` and `NAME.ltoir`. It needs no GPU, though they run only
-    on one.
+    Returns the two files that it writes, `NAME.cu` and `NAME.ltoir`, which a manifest can list as units.
+    Compiling needs no GPU, but the function runs only on one.
 
     Args:
         operator: A function that numba can compile.
         inputs: The types of its parameters, as a manifest names them, such as `i64`.
         output: The type of its result.
-        folder: Where the units go.
+        folder: The folder to write the files to.
     """
     from hugrun._gpu_operators import write_units
 
@@ -54,10 +55,12 @@ def selene_utility(
     device: Device = "auto",
     resident: bool = False,
 ) -> Any:
-    """A utility for `EmulatorBuilder.link_utility`, with which Selene runs the program's GPU calls on hugrun.
+    """Returns a utility that lets Selene run a program's GPU calls through hugrun.
+
+    Pass it to Guppy's `EmulatorBuilder.link_utility`.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
         module: The `.cu` file or manifest that has every function that the program calls.
         config: The module's configuration file, in place of any that the program names.
         device: Where the module runs.

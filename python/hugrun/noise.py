@@ -1,6 +1,6 @@
 """Guppy functions for noise at places that a program chooses. Only hugrun runs them.
 
-They come on top of a run's own noise, which does not count them as gates.
+They act in addition to the run's own noise, which does not treat them as gates.
 """
 
 from guppylang.std.quantum import qubit
@@ -15,7 +15,7 @@ _EXTENSION = Extension.from_json(_core.built_in_definition("hugrun.noise"))
 
 @_guppy.quantum_op(_EXTENSION, "pauli_channel")
 def pauli_channel(q: qubit, px: float, py: float, pz: float) -> None:
-    """Applies X, Y or Z, with these probabilities."""
+    """Applies X with probability `px`, Y with probability `py`, or Z with probability `pz`."""
 
 
 @_guppy.quantum_op(_EXTENSION, "depolarize1")
@@ -30,9 +30,12 @@ def depolarize2(a: qubit, b: qubit, p: float) -> None:
 
 @_guppy.quantum_op(_EXTENSION, "idle")
 def idle(q: qubit, duration: float, t1: float, t2: float) -> None:
-    """Decay for a time, twirled into a Pauli channel. The three times are in one unit."""
+    """Applies the decay of a qubit that waits for `duration`, approximated as a Pauli channel.
+
+    `t1` and `t2` are the qubit's relaxation and dephasing times, in the same unit as `duration`.
+    """
 
 
 @_guppy.quantum_op(_EXTENSION, "fault")
 def fault(q: qubit, x: bool, z: bool) -> None:
-    """Applies X if `x`, and Z if `z`."""
+    """Applies X if `x` is true, and Z if `z` is true."""

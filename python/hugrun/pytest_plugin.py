@@ -1,6 +1,6 @@
 """`pytest -p hugrun.pytest_plugin` runs a Guppy test suite on hugrun in place of Selene.
 
-Importing this module makes the change, before any test has bound Selene's names.
+Importing this module makes the switch, so that it happens before any test imports Selene.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""From a Guppy program to its Stim circuit, its decoders' configuration, its weak spots and its threshold."""
+"""Tools for error correction: Stim circuits, decoder configurations, single faults and threshold plots."""
 
 from hugrun._qec.configuration import configure
 from hugrun._qec.estimates import TaskEstimate, estimate, read_estimates

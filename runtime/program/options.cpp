@@ -115,21 +115,25 @@ std::vector<Option> make_table() {
         {"shots", "--shots N", Topic::Shots, stored_in<&RunOptions::shots>(Whole()),
          "How many times to run the program."},
         {"seed", "--seed S", Topic::Shots, stored_in<&RunOptions::seed>(Whole()),
-         "Makes the results reproducible. By default one is drawn."},
+         "The seed of all random choices. The same seed gives the same results. By default a new one is "
+         "drawn."},
         {"shot_offset", "--shot-offset K", Topic::Shots, stored_in<&RunOptions::shot_offset>(Whole()),
-         "The first shot's index."},
+         "The index of the first shot. Use it to split a run into parts, or to run one shot again."},
         {"args", "--arg NAME=JSON", Topic::Arguments, NamedTexts{set_arguments},
-         "The program's arguments, by name. In Python, a NumPy array with one more axis gives each shot its own.", "Mapping[str, Any]"},
+         "The values of the program's arguments, by name. In Python, a NumPy array with one extra axis "
+         "gives each shot its own value.", "Mapping[str, Any]"},
 
         {"simulator", "--simulator", Topic::Simulation, simulators(),
-         "What holds the qubits."},
+         "How the quantum state is simulated. With auto, hugrun chooses a simulator that suits the "
+         "program."},
         {"precision", "--precision", Topic::Simulation, choice<&Simulation::precision>({"double", "single"}),
-         "The precision of a state vector's amplitudes."},
+         "The floating-point precision of a state vector. Single precision takes half the memory."},
         {"max_bond", "--max-bond N", Topic::Simulation, stored_in<&Simulation::max_bond>(Whole{1, 1 << 16}),
-         "Truncates a matrix product state to this bond dimension. The run then reports its fidelity."},
+         "Truncates a matrix product state to this bond dimension. The run is then approximate, and "
+         "reports its fidelity."},
         {"truncation_fidelity", "--truncation-fidelity F", Topic::Simulation,
          stored_in<&Simulation::truncation_fidelity>(Real{.most = 1, .excludes_least = true}),
-         "The share of a matrix product state's weight that each truncation must keep."},
+         "Truncates a matrix product state, keeping at least this fraction of its weight each time."},
         {"coin_bias", "", {}, stored_in<&Simulation::coin_bias>(Real{0, 1}),
          "The probability that the coinflip simulator measures 1."},
         {"angle_tolerance", "", {}, stored_in<&Simulation::angle_tolerance>(Real{0, 0.5}),
@@ -138,58 +142,66 @@ std::vector<Option> make_table() {
          "How many qubits can be allocated at once."},
 
         {"noise", "--noise NAME=P,...", Topic::Noise, Probabilities{names_of(quantum::noise_parameters()), set_noise},
-         "The probabilities of depolarizing noise and leakage, such as p_2q and p_meas."},
+         "Adds depolarizing noise and leakage with these probabilities, such as p_2q for two-qubit gates "
+         "and p_meas for measurements."},
         {"noise_model", "--noise-model FILE.json|helios", Topic::Noise, Text{.set = set_noise_model, .may_name_file = true},
-         "A model of the hardware's errors and times, in place of those probabilities: the preset helios, or the "
-         "JSON of HeliosErrorParams or its file. In Python it may also be a dict or that object.", "NoiseModel"},
+         "A model of the hardware's errors and timing, in place of simple probabilities. Give helios for "
+         "the preset, or a HeliosErrorParams as JSON text or a JSON file. In Python it may also be a dict "
+         "or the object itself.", "NoiseModel"},
         {"platform", "--platform", Topic::Noise, choice<&Simulation::platform>({"helios", "sol"}),
-         "Whose native gates the noise acts on."},
+         "The machine whose native gates the noise acts on."},
 
         {"tags", "--tag TAG", Topic::Outputs, Texts{assign<&RunOptions::tags>},
          "Keeps only the outputs with these tags."},
         {"expect", "--expect TAG=SUM", Topic::Outputs, NamedTexts{set_expectations, true},
-         "In place of each state output with the tag, outputs the expectation value of a sum of Paulis, such as "
-         "0.5*Z0*Z1 - 2*X3.", "Mapping[str, Observables]"},
+         "Replaces each state output that has this tag by the expectation value of a sum of Paulis, such "
+         "as 0.5*Z0*Z1 - 2*X3.", "Mapping[str, Observables]"},
         {"logged_shots", "--log-shot INDEX", Topic::Outputs, Wholes{assign<&RunOptions::logged_shots>},
-         "Reports these shots' calls of decoders, and what the decoders found."},
+         "Logs the decoder calls of the shots with these indices, and what each decoder found."},
 
         {"threads", "--threads N", Topic::Work, count_or_zero<&RunOptions::threads>(1024),
-         "How many threads run shots. By default there is one for each processor."},
+         "How many threads run shots, which never changes a result. By default there is one for each "
+         "processor."},
         {"group_size", "--group-size N", Topic::Work, count_or_zero<&RunOptions::group_size>(lanes::Lanes::kMost),
-         "How many shots run together. By default the run finds the fastest number."},
+         "How many shots are simulated together as one group. By default hugrun finds the fastest number."},
         {"client", "", Topic::Work, Text(),
-         "A Dask client, whose workers then run the shots.", "Any"},
+         "A Dask client. Its workers then run the shots.", "Any"},
 
         {"timeout", "--timeout SECONDS", Topic::Time, Real{.excludes_least = true},
-         "Stops the run after this many seconds."},
+         "Stops the run after this many seconds, and keeps what has finished."},
         {"progress", "", Topic::Time, Switch(),
-         "Whether a long run reports on standard error. By default it does in terminals and notebooks.",
+         "Whether a long run reports its progress on standard error. By default it does in terminals and "
+         "notebooks.",
          "bool | None"},
 
         {"entry", "--entry NAME", Topic::Entry, Text(),
-         "The function to run, if not the program's entry point."},
+         "The name of the function to run. By default that is the program's entry point."},
         {"modules", "--module NAME=PATH", Topic::Modules, NamedTexts(),
-         "The file or the Python class (FILE.py:CLASS in a flag) for a GPU or WebAssembly module that the program "
-         "names. In Python it may also be an object, which serves all shots in order.", "Mapping[str, object]"},
+         "Supplies the GPU or WebAssembly module that the program calls by this name: a file, or a Python "
+         "class as FILE.py:CLASS. In Python, give the class itself, or one object that then serves all "
+         "shots in order.", "Mapping[str, object]"},
         {"module_paths", "--module-path DIR", Topic::Modules, Texts(),
-         "Folders of GPU modules, beside the program's own.", "Iterable[StrPath]"},
+         "Folders in which to look for modules, after the program's own folder.", "Iterable[StrPath]"},
         {"configs", "--config NAME=PATH", Topic::Modules, NamedTexts(),
-         "The configuration file for a module, in place of the program's own. In Python, that of cudaq-qec may "
-         "also be DecoderConfigs.", "Mapping[str, Config]"},
+         "The configuration file for the module with this name, in place of the one that the program "
+         "names. In Python, cudaq-qec also takes DecoderConfig objects.", "Mapping[str, Config]"},
         {"decoders", "--decoder TYPE=FILE.py:OBJECT", Topic::Modules, NamedTexts(),
-         "Sinter decoders, each by the type that a configuration gives it.", "Mapping[str, SinterDecoder]"},
+         "Adds sinter decoders. A decoder configuration selects one by giving its name as the type.", "Mapping[str, SinterDecoder]"},
         {"wasm_limits", "--wasm-limit NAME=NUMBER", Topic::Modules, NamedTexts(),
-         "For WebAssembly: the seconds of one call (10) and the bytes of one memory (256 MiB).",
+         "Limits for WebAssembly modules: seconds for each call (10 by default), and bytes of memory (256 "
+         "MiB by default).",
          "Mapping[str, float]"},
         {"resident", "--resident", Topic::Modules, Switch(),
-         "Keeps GPU kernels running between calls, for the least latency."},
+         "Keeps GPU kernels running between calls, which saves the time of launching them."},
         {"device", "--device auto|cpu|cuda[:N]", Topic::Device, Text{set_device, "auto"},
-         "Where GPU modules, decoders and state vectors run, and on which card.", "Device"},
+         "Where GPU modules, decoders and state vectors run. With cuda:N, they run on the card with that "
+         "index.", "Device"},
         {"extensions", "--extension JSON", Topic::Extensions, Texts(),
-         "Extension definitions that the program does not carry: JSON files or, in Python, hugr.ext.Extensions.",
+         "JSON files with the definitions of extensions that the program uses but does not carry. In "
+         "Python they may also be hugr.ext.Extension objects.",
          "Iterable[Definition]"},
         {"plugins", "--plugin LIBRARY|FILE.py", Topic::Extensions, Texts(),
-         "Shared libraries or Python plugins that implement extensions.", "Iterable[Plugin | StrPath]"},
+         "Shared libraries or Python plugins that implement your own ops and types.", "Iterable[Plugin | StrPath]"},
     };
     // clang-format on
 }

@@ -4,8 +4,8 @@
 // examine the machine (health).
 //
 // To add an option, add a field to `RunOptions` or `SimulationOptions` and a row to the table in options.cpp,
-// then build and run scripts/generate_options.py. The row gives the command its flag and help, Python its
-// keyword and type, the manual its line in docs/options.md, and every caller its range check.
+// then run `make generate`. The row gives the command its flag and help, Python its
+// keyword and type, the manual its line in docs/reference/options.md, and every caller its range check.
 
 #pragma once
 
@@ -134,6 +134,7 @@ struct Option {
     std::optional<Topic> topic;
     option::Type type;
     /// Whole sentences that suit both the flag and the keyword. They leave out a default that `type` shows.
+    /// A last sentence that starts with "In Python" is left out of the command's help.
     std::string_view help;
     /// The keyword's annotation, if Python takes more than `type` suggests. A function in
     /// python/hugrun/_run_options.py then converts such values.

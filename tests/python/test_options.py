@@ -6,7 +6,7 @@ import re
 
 import pytest
 from conftest import ROOT
-from runs import DATA, imported
+from runs import DATA
 
 import hugrun as package
 from hugrun import _core
@@ -14,11 +14,6 @@ from hugrun._options import OF_LOAD, OF_RUN
 
 TELEPORT = DATA / "workloads" / "teleport.hugr"
 NUMBERS = [row for row in OF_RUN.values() if row.type in ("whole", "real")]
-
-
-def test_the_generated_files_are_up_to_date():
-    for path, text in imported(ROOT / "scripts" / "generate_options.py").generated_files().items():
-        assert path.read_text() == text, f"{path} is stale: run scripts/generate_options.py"
 
 
 def test_the_stub_of_the_core_names_what_the_core_has():

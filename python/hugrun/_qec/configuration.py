@@ -107,23 +107,24 @@ def configure(
     decompose: bool | None = None,
     **options: Any,
 ) -> list[DecoderConfig]:
-    """The decoders of a program that calls `cudaq-qec`, with the error model that its noise gives.
+    """Derives a configuration for each `cudaq-qec` decoder that a program calls, from its gates and noise.
 
-    If the program repeats a preparation until it passes a check, or exits when it does not, the model is that
-    of the accepted attempt.
+    If the program repeats a preparation until it passes a check, or exits when it does not, the error model
+    is that of the accepted attempt.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
-        decoder: The `type` of each.
-        decoder_args: Their `decoder_custom_args`, beside `error_rate_vec`.
-        detectors: The tags of the outputs that are detectors. By default that is "detectors" or, if the
-            program has no such output, each enqueued bit is one.
-        observables: The tags of the outputs that the corrections are for, in the order in which those are
-            read. They may be output corrected or not.
-        coordinates: Some numbers for each of the program's detectors, in order. They go into the error model,
-            for decoders such as Chromobius.
-        decompose: Whether to split each fault into parts that flip at most two detectors. By default, as
-            the decoder needs.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        decoder: The type of decoder to use, such as "pymatching" or "nv-qldpc-decoder".
+        decoder_args: The decoder's own settings, which become its `decoder_custom_args`. `error_rate_vec` is
+            filled in for you.
+        detectors: The tags of the outputs that are detectors. The default is "detectors". If the program has
+            no such output, each bit that it enqueues is a detector.
+        observables: The tags of the outputs that the corrections apply to, in the order in which the program
+            reads the corrections. It may output them corrected or not.
+        coordinates: A list of coordinates for each detector, in order. They go into the error model, for
+            decoders such as Chromobius.
+        decompose: Whether to split each fault into parts that flip at most two detectors. By default this is
+            done if the decoder needs it.
         **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of
             `load`.
     """

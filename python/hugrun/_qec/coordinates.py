@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import stim
 
 Coordinates: TypeAlias = Iterable[Iterable[float]]
+"""A list of coordinates for each detector."""
 
 
 def _in_parentheses(index: int, point: Iterable[float]) -> str:

@@ -26,9 +26,11 @@ class TaskEstimate(Estimate):
     """The estimate of one task. `plot` draws these as it does `Stats`."""
 
     metadata: Any
+    """The task's metadata."""
     decoder: str
+    """The type of the decoder, or "configured" if the program brought its own, or "none"."""
     strong_id: str
-    """A hash of all that the rate depends on."""
+    """A hash of everything that the rate depends on. It identifies the task in a file."""
 
     def __str__(self) -> str:
         return f"{json.dumps(self.metadata)}: {super().__str__()}"
@@ -103,24 +105,25 @@ def estimate(
     client: Client = None,
     progress: bool | None = None,
 ) -> list[TaskEstimate]:
-    """Does `hugrun.estimate` for each task, and gives their estimates in order.
+    """Estimates each task's failure rate as `hugrun.estimate` does, and returns the estimates in order.
 
     If some have not converged, it raises `NotConverged` once all have been tried. Any exception has the
     estimates so far as `estimates`.
 
     Args:
-        tasks: What to run.
-        relative_error: The standard error to reach, as a share of each rate.
-        method: As for `hugrun.estimate`.
-        max_shots: The limit for each task.
-        timeout: The seconds that each task may take.
+        tasks: The tasks to run.
+        relative_error: The standard error to reach, as a fraction of each rate.
+        method: How to sample, as for `hugrun.estimate`.
+        max_shots: Gives up on a task after this many shots.
+        timeout: Gives up on a task after this many seconds.
         allow_unconverged: Whether to return the estimates even if some have not converged.
-        file: A JSON file, which gets each estimate as soon as it is made. A task that it has already, to this
-            relative error or better, is not run again.
-        seed: Makes the estimates reproducible, wherever they are made. By default one is drawn.
-        threads: By default, one per processor, or on a cluster one for each task.
-        client: A Dask client, whose workers then take a task each.
-        progress: Whether to report on standard error. By default, in terminals and notebooks.
+        file: A JSON file to which each estimate is saved as soon as it is made. A task that the file already
+            has, to this relative error or better, is not run again.
+        seed: The same seed gives the same estimates, wherever they are made. By default a new one is drawn.
+        threads: How many threads run shots. The default is one for each processor or, on a cluster, one for
+            each task.
+        client: A Dask client. Each of its workers then takes one task at a time.
+        progress: Whether to report progress on standard error. By default it does in terminals and notebooks.
     """
     limits = _options.checked("estimate()", {"timeout": timeout, "threads": threads}, _options.OF_RUN)
     common = Request([], [], relative_error, method, max_shots, {})

@@ -12,23 +12,29 @@ _ANY_NOISE = dict.fromkeys(["p_1q", "p_2q", "p_meas", "p_init"], 0.001)
 
 @dataclass(frozen=True)
 class HarmfulFault:
-    """A single fault that changed a chosen output. `str` gives what the command prints."""
+    """A single fault that changed an output. `str` gives the text that the command prints."""
 
     operation: str
-    """A gate's name, or "reset" (an allocation too), "measure" or "noise"."""
+    """Where it strikes: a gate's name, "reset" (which includes allocations), "measure" or "noise"."""
     qubits: tuple[int, ...]
+    """The operation's qubits. Each allocation takes the lowest free number."""
     paulis: str
-    """A letter of IXYZ for each qubit. Empty if a measurement reports the wrong bit."""
+    """One of I, X, Y and Z for each qubit. It is empty if a measurement reports the wrong bit."""
     is_before: bool
+    """Whether it strikes before the operation, and not after it."""
     shot: int | None
-    """A sampled fault-free shot in which it does harm, if there is one."""
+    """The index of a sampled shot in which the fault does harm, or None if there is none."""
     step: int
-    """How many places for faults that shot passes first."""
+    """How many places where faults can strike come before this one in that shot."""
     outcomes: str
-    """If there is no such shot, this may be what the measurements report in a shot that it harms."""
+    """If `shot` is None, this may give measurement outcomes for which the fault does harm, as 0s and 1s."""
     stack: tuple[tuple[str, str | None, int | None], ...]
-    """Function, file and line, innermost first. Only a package from Guppy's debug mode has the last two."""
+    """The function, file and line of each call in progress, the innermost first.
+
+    The file and the line are None if the program carries no source lines.
+    """
     effect: str
+    """What the fault led to, in words."""
     _text: str = field(repr=False)
 
     def __str__(self) -> str:
@@ -37,15 +43,18 @@ class HarmfulFault:
 
 @dataclass(frozen=True)
 class FaultReport:
-    """What `check_faults` tried and found. `str` gives what the command prints."""
+    """What `check_faults` tried and found. `str` gives the text that the command prints."""
 
     faults: int
+    """How many distinct faults there are."""
     paths: int
-    """How many distinct paths the fault-free shots took."""
+    """How many distinct paths through the program the shots without faults took."""
     trials: int
+    """How many shots were run with a fault."""
     discarded: int
     """How many of the trials were discarded."""
     harmful: list[HarmfulFault]
+    """The faults that do harm. It is empty if none was found."""
     not_covered: str | None
     """Why some outcomes of the measurements were not checked, or None if all were."""
     _summary: str = field(repr=False)
@@ -69,20 +78,22 @@ def check_faults(
 ) -> FaultReport:
     """Finds the single faults that change a program's outputs, for any outcomes of its measurements.
 
-    Raises `Error` if it finds none, but could not cover all the outcomes.
+    Raises `Error` if it finds no harmful fault, but could not cover all the outcomes.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
-        outputs: The tags of the outputs that no fault should change. All fault-free shots must agree on them.
-        discards: A shot that exits, or outputs anything but zeros with one of these tags, does no harm.
-        shots: How many fault-free shots are sampled.
-        repeats: In how many of them each fault is tried.
-        seed: Of those shots.
-        threads: By default, one per processor.
-        allow_incomplete: Whether to return the report even if it is empty and does not cover all outcomes.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        outputs: The tags of the outputs that no fault should change. All shots without faults must agree on
+            them.
+        discards: A fault does no harm if its shot exits, or if an output with one of these tags is not all
+            zeros.
+        shots: How many shots without faults to sample first.
+        repeats: How many of those shots each fault is injected into.
+        seed: The seed of the sampled shots.
+        threads: How many threads run shots. By default there is one for each processor.
+        allow_incomplete: Whether to return the report in place of raising that error.
         **options: `args` and `platform` as for `Program.run`, and the keywords of `load`. The faults are
-            those that `noise` or `noise_model` allows: by default, all of `p_1q`, `p_2q`, `p_meas` and
-            `p_init`.
+            those that `noise` or `noise_model` allows. By default, they are all those of `p_1q`, `p_2q`,
+            `p_meas` and `p_init`.
     """
     tags = _checks.tags("outputs", outputs), _checks.tags("discards", discards)
     default = {"noise": _ANY_NOISE} if options.get("noise_model") is None else {}

@@ -114,13 +114,13 @@ def check_config(
     decompose: bool | None = None,
     **options: Any,
 ) -> list[str]:
-    """A sentence for each way in which a configuration does not fit a program.
+    """Checks a decoder configuration against a program, and returns a sentence for each mismatch.
 
-    Without noise, only the sizes and D are checked. The keywords are those of `configure`.
+    Without noise, only the sizes and the matrix D are checked. The keywords are those of `configure`.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
-        config: A file, or `DecoderConfig`s.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        config: A configuration file, or `DecoderConfig` objects.
     """
     if isinstance(config, DecoderConfig):
         config = [config]

@@ -78,18 +78,18 @@ def plot(
     per_observable: bool = False,
     axes: Axes | None = None,
 ) -> Axes:
-    """Draws failure rates with their intervals, on logarithmic scales.
+    """Plots failure rates with their confidence intervals on logarithmic scales, and returns the axes.
 
-    Tasks that agree in their decoder and the rest of their metadata share a curve. For one with no failures,
-    or an estimate that has not converged, a triangle marks the top of its interval. Of tasks that agree in
-    `x` too, all but the last are drawn apart.
+    Tasks share a curve if they have the same decoder, and the same metadata apart from `x`. A triangle marks
+    the top of the interval for a task with no failures, or an estimate that has not converged. If several
+    tasks also have the same `x`, the last is on the curve and the earlier ones are drawn apart.
 
     Args:
-        stats: From `collect`, `read_csv`, `estimate` or `read_estimates`.
-        x: The key in the metadata that goes along the horizontal axis.
+        stats: What `collect`, `read_csv`, `estimate` or `read_estimates` returned.
+        x: The key of the metadata to put on the horizontal axis.
         confidence: The confidence level of the intervals.
-        per_observable: Whether each observable has curves of its own.
-        axes: Where to draw. By default, on a new figure.
+        per_observable: Whether each observable gets curves of its own.
+        axes: The Matplotlib axes to draw on. By default a new figure is made.
     """
     from matplotlib import pyplot
 

@@ -18,27 +18,35 @@ MASK_PREFIX = "obs_mistake_mask="
 
 @dataclass(frozen=True)
 class Stats:
-    """What the shots of one task gave."""
+    """The counts of one task, as `collect` returns them."""
 
     metadata: Any
+    """The task's metadata."""
     decoder: str
+    """The type of the decoder, or "configured" if the program brought its own, or "none"."""
     strong_id: str
-    """A hash of all that the rate depends on."""
+    """A hash of everything that the rate depends on. It identifies the task in a file."""
     shots: int = 0
     """The number of shots, including those that were discarded."""
     failures: int = 0
+    """How many shots failed."""
     discards: int = 0
+    """How many shots were discarded."""
     seconds: float = 0
+    """How long the shots took to run."""
     custom_counts: Counter[str] = field(default_factory=Counter, hash=False)
-    """As in sinter: "obs_mistake_mask=E_E" counts the shots in which just observables 0 and 2 were wrong."""
+    """The failures by which observables were wrong, under sinter's keys.
+
+    For example, "obs_mistake_mask=E_E" counts the shots in which just observables 0 and 2 were wrong.
+    """
 
     @property
     def rate(self) -> float:
-        """The fraction of the kept shots that failed."""
+        """The fraction of shots that failed, among those that were not discarded."""
         return self.failures / (self.shots - self.discards) if self.shots > self.discards else math.nan
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:
-        """Wilson's, for the rate."""
+        """Returns the ends of the Wilson confidence interval for the rate."""
         if not 0 < _checks.real("confidence", confidence) < 1:
             raise ValueError(f"confidence must be between 0 and 1, not {confidence}")
         kept = self.shots - self.discards

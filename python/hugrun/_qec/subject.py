@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 Tags: TypeAlias = str | Iterable[str]
+"""The tag of an output, or several tags."""
 
 
 @dataclass(frozen=True)

@@ -177,20 +177,23 @@ def collect(
     client: Client = None,
     progress: bool | None = None,
 ) -> list[Stats]:
-    """Runs each task until it reaches either limit, and gives their counts in order.
+    """Runs each task until it reaches `max_shots` or `max_failures`, and returns their counts in order.
 
-    If that ends early, the exception has the counts so far as `stats`.
+    If the sweep ends early, the exception has the counts so far as `stats`.
 
     Args:
-        tasks: What to run.
-        max_shots: For each task, discards included.
-        max_failures: For each task.
-        csv: A file in sinter's format, which is appended to about every second. What it has already counts.
-        seed: Makes the counts reproducible, however the work is divided or resumed. By default one is drawn.
-        count_observable_error_combos: Whether `custom_counts` says which observables were wrong.
-        threads: By default, one per processor, or on a cluster one for each range of shots.
-        client: A Dask client, whose workers then run the shots.
-        progress: Whether to report on standard error. By default, in terminals and notebooks.
+        tasks: The tasks to run.
+        max_shots: Stops a task after this many shots, including those that are discarded.
+        max_failures: Stops a task after this many failures.
+        csv: A file in sinter's format, to which counts are appended about every second. The counts that it
+            already has are included, so a sweep that was stopped carries on where it left off.
+        seed: The same seed gives the same counts, however the work is divided or resumed. By default a new
+            one is drawn.
+        count_observable_error_combos: Whether `Stats.custom_counts` records which observables were wrong.
+        threads: How many threads run shots. The default is one for each processor or, on a cluster, one for
+            each range of shots.
+        client: A Dask client. Its workers then run the shots.
+        progress: Whether to report progress on standard error. By default it does in terminals and notebooks.
     """
     if max_shots is None and max_failures is None:
         raise ValueError("give max_shots, max_failures or both")

@@ -185,7 +185,7 @@ def _read(data: bytes, path: str) -> tuple[_Reader, bytes]:
 
 
 def read_csv(path: StrPath, /) -> list[Stats]:
-    """The totals of a file that `collect` or sinter wrote, in the order in which its tasks first appear."""
+    """Reads a file that `collect` or sinter wrote, and returns each task's totals in the file's order."""
     reader, _ = _read(Path(_checks.path("path", path)).read_bytes(), os.fspath(path))
     return list(reader.totals().values())
 

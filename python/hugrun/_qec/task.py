@@ -24,26 +24,27 @@ from hugrun._source import Envelope, Source, envelope_of
 
 @dataclass(frozen=True)
 class Task:
-    """A program under some noise, whose failures are to be counted.
+    """One point of a sweep: a program under some noise, whose failures are to be counted.
 
     Attributes:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
-        noise: As for `Program.run`.
-        metadata: What tells the task from others, such as `{"d": 5, "p": 0.001}`. It is kept as JSON.
-        observables: A shot fails if it outputs anything but zeros with one of these tags.
-        discards: A shot is discarded if it does so with one of these, or if it exits.
-        decoder: The `type` to configure the program's decoders with, as `configure` does. By default a
-            configuration that the program has is used, or else one for "pymatching" is made.
-        decoder_args: As for `configure`.
-        detectors: As for `configure`.
-        coordinates: As for `configure`.
-        decompose: As for `configure`.
-        args: As for `Program.run`.
-        noise_model: As for `Program.run`. It takes the place of `noise`.
-        platform: As for `Program.run`.
-        options: Keywords of `load`.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        noise: The probabilities of the noise, such as `{"p_2q": 0.001}`, as for `Program.run`.
+        metadata: Labels that tell this task from the others, such as `{"d": 5, "p": 0.001}`. They are stored
+            as JSON, and `plot` takes its axis and its curves from them.
+        observables: A shot fails if an output with one of these tags is not all zeros.
+        discards: A shot is discarded if an output with one of these tags is not all zeros, or if it exits.
+        decoder: The type of decoder that `configure` sets up for the program. By default the program's own
+            configuration is used if it has one, and otherwise "pymatching".
+        decoder_args: The decoder's own settings, as for `configure`.
+        detectors: The tags of the outputs that are detectors, as for `configure`.
+        coordinates: The coordinates of each detector, as for `configure`.
+        decompose: Whether to split faults into parts that flip at most two detectors, as for `configure`.
+        args: The program's arguments, as for `Program.run`.
+        noise_model: A model of the hardware in place of `noise`, as for `Program.run`.
+        platform: The machine whose native gates the noise acts on.
+        options: Keywords for `load`, such as `modules`.
         code_version: Any text that you change whenever you change the task's Python modules, plugins or
-            decoders. It stands for them in the task's hash. By default their code and state are inspected.
+            decoders. A resumed sweep then compares this text, in place of inspecting their code and state.
     """
 
     program: Source

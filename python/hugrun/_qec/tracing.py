@@ -24,13 +24,15 @@ def circuit(
     coordinates: Coordinates | None = None,
     **options: Any,
 ) -> stim.Circuit:
-    """What a Clifford program does, as `hugrun circuit` writes it. Raises `Error` if it is no circuit.
+    """Returns the Stim circuit that a Clifford program performs, as `hugrun circuit` writes it.
+
+    Raises `Error` if the program does something that a circuit cannot express.
 
     Args:
-        program: A Guppy function, a package, the bytes of an envelope, or a path.
-        detectors: Tags. Each bool that is output with one becomes a detector, in order.
-        observables: Likewise.
-        coordinates: Some numbers for each detector, in order.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        detectors: Each bit that is output with one of these tags becomes a detector, in order.
+        observables: Each bit that is output with one of these tags becomes an observable, in order.
+        coordinates: A list of coordinates for each detector, in order.
         **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of
             `load`.
     """

@@ -15,16 +15,20 @@ from hugrun._source import Package
 
 @dataclass(frozen=True, kw_only=True)
 class Builder(LoadFields, EmulatorBuilder):
-    """Makes `main.emulator(n_qubits, builder=Builder())` run on hugrun. Its options are those of `load`."""
+    """Makes Guppy's emulator run on hugrun, as in `main.emulator(n_qubits=5, builder=hugrun.Builder())`.
+
+    It takes the keywords of `load`, and those of Guppy's `EmulatorBuilder`.
+    """
 
     __module__ = "hugrun"
 
     noise_model: NoiseModel | None = None
-    """As for `Program.run`. It takes the place of the emulator's error model."""
+    """A model of the hardware, as for `Program.run`. It takes the place of the emulator's error model."""
 
     def build(
         self, package: Package | bytes, n_qubits: int, arg_specs: Sequence[Any] = ()
     ) -> EmulatorInstance:
+        """Compiles a package and returns its emulator. Guppy's `emulator` method calls this."""
         instance = build(
             package,
             self.name,

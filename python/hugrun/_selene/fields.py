@@ -15,25 +15,27 @@ from hugrun._source import StrPath
 @dataclass(frozen=True, kw_only=True)
 class LoadFields:
     entry: str | None = None
-    """The function to run, if not the program's entry point."""
+    """The name of the function to run. By default that is the program's entry point."""
     modules: Mapping[str, object] | None = None
-    """The file or the Python class (FILE.py:CLASS in a flag) for a GPU or WebAssembly module that the program
-    names. In Python it may also be an object, which serves all shots in order."""
+    """Supplies the GPU or WebAssembly module that the program calls by this name: a file, or a Python class
+    as FILE.py:CLASS. In Python, give the class itself, or one object that then serves all shots in order."""
     module_paths: Iterable[StrPath] | None = None
-    """Folders of GPU modules, beside the program's own."""
+    """Folders in which to look for modules, after the program's own folder."""
     configs: Mapping[str, Config] | None = None
-    """The configuration file for a module, in place of the program's own. In Python, that of cudaq-qec may
-    also be DecoderConfigs."""
+    """The configuration file for the module with this name, in place of the one that the program names. In
+    Python, cudaq-qec also takes DecoderConfig objects."""
     decoders: Mapping[str, SinterDecoder] | None = None
-    """Sinter decoders, each by the type that a configuration gives it."""
+    """Adds sinter decoders. A decoder configuration selects one by giving its name as the type."""
     wasm_limits: Mapping[str, float] | None = None
-    """For WebAssembly: the seconds of one call (10) and the bytes of one memory (256 MiB)."""
+    """Limits for WebAssembly modules: seconds for each call (10 by default), and bytes of memory (256 MiB by
+    default)."""
     resident: bool = False
-    """Keeps GPU kernels running between calls, for the least latency."""
+    """Keeps GPU kernels running between calls, which saves the time of launching them."""
     device: Device = "auto"
-    """Where GPU modules, decoders and state vectors run, and on which card."""
+    """Where GPU modules, decoders and state vectors run. With cuda:N, they run on the card with that
+    index."""
     extensions: Iterable[Definition] | None = None
-    """Extension definitions that the program does not carry: JSON files or, in Python,
-    hugr.ext.Extensions."""
+    """JSON files with the definitions of extensions that the program uses but does not carry. In Python they
+    may also be hugr.ext.Extension objects."""
     plugins: Iterable[Plugin | StrPath] | None = None
-    """Shared libraries or Python plugins that implement extensions."""
+    """Shared libraries or Python plugins that implement your own ops and types."""
