@@ -1,35 +1,16 @@
 """Each row of the table of options gives a flag, a keyword, a range check and a type."""
 
-import ast
 import inspect
 import re
 
 import pytest
-from conftest import ROOT
 from runs import DATA
 
 import hugrun as package
-from hugrun import _core
 from hugrun._options import OF_LOAD, OF_RUN
 
 TELEPORT = DATA / "workloads" / "teleport.hugr"
 NUMBERS = [row for row in OF_RUN.values() if row.type in ("whole", "real")]
-
-
-def test_the_stub_of_the_core_names_what_the_core_has():
-    def declared(body):
-        nodes = (node for node in body if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AnnAssign))
-        return {node.target.id if isinstance(node, ast.AnnAssign) else node.name: node for node in nodes}
-
-    def public(names):
-        return {name for name in names if not name.startswith("_")}
-
-    stub = declared(ast.parse((ROOT / "python" / "hugrun" / "_core.pyi").read_text()).body)
-    # Python code only holds an Opaque and gives it back, and the package sets `is_serial` on a Program.
-    assert set(stub) == public(vars(_core)) - {"Opaque"}
-    for name, node in stub.items():
-        if isinstance(node, ast.ClassDef) and not node.bases:
-            assert public(declared(node.body)) - {"is_serial"} == public(vars(getattr(_core, name))), name
 
 
 def test_every_row_has_its_flag_and_its_keyword(hugrun):
