@@ -5,6 +5,10 @@ target_link_libraries(hugrun_internal INTERFACE fmt::fmt)
 # Contraction would make floating-point results depend on the processor.
 target_compile_options(hugrun_internal INTERFACE
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${HUGRUN_WERROR}>:-Werror>)
+# Arm's `char` is unsigned, and bytes from 128 up must be read in the same way on every processor.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    target_compile_options(hugrun_internal INTERFACE -fsigned-char)
+endif()
 
 # The library hugrun::NAME, from every source under the current folder and any further ones given.
 function(hugrun_library name)

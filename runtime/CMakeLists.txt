@@ -23,10 +23,14 @@ set_source_files_properties(states/algebra/routines.cpp states/algebra/routines_
 set_source_files_properties(gpu/exported/abi.cpp PROPERTIES HEADER_FILE_ONLY ON)
 add_subdirectory(gpu/exported)
 
-# Highway's assertions would need its library. Targets that are never chosen would only slow the build.
+# Highway's assertions would need its library. Targets that are never chosen would only slow the build. On Arm the kernels
+# use NEON, because they keep vectors in arrays, which SVE's vectors of unknown size do not allow.
+set(unused_targets HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    set(unused_targets HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)
+endif()
 set_source_files_properties(states/vector/kernels.cpp states/mps/kernels.cpp decoders/sweep.cpp lanes/draw_kernels.cpp
-    PROPERTIES COMPILE_DEFINITIONS
-    "HWY_IS_DEBUG_BUILD=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
+    PROPERTIES COMPILE_DEFINITIONS "HWY_IS_DEBUG_BUILD=0;HWY_DISABLED_TARGETS=(${unused_targets})")
 # GCC would otherwise merge the handlers' jumps into one, which the processor predicts less well.
 set_source_files_properties(vm/interpreter.cpp PROPERTIES COMPILE_OPTIONS
     "$<$<CXX_COMPILER_ID:GNU>:--param=max-goto-duplication-insns=32>")

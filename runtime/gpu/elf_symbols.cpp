@@ -43,6 +43,8 @@ std::vector<ElfSymbol> elf_symbols(std::string_view file) {
             ElfSymbol symbol{string_at(file, section(table.sh_link), entry.st_name),
                              ELF64_ST_TYPE(unsigned{entry.st_info})};
             if (symbol.name.empty() || entry.st_shndx == SHN_ABS) continue;
+            // Arm's assembler marks where data and code start with these, which are not variables.
+            if (header.e_machine == EM_AARCH64 && (symbol.name == "$d" || symbol.name == "$x")) continue;
             if (entry.st_shndx == SHN_COMMON) {
                 symbol.section = ".bss";
                 symbol.section_flags = SHF_WRITE;

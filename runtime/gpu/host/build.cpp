@@ -35,7 +35,7 @@ constexpr std::string_view kMathsFunctions =
 
 /// The other names that code may use with no effect that anyone could notice: those for memory, for the
 /// clock, for the prelude's assertions and the linker's marks, and the compiler's own for arithmetic and
-/// exceptions.
+/// exceptions. On Arm, all arithmetic in `long double` is such a call.
 constexpr std::string_view kHarmlessNames =
     "memcpy memmove memset memcmp bcmp memchr strlen strcmp strncmp __memcpy_chk __memmove_chk __memset_chk "
     "malloc calloc free _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm clock clock_gettime fesetround snprintf "
@@ -45,6 +45,9 @@ constexpr std::string_view kHarmlessNames =
     "__popcountdi2 __clrsbdi2 __divti3 __modti3 __udivti3 __umodti3 __divmodti4 __udivmodti4 __powidf2 "
     "__powisf2 "
     "__muldc3 __mulsc3 __divdc3 __divsc3 __floattidf __floatuntidf __fixdfti __fixunsdfti "
+    "__addtf3 __subtf3 __multf3 __divtf3 __negtf2 __eqtf2 __netf2 __lttf2 __letf2 __gttf2 __getf2 __unordtf2 "
+    "__extendsftf2 __extenddftf2 __trunctfsf2 __trunctfdf2 __floatsitf __floatditf __floatunsitf "
+    "__floatunditf __fixtfsi __fixtfdi __fixunstfsi __fixunstfdi __multc3 __divtc3 __powitf2 "
     "__gxx_personality_v0 _Unwind_Resume __cxa_begin_catch __cxa_end_catch __cxa_pure_virtual __cxa_atexit";
 
 bool is_harmless(std::string_view name) {

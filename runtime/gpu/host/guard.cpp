@@ -3,6 +3,7 @@
 
 #include "runtime/gpu/host/guard.hpp"
 
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -86,7 +87,7 @@ Guard::Guard() {
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = SIGURG;
     event.sigev_value.sival_ptr = this;
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));  // glibc 2.28 has no `gettid`.
     if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         fail(Code::DeviceFailure, "cannot make a timer: {}", std::generic_category().message(errno));
     stack_t stack = {};
