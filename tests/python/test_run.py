@@ -88,6 +88,15 @@ def test_modules_are_compiled_once(hugrun, tmp_path):
     assert calls[0] == calls[1] != ""
 
 
+def test_a_compiler_without_the_flag_for_endless_loops_serves(hugrun, tmp_path):
+    """GCC 8 and 9 refuse that flag."""
+    compiler = tmp_path / "compiler"
+    compiler.write_text('#!/bin/sh\ncase "$*" in *finite-loops*) exit 1;; esac\nexec c++ "$@"\n')
+    compiler.chmod(0o755)
+    command = "run", CONTEXTS, "--module", f"tally.so={TALLY}", "--device", "cpu", "--seed", 1
+    assert hugrun(*command, env={"HUGRUN_CXX": str(compiler)}).stdout == hugrun(*command).stdout
+
+
 def test_a_cache_that_cannot_be_written_is_no_fault(hugrun):
     done = hugrun("run", CONTEXTS, "--module", f"tally.so={TALLY}", env={"XDG_CACHE_HOME": "/dev/null"})
     assert '["total", 79]' in done.stdout

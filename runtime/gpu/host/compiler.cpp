@@ -17,11 +17,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kKeepEndlessLoops = "-fno-finite-loops";
+
 /// With no contraction, wrapping overflow and endless loops kept, code behaves as it does on the GPU. A
 /// module's structs overlay the runtime's. Seeing the whole program lets GCC prove that a table is never
 /// written.
 constexpr const char* kCompileFlags[] = {
-    "-std=c++17",           "-O2",   "-ffp-contract=off",   "-fwrapv",         "-fno-finite-loops",
+    "-std=c++17",           "-O2",   "-ffp-contract=off",   "-fwrapv",         kKeepEndlessLoops,
     "-fno-strict-aliasing", "-fPIC", "-fvisibility=hidden", "-fwhole-program", "-w"};
 constexpr const char* kLinkFlags[] = {"-shared", "-Wl,-z,defs", "-Wl,--as-needed", "-w"};
 
@@ -96,7 +98,13 @@ HostCompiler::HostCompiler(const Source& source, Dependencies& dependencies)
       search_{user_include_folders(source.units()), {}},
       input_(std::begin(kCompileFlags), std::end(kCompileFlags)) {
     note_program(compiler_name(), dependencies_);
-    find_system_folders();
+    ProcessResult description = run({kKeepEndlessLoops, "-E", "-v", "-x", "c++", "-"});
+    if (!description.succeeded) {
+        // GCC 8 and 9, which many clusters have, lack this flag and keep such loops anyway.
+        std::erase(input_, kKeepEndlessLoops);
+        description = run({"-E", "-v", "-x", "c++", "-"});
+    }
+    find_system_folders(description.errors);
     add_include_flags();
     input_.insert(input_.end(), {"-MT", "module", "-MF", folder_.path() + "/module.d",
                                  folder_.write("module.cpp", source.text(Source::Compiler::Host))});
@@ -116,8 +124,8 @@ ProcessResult HostCompiler::run(std::vector<std::string> arguments) const {
 /// The compiler's verbose output is translated, so this goes by its layout. An indented line is a folder that
 /// is searched or a command that is run, and a line that ends in a quoted path is a folder that does not
 /// exist yet.
-void HostCompiler::find_system_folders() {
-    std::istringstream lines(run({"-E", "-v", "-x", "c++", "-"}).errors);
+void HostCompiler::find_system_folders(const std::string& verbose_output) {
+    std::istringstream lines(verbose_output);
     for (std::string line; std::getline(lines, line);) {
         std::error_code error;
         if (line.starts_with("COLLECT_GCC=")) {

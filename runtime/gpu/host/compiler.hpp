@@ -31,7 +31,7 @@ class HostCompiler {
   private:
     ProcessResult run(std::vector<std::string> arguments) const;
     ProcessResult make(const std::string& file, std::vector<std::string> arguments) const;
-    void find_system_folders();
+    void find_system_folders(const std::string& verbose_output);
     void add_include_flags();
     void note_headers();
 

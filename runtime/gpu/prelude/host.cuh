@@ -25,6 +25,18 @@
 
 namespace hugrun {
 
+// GCC has this built in only from version 11 on, and many clusters have version 8.
+#if !defined(__clang__) && __GNUC__ < 11
+template <class To, class From>
+To copy_bits(const From& from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    memcpy(static_cast<void*>(&to), &from, sizeof to);
+    return to;
+}
+#define __builtin_bit_cast(To, ...) ::hugrun::copy_bits<To>(__VA_ARGS__)
+#endif
+
 inline thread_local protocol::HostThread* self;
 inline thread_local unsigned lane_depth;
 

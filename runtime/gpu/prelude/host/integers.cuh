@@ -23,5 +23,6 @@ using uint64_t = unsigned long long;
 #define UINT64_MAX 18446744073709551615ULL
 
 // This leaves out libstdc++'s special functions, which CUDA lacks, and which are most of the time that
-// <math.h> takes to compile.
-#define _GLIBCXX_BITS_SPECFUN_H
+// <math.h> takes to compile. Its first header sets the macro.
+#include <cstddef>
+#undef _GLIBCXX_USE_STD_SPEC_FUNCS

@@ -69,8 +69,8 @@ Wide length(int count, const T* items) {
     }
     return sqrtl(sum);
 }
-template <int kCount>
-Wide length(const Wide (&items)[kCount]) {
+template <class T, int kCount>
+Wide length(const T (&items)[kCount]) {
     return length(kCount, items);
 }
 
