@@ -10,7 +10,13 @@ PYTHON := $(VENV)/bin/python
 export HUGRUN_BIN := $(abspath $(BUILD))/bin
 export PYTHONPATH := $(abspath $(BUILD))/python
 
-.PHONY: build build-all run install test bench wheel sanitize gpu-bundle lint format clean
+# The tests compile device code. Where there is no CUDA Toolkit, they get the parts that they need from conda-forge.
+ifeq ($(CUDA_HOME)$(wildcard /usr/local/cuda/include/cuda.h),)
+export CUDA_HOME := $(abspath $(VENV))/cuda/toolkit
+TOOLKIT := $(VENV)/cuda/installed
+endif
+
+.PHONY: build build-all run install test bench wheel sanitize gpu-bundle docs generate lint format clean
 
 build: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun
@@ -22,6 +28,7 @@ run: build
 	$(BUILD)/bin/hugrun run examples/repetition.hugr --shots 1000 --seed 1
 
 install: build
+	cmake --build $(BUILD) -j $(JOBS) --target hugrun_gpu
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 test: build-all
@@ -46,13 +53,21 @@ wheel: $(VENV)/installed
 	PATH="$(abspath $(BUILD))/patchelf/bin:$$PATH" $(PYTHON) -m auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 
 # The tests under AddressSanitizer with UndefinedBehaviorSanitizer, and then under ThreadSanitizer.
-sanitize: $(VENV)/installed
+sanitize: $(VENV)/installed $(TOOLKIT)
 	scripts/install-packages.sh build
 	scripts/sanitize.sh address $(VENV) $(JOBS)
 	scripts/sanitize.sh thread $(VENV) $(JOBS)
 
 gpu-bundle: build-all
 	scripts/gpu-bundle.sh $(BUILD) $(PYTHON)
+
+# The manual's site, in $(BUILD)/site. A broken link or anchor fails it.
+docs: $(VENV)/docs-installed
+	$(PYTHON) -m mkdocs build --site-dir $(abspath $(BUILD))/site
+
+# Rewrites the files that are generated: the reference in docs/reference/, and the types of Python's keywords.
+generate: build-all
+	@for script in scripts/generate_*.py; do $(PYTHON) $$script || exit; done
 
 lint: build-all
 	scripts/install-packages.sh lint
@@ -64,23 +79,35 @@ format: $(VENV)/installed
 	$(PYTHON) -m ruff format
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-wheel
 
 $(BUILD)/build.ninja: scripts/install-packages.sh
 	scripts/install-packages.sh build
 	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 	@touch $@
 
-$(BUILD)/with-python: $(BUILD)/build.ninja $(VENV)/installed
+$(BUILD)/with-python: $(VENV)/installed $(TOOLKIT) $(BUILD)/build.ninja
 	cmake $(BUILD) -DHUGRUN_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
 	@touch $@
 
 # The oldest Guppy that the package supports goes beside the current one, whose dependencies it shares.
-$(VENV)/installed: tests/requirements.txt tests/cudaq-qec.txt
+$(VENV)/installed: tests/requirements.txt tests/cudaq-qec.txt docs/requirements.txt
 	scripts/install-packages.sh test
 	scripts/make-venv.sh $(VENV)
 	$(PYTHON) -m pip install --quiet -r $<
 	$(PYTHON) -m pip install --quiet --no-deps --upgrade --target $(VENV)/oldest-guppy \
 	    guppylang==1.0.1 guppylang-internals==1.0.1
 	$(PYTHON) -m pip install --quiet --no-deps --upgrade --target $(VENV)/cudaq-qec -r tests/cudaq-qec.txt
+	@touch $@
+
+$(VENV)/docs-installed: docs/requirements.txt
+	scripts/make-venv.sh $(VENV)
+	$(PYTHON) -m pip install --quiet -r $<
+	@touch $@
+
+$(VENV)/cuda/installed: | $(VENV)/installed
+	scripts/from-conda-forge.sh $(@D) 'cuda-version 13.0.*' cuda-nvrtc libnvjitlink cuda-cudart-dev cuda-driver-dev \
+	    cuda-nvvm-impl cuda-nvvm-tools
+	ln -sfnr $(@D)/targets/*-linux $(@D)/toolkit
+	ln -sfnr $(@D)/nvvm $(@D)/toolkit/nvvm
 	@touch $@
