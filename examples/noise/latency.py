@@ -9,18 +9,19 @@ from pathlib import Path
 
 from guppylang import guppy
 from guppylang.std.builtins import array, comptime, output, owned
-from guppylang.std.quantum import collect_measurements, cx, h, measure_array, qubit, z
+from guppylang.std.quantum import collect_measurements, h, measure_array, qubit, z
 
 from hugrun import qec
 from hugrun.cudaq import CudaQDecoder
 
-layout = runpy.run_path(str(Path(__file__).parents[1] / "qec" / "surface.py"))["layout"]
+surface = runpy.run_path(str(Path(__file__).parents[1] / "qec" / "surface.py"))
 
 
 def two_patches(d: int) -> object:
     """Both patches hold |+>, so only their X checks are decoded."""
-    kinds, partners = layout(d)
+    kinds, partners = surface["layout"](d)
     n, m = d * d, len(kinds)
+    measure_checks = surface["syndrome_round"](d)
 
     @guppy
     def prepare() -> array[qubit, comptime(n)]:
@@ -32,20 +33,8 @@ def two_patches(d: int) -> object:
     @guppy
     def extract(data: array[qubit, comptime(n)], last: array[bool, comptime(m)]) -> array[bool, comptime(m)]:
         """Runs a round, and returns which X checks have changed since the last."""
-        is_x, partner = comptime(kinds), comptime(partners)
-        checks = array(qubit() for _ in range(comptime(m)))
-        for layer in range(4):
-            for i in range(comptime(m)):
-                j = partner[4 * i + layer]
-                if is_x[i] and layer == 0:
-                    h(checks[i])
-                if j >= 0 and is_x[i]:
-                    cx(checks[i], data[j])
-                elif j >= 0:
-                    cx(data[j], checks[i])
-                if is_x[i] and layer == 3:
-                    h(checks[i])
-        changes = collect_measurements(measure_array(checks))
+        is_x = comptime(kinds)
+        changes = measure_checks(data)
         for i in range(comptime(m)):
             changes[i] = (changes[i] ^ last[i]) & is_x[i]
             last[i] ^= changes[i]

@@ -3,6 +3,8 @@
 The program enqueues raw measurements, and says what its detectors are by outputting them.
 """
 
+from typing import Any
+
 from guppylang import guppy
 from guppylang.std.builtins import array, comptime, output
 from guppylang.std.quantum import collect_measurements, cx, h, measure, measure_array, qubit, x
@@ -27,7 +29,8 @@ def layout(d: int) -> tuple[list[bool], list[int]]:
     return kinds, partners
 
 
-def memory(d: int) -> object:
+def syndrome_round(d: int) -> Any:
+    """Returns a Guppy function that measures every check once."""
     kinds, partners = layout(d)
     n, m = d * d, len(kinds)
 
@@ -47,6 +50,14 @@ def memory(d: int) -> object:
                 if is_x[i] and layer == 3:
                     h(checks[i])
         return collect_measurements(measure_array(checks))
+
+    return extract
+
+
+def memory(d: int) -> object:
+    kinds, partners = layout(d)
+    n, m = d * d, len(kinds)
+    extract = syndrome_round(d)
 
     @guppy
     def main() -> None:

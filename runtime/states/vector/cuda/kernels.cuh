@@ -43,29 +43,30 @@ template <unsigned kPosition, class Real>
 __device__ __forceinline__ void apply(const Op<Real>& op, const Twiddle<Real>* twiddles, Word index,
                                       Complex<Real> (&z)[kRegisters]) {
     constexpr unsigned kTarget = 1U << kPosition;
-    if (op.kind == Op<Real>::kFlip) {
+    // This visits the pairs of amplitudes whose controls are all 1.
+    const auto each_controlled_pair = [&](auto visit) {
         if ((op.controls & ~index) != 0) return;
 #pragma unroll
         for (unsigned pair = 0; pair < kRegisters / 2; ++pair) {
             const unsigned zero = pair + (pair & -kTarget);
-            if ((op.register_controls & ~zero) != 0) continue;
-            const Complex<Real> a = z[zero];
-            z[zero] = z[zero | kTarget];
-            z[zero | kTarget] = a;
+            if ((op.register_controls & ~zero) == 0) visit(z[zero], z[zero | kTarget]);
         }
+    };
+    if (op.kind == Op<Real>::kFlip) {
+        each_controlled_pair([](Complex<Real>& zero, Complex<Real>& one) {
+            const Complex<Real> a = zero;
+            zero = one;
+            one = a;
+        });
         return;
     }
     if (op.kind == Op<Real>::kControlled) {
-        if ((op.controls & ~index) != 0) return;
-#pragma unroll
-        for (unsigned pair = 0; pair < kRegisters / 2; ++pair) {
-            const unsigned zero = pair + (pair & -kTarget);
-            if ((op.register_controls & ~zero) != 0) continue;
-            const Complex<Real> a = z[zero];
-            const Complex<Real> b = z[zero | kTarget];
-            z[zero] = times(op.numbers[1], b, times(op.numbers[0], a));
-            z[zero | kTarget] = times(op.numbers[3], b, times(op.numbers[2], a));
-        }
+        each_controlled_pair([&](Complex<Real>& zero, Complex<Real>& one) {
+            const Complex<Real> a = zero;
+            const Complex<Real> b = one;
+            zero = times(op.numbers[1], b, times(op.numbers[0], a));
+            one = times(op.numbers[3], b, times(op.numbers[2], a));
+        });
         return;
     }
     Complex<Real> twiddle = op.numbers[0];
