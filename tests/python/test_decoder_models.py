@@ -12,8 +12,7 @@ import sinter
 import stim
 import tesseract_decoder
 import yaml
-from decoding_support import corrections_by_word, decoded, surface
-from runs import DATA
+from decoding_support import decoded, surface
 
 import hugrun
 from hugrun.decoding import DecoderConfig, load_config, program_from_stim, save_config
@@ -168,15 +167,3 @@ def test_a_window_keeps_its_share_of_the_model():
 def test_a_model_that_does_not_fit_is_refused(model, rows, message):
     with pytest.raises(ValueError, match=message):
         DecoderConfig.from_model(stim.DetectorErrorModel(model), rows)
-
-
-OLD = DATA / "decoders-0.1"
-
-
-@pytest.mark.parametrize("name", ["pymatching", "table", "belief", "correlated", "window"])
-def test_files_that_release_0_1_wrote_give_the_corrections_that_it_gave(name, tmp_path, caplog):
-    expected = json.loads((OLD / "corrections.json").read_text())[name]
-    save_config(tmp_path / "again.yaml", load_config(OLD / f"{name}.yaml"))
-    for path in OLD / f"{name}.yaml", tmp_path / "again.yaml":
-        assert corrections_by_word(path, 7) == expected
-    assert ("decodes as plain matching" in caplog.text) == (name == "correlated")

@@ -1,14 +1,12 @@
-"""A sweep's CSV file, as sinter, spreadsheets, editors, crashes and hugrun 0.1 leave it."""
+"""A sweep's CSV file, as sinter, spreadsheets, editors and crashes leave it."""
 
 import csv
 import io
-import shutil
 from collections import Counter
 
 import pytest
 import sinter
 import stim
-from runs import DATA
 
 from hugrun import qec
 from hugrun.decoding import program_from_stim
@@ -176,23 +174,3 @@ def test_sinters_long_fields_are_read(task, tmp_path):
         10,
     )
     assert csv.field_size_limit() == limit < len(row.to_csv_line())
-
-
-def test_the_lines_of_release_0_1_are_read_and_count_once_the_user_vouches_for_them(tmp_path, caplog):
-    file = shutil.copyfile(DATA / "sweeps" / "release-0.1.csv", tmp_path / "stats.csv")
-    old = qec.read_csv(file)
-    assert [(each.metadata, each.decoder, each.shots, each.failures, each.discards) for each in old] == [
-        (each.json_metadata, each.decoder, each.shots, each.errors, each.discards)
-        for each in sinter.read_stats_from_csv_files(file)
-    ]
-    assert [each.shots for each in old] == [2000, 2000]
-
-    # That release's hash missed some changes, so nothing shows that the lines are of this task.
-    task = qec.Task(DATA / "sweeps" / "repetition.hugr", {"p_2q": 0.05, "p_meas": 0.05}, {"d": 3, "p": 0.05})
-    (fresh,) = qec.collect([task], max_shots=100, csv=file)
-    assert fresh.shots == 100 and qec.read_csv(file)[:2] == old
-    assert f"replace {old[0].strong_id} with {fresh.strong_id}" in caplog.text
-
-    file.write_text(file.read_text().replace(old[0].strong_id, fresh.strong_id))
-    (resumed,) = qec.collect([task], max_shots=2100, csv=file)
-    assert (resumed.shots, resumed.failures) == (2100, old[0].failures + fresh.failures)

@@ -114,7 +114,7 @@ def test_each_change_of_the_program_matters(tmp_path):
 
 def test_the_hash_is_the_same_in_every_release_and_format(hugrun, tmp_path):
     """Users' files hold such hashes. If this one changes, all their counts are orphaned."""
-    file = DATA / "sweeps" / "repetition.hugr"
+    file = DATA / "release-0.1" / "sweeps" / "repetition.hugr"
     hugrun("convert", file, "-o", tmp_path / "program.txt")
     for program in file, tmp_path / "program.txt":
         found = id_of(program, noise={"p_2q": 0.05, "p_meas": 0.05}, metadata={"d": 3})
@@ -276,7 +276,7 @@ def test_how_a_decoder_is_configured_matters():
         {"decoder": "nv-qldpc-decoder", "decompose": True},
         {"platform": "sol"},
     ]
-    file = DATA / "sweeps" / "repetition.hugr"
+    file = DATA / "release-0.1" / "sweeps" / "repetition.hugr"
     assert len({id_of(file, noise={"p_meas": 0.1}, **choice) for choice in choices}) == len(choices)
 
 
