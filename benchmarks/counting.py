@@ -1,31 +1,28 @@
 """`hugrun count` against sampling the same noisy shots, on programs whose shots take different branches."""
 
-import functools
-import subprocess
-from pathlib import Path
+import json
+from functools import partial
 
-from sampling import BIN, NOISE, WORKLOADS, hugrun, report, seconds_a_shot
-
-FLAGS = ["--seed", "1", *NOISE]
-
-
-def count(program: Path, shots: int) -> None:
-    command = [str(BIN / "hugrun"), "count", str(program), "--shots", str(shots), "--threads", "1", *FLAGS]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+from inputs import WORKLOADS
+from rows import Row, report
+from runners import NOISE, hugrun, sampler
+from timing import seconds_a_shot
 
 
-def sample(program: Path, shots: int) -> None:
-    hugrun(program, shots, *FLAGS, keep=False)
+def measure(name: str, qubits: int) -> list[list[float]]:
+    program = WORKLOADS / f"{name}.hugr"
 
+    def count(shots: int) -> None:
+        counts = json.loads(hugrun(program, shots, "--format", "json", *NOISE, subcommand="count"))
+        assert (counts["shots"], counts["qubits"]["max"]) == (shots, qubits), counts
 
-def main() -> None:
-    for name in "teleport", "repeat_until_success", "flag_memory":
-        program = WORKLOADS / f"{name}.hugr"
-        counting, sampling = seconds_a_shot(
-            functools.partial(count, program), functools.partial(sample, program)
-        )
-        report(f"count {name}", counting, "sampling", sampling)
+    return [seconds_a_shot(count, sampler(program, *NOISE))]
 
 
 if __name__ == "__main__":
-    main()
+    for work, name, qubits in (
+        ("teleportation", "teleport", 3),
+        ("a repeat-until-success gate", "repeat_until_success", 2),
+        ("Steane code memory with flag qubits", "flag_memory", 9),
+    ):
+        report(partial(measure, name, qubits), Row(f"Counting the gates of {work}", "`hugrun run`"))

@@ -1,4 +1,5 @@
-// T13, and the latency of a single decode. The syndromes are drawn from the configuration's own priors.
+// A decoder's rate in batches, and the latency of a single decode. The syndromes are drawn from the
+// configuration's own priors.
 
 #include <fmt/core.h>
 
@@ -11,8 +12,6 @@
 
 namespace hugrun::decoders {
 namespace {
-
-constexpr std::size_t kSingleDecodes = 5000;
 
 BitMatrix sample(const Entry& entry, std::size_t shots, std::mt19937_64& random) {
     const Problem& problem = entry.problem;
@@ -32,13 +31,13 @@ void measure(const Entry& entry, std::string_view name, Device device) {
     const StopFlag stop = false;
     const Worker worker = decoder->start(stop);
     std::mt19937_64 random(1);
-    const BitMatrix batch = sample(entry, device == Device::Cuda ? 100'000 : 2000, random);
+    const BitMatrix batch = sample(entry, device == Device::Cuda ? 100'000 : work_size(2000), random);
     const double each = medians({timer(static_cast<std::int64_t>(batch.rows()), [&] { worker(batch); })})[0];
 
-    const BitMatrix singles = sample(entry, kSingleDecodes, random);
+    const BitMatrix singles = sample(entry, work_size(5000), random);
     BitMatrix single(1, singles.columns());
     std::vector<double> times;
-    for (std::size_t shot = 0; shot < kSingleDecodes; ++shot) {
+    for (std::size_t shot = 0; shot < singles.rows(); ++shot) {
         std::ranges::copy(singles[shot], single[0].begin());
         times.push_back(timer(1, [&] { worker(single); })());
     }

@@ -3,21 +3,24 @@
 Each runner is given new angles and returns the energy, as inside an optimiser. All use one thread.
 """
 
-import importlib
-import os
-import time
+import json
 from collections.abc import Callable
 from functools import partial
-from statistics import median
+from pathlib import Path
 
 import numpy as np
+import pennylane as qml
+import qulacs
+import runners
 from guppylang import guppy
 from guppylang.std.angles import angle
 from guppylang.std.builtins import array, comptime
 from guppylang.std.debug import state_output
 from guppylang.std.quantum import cx, discard_array, qubit, ry
+from inputs import kept
 from numpy.typing import NDArray
-from sampling import RUNS
+from rows import Row, report
+from timing import seconds_a_shot
 
 import hugrun
 
@@ -25,7 +28,6 @@ QUBITS, LAYERS = 16, 4
 ANGLES = QUBITS * LAYERS
 TERMS = [(letter, i) for i in range(QUBITS - 1) for letter in "XYZ"]
 EXPECT = {"psi": " + ".join(f"{letter}{i}*{letter}{i + 1}" for letter, i in TERMS)}
-TARGET = 5
 
 type Angles = NDArray[np.float64]
 type Energy = Callable[[Angles], float]
@@ -44,7 +46,6 @@ def ansatz(angles: array[float, comptime(ANGLES)]) -> None:
 
 
 def on_qulacs() -> Energy:
-    qulacs = importlib.import_module("qulacs")
     circuit = qulacs.ParametricQuantumCircuit(QUBITS)
     for _ in range(LAYERS):
         for i in range(QUBITS):
@@ -66,12 +67,13 @@ def on_qulacs() -> Energy:
     return energy
 
 
-def on_lightning() -> Energy:
-    qml = importlib.import_module("pennylane")
+def on_lightning(sparse: bool) -> Energy:
     device = qml.device("lightning.qubit", wires=QUBITS)
     hamiltonian = qml.Hamiltonian(
         [1.0] * len(TERMS), [getattr(qml, letter)(i) @ getattr(qml, letter)(i + 1) for letter, i in TERMS]
     )
+    if sparse:
+        hamiltonian = qml.SparseHamiltonian(hamiltonian.sparse_matrix(range(QUBITS)), range(QUBITS))
 
     def energy(angles: Angles) -> float:
         gates = []
@@ -84,66 +86,31 @@ def on_lightning() -> Energy:
     return energy
 
 
-def on_lightnings_kernels() -> Energy:
-    """This goes around PennyLane, to the extension module inside Lightning, and sums each bond by hand."""
-    ops = importlib.import_module("pennylane_lightning.lightning_qubit_ops")
-    state = ops.StateVectorC128(QUBITS)
-    # As one matrix, XX + YY + ZZ takes one pass over the state.
-    bond = 2 * np.eye(4, dtype=complex)[[0, 2, 1, 3]] - np.eye(4)
-
-    def energy(angles: Angles) -> float:
-        state.resetStateVector()
-        for layer in np.pi * angles.reshape(LAYERS, QUBITS):
-            for i in range(QUBITS):
-                state.RY([i], False, [layer[i]])
-            for i in range(QUBITS - 1):
-                state.CNOT([i, i + 1], False, [])
-        measurements = ops.MeasurementsC128(state)
-        return float(sum(measurements.expval(bond, [i, i + 1]) for i in range(QUBITS - 1)))
-
-    return energy
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """Returns the mean time of as many calls as take a second."""
-    start, calls = time.perf_counter(), 0
-    while (took := time.perf_counter() - start) < 1:
-        work()
-        calls += 1
-    return took / calls
-
-
-def main() -> None:
-    os.environ["OMP_NUM_THREADS"] = os.environ["QULACS_NUM_THREADS"] = "1"
+def measure() -> list[list[float]]:
+    path = kept("ansatz", Path(__file__), lambda: ansatz.compile_function().to_bytes())
     program = hugrun.load(ansatz)
 
-    def energies(angles: Angles, threads: int | None = 1) -> Angles:
-        return program.run(args={"angles": angles}, expect=EXPECT, threads=threads).column("psi")
+    def in_process(angles: Angles) -> float:
+        return float(program.run(args={"angles": angles}, expect=EXPECT, threads=1).column("psi")[0])
 
-    scan = np.random.default_rng(1).uniform(-1, 1, (2 * ANGLES, ANGLES))
-    peers = {
-        "qulacs": on_qulacs(),
-        "Lightning": on_lightning(),
-        "Lightning's kernels": on_lightnings_kernels(),
-    }
-    for peer in peers.values():
-        assert np.allclose([peer(angles) for angles in scan[:4]], energies(scan)[:4], atol=1e-10, rtol=0)
+    def whole_command(angles: Angles) -> float:
+        # A compiled program knows its arguments only by their positions.
+        flags = "--arg", f"0={json.dumps(angles.tolist())}", "--expect", f"psi={EXPECT['psi']}"
+        return float(dict(runners.outcomes(path, 1, *flags)[0][1])["psi"])
 
-    works: list[Callable[[], object]] = [
-        lambda: energies(scan[0]),
-        lambda: energies(scan),
-        lambda: energies(scan, len(os.sched_getaffinity(0))),
-        *(partial(peer, scan[0]) for peer in peers.values()),
-    ]
-    rounds = [[seconds(work) for work in works] for _ in range(RUNS)]
-    ours, on_one, on_all, *theirs = map(median, zip(*rounds, strict=True))
-    for name, time_of_peer in zip(peers, theirs, strict=True):
-        ratio = time_of_peer / ours
-        verdict = f"{ratio:.1f}x  target {TARGET}x {'met' if ratio >= TARGET else 'MISSED'}"
-        print(f"Energy: hugrun {ours * 1e3:.2f} ms, {name} {time_of_peer * 1e3:.1f} ms, {verdict}")
-    each = f"{on_one / len(scan) * 1e3:.2f} ms each on one thread, {on_all / len(scan) * 1e3:.2f} ms on all"
-    print(f"  {len(scan)} sets of angles in one run: {each}")
+    scan = np.random.default_rng(1).uniform(-1, 1, (4, ANGLES))
+    energies = in_process, whole_command, on_qulacs(), on_lightning(sparse=False), on_lightning(sparse=True)
+    found = np.array([list(map(energy, scan)) for energy in energies])
+    assert np.allclose(found, found[-1], atol=1e-10, rtol=0), found
+
+    def evaluate(energy: Energy, times: int) -> None:
+        for i in range(times):
+            energy(scan[i % len(scan)])
+
+    ours, whole, *theirs = seconds_a_shot(*(partial(evaluate, energy) for energy in energies))
+    return [[ours, each, whole] for each in theirs]
 
 
 if __name__ == "__main__":
-    main()
+    peers = "qulacs", "Lightning, term by term", "Lightning, with a sparse matrix"
+    report(measure, *(Row("The energy of a 16-qubit Heisenberg chain", peer, 5) for peer in peers))

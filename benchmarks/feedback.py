@@ -1,18 +1,48 @@
-"""Times a program with scalar outputs beside Selene, as counts, and checks the mean of each output."""
+"""Programs that branch on their measurements, against Selene, and the worst case against single shots."""
 
-import json
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
-from sampling import NOISE, check_means, hugrun, report, seconds_a_shot, selene
+import numpy as np
+from checks import check_means
+from inputs import WORKLOADS, compiled
+from rows import Row, report
+from runners import NOISE, Selene, hugrun, outcomes, sampler
+from timing import seconds_a_shot
 
 
-def compare(name: str, program: Path, qubits: int, noisy: bool, target: float | None = None) -> None:
-    flags = NOISE if noisy else []
-    with selene(program, qubits, noisy) as peer:
-        ours, theirs = seconds_a_shot(lambda shots: hugrun(program, shots, *flags), peer)
-    shots = [
-        dict(json.loads(line)) for line in hugrun(program, 100_000, "--format", "jsonl", *flags).splitlines()
-    ]
-    for tag in shots[0]:
-        check_means([shot.get(tag, 0) for shot in shots], [dict(shot).get(tag, 0) for shot in peer.shots])
-    report(name, ours, "Selene", theirs, target)
+def find(name: str) -> Path:
+    stored: Path = WORKLOADS / f"{name}.hugr"
+    return stored if stored.exists() else compiled(name, "styles", attrgetter(name))
+
+
+def beside_selene(name: str, qubits: int, noisy: bool = True) -> list[list[float]]:
+    """The check compares the mean of each output that every shot has."""
+    program, flags = find(name), NOISE if noisy else []
+    selene = Selene(program, qubits, noisy)
+    times = seconds_a_shot(sampler(program, *flags), selene)
+    counts, shots = zip(*outcomes(program, 100_000, *flags), strict=True)
+    for tag in set.intersection(*({tag for tag, _ in shot} for shot in shots)):
+        ours = np.repeat([dict(shot)[tag] for shot in shots], counts)
+        check_means(ours, [dict(shot)[tag] for shot in selene.shots])
+    return [times]
+
+
+def every_shot_differs() -> list[list[float]]:
+    program, one_by_one = find("scramble"), [*NOISE, "--group-size", "1"]
+    assert hugrun(program, 5000, *NOISE) == hugrun(program, 5000, *one_by_one)
+    return [seconds_a_shot(sampler(program, *NOISE), sampler(program, *one_by_one))]
+
+
+if __name__ == "__main__":
+    quest, stim = "Selene on QuEST", "Selene on Stim"
+    for arguments, row in (
+        (("teleport", 3, False), Row("Teleportation, without noise", quest, 1000)),
+        (("repeat_until_success", 2, False), Row("A repeat-until-success gate, without noise", quest, 500)),
+        (("flag_memory", 9), Row("Steane code memory with flag qubits", stim, 5000)),
+        (("lookup_memory", 6), Row("Five-qubit code, corrected from a table", stim)),
+        (("repeated_memory", 6), Row("Five-qubit code, repeating each syndrome until two agree", stim)),
+    ):
+        report(partial(beside_selene, *arguments), row)
+    report(every_shot_differs, Row("Coin flips choose every gate", "hugrun, one shot at a time", 1 / 1.5))

@@ -1,6 +1,6 @@
-// T10 and T11: what a GPU call and its result cost a running program, beside two floors. The launch floor is
-// a bare launch of a kernel that writes one word of mapped memory, which the host polls. The mailbox floor is
-// a kernel that stays, and echoes one word of mapped memory to another.
+// What a GPU call and its result cost a running program, beside two floors. The launch floor is a bare launch
+// of a kernel that writes one word of mapped memory, which the host polls. The mailbox floor is a kernel that
+// keeps running, and echoes one word of mapped memory to another.
 
 #include <fmt/core.h>
 
@@ -115,11 +115,11 @@ void on_host(const std::string& folder) {
     const ModuleOptions modules{.folders = {folder}, .device = Device::Cpu};
     const std::vector<double> times = medians(
         {program_timer(modules, kCalls, 1), program_timer(modules, kCallsInEachOfManyShots, kManyShots)});
-    fmt::print("  host  {:.3f} us in one shot, {:.3f} us across {} shots\n", times[0], times[1], kManyShots);
+    fmt::print("  host  {:.3f} us in one shot, {:.4f} us across {} shots\n", times[0], times[1], kManyShots);
 }
 
 void compare(std::string_view name, double time, std::string_view floor_name, double floor, double target) {
-    fmt::print("  CUDA  {}: {:.3f} us, {} floor {:.2f} us  {:.3f}x  target {}x {}\n", name, time, floor_name,
+    fmt::print("  CUDA  {}: {:.4f} us, {} floor {:.2f} us  {:.3f}x  target {}x {}\n", name, time, floor_name,
                floor, time / floor, target, time / floor <= target ? "met" : "MISSED");
 }
 
@@ -132,13 +132,13 @@ void on_cuda(const std::string& folder) {
         medians({timer(kCalls, [&] { floors.launch_for_each_call(); }), program_timer(modules, kCalls, 1),
                  timer(kCalls, [&] { floors.launch_once(); }), program_timer(resident, kCalls, 1),
                  program_timer(modules, kCallsInEachOfManyShots, kManyShots)});
-    compare("T10 launched", times[1], "launch", times[0], 1.15);
-    compare("T10 resident", times[3], "mailbox", times[2], 1.3);
-    compare("T11 in groups", times[4], "launch", times[0], 0.01);
+    compare("in one shot", times[1], "launch", times[0], 1.15);
+    compare("in one shot, resident", times[3], "mailbox", times[2], 1.3);
+    compare("across shots", times[4], "launch", times[0], 0.01);
 }
 
 void measure(const std::string& folder) {
-    fmt::print("T10, T11 a call and its result\n");
+    fmt::print("A call and its result\n");
     for (const auto& [name, back_end] : {std::pair("host", &on_host), std::pair("CUDA", &on_cuda)}) {
         try {
             back_end(folder);

@@ -1,6 +1,7 @@
-"""The published memory experiment on the [[144,12,12]] code, from the folder that HUGRUN_SHARED names.
+"""The published memory experiment on the [[144,12,12]] code, which is known as the gross code.
 
-As a script, it writes a program and its configurations into a folder, for the GPU bundle.
+As a script, it reads the circuit from the folder that HUGRUN_SHARED names, and writes a program and its
+configurations into the given folder, for the GPU bundle.
 """
 
 import csv
@@ -11,9 +12,14 @@ from typing import Any
 
 import stim
 
+import hugrun
 from hugrun.decoding import DecoderConfig, program_from_stim, save_config
 
-FOLDER = Path(os.environ.get("HUGRUN_SHARED", "../shared")) / "qec"
+NAMES = {
+    "bp-osd": "BP+OSD",
+    "relay-bp": "Relay-BP, best of five solutions",
+    "first-solution": "Relay-BP, first solution",
+}
 
 
 def relay(solutions: int) -> dict[str, Any]:
@@ -43,9 +49,10 @@ def memory_basis_detectors(circuit: stim.Circuit) -> list[int]:
 
 
 class Experiment:
-    def __init__(self, p: float) -> None:
+    def __init__(self, p: float, circuits: Path) -> None:
+        self.circuits = circuits
         self.name = f"gross-memory-z-p{p}.stim"
-        self.circuit = stim.Circuit.from_file(FOLDER / self.name)
+        self.circuit = stim.Circuit.from_file(self.circuits / self.name)
         self.program = program_from_stim(self.circuit)
         self.detectors = memory_basis_detectors(self.circuit)
 
@@ -53,9 +60,12 @@ class Experiment:
         settings: dict[str, Any] = SETTINGS[decoder]
         return DecoderConfig.from_stim(self.circuit, "nv-qldpc-decoder", detectors=self.detectors, **settings)
 
+    def load(self, decoder: str) -> hugrun.Program:
+        return hugrun.load(self.program, configs={"cudaq-qec": self.config(decoder)}, device="cpu")
+
     def published(self, decoder: str) -> tuple[int, int]:
-        """Failures and shots."""
-        rows = csv.DictReader((FOLDER / "published.tsv").read_text().splitlines(), delimiter="\t")
+        """Returns the published numbers of failures and of shots."""
+        rows = csv.DictReader((self.circuits / "published.tsv").read_text().splitlines(), delimiter="\t")
         row = next(row for row in rows if (row["circuit"], row["decoder"]) == (self.name, decoder))
         return int(row["failures"]), int(row["shots"])
 
@@ -67,4 +77,4 @@ class Experiment:
 
 
 if __name__ == "__main__":
-    Experiment(0.002).write(Path(sys.argv[1]))
+    Experiment(0.002, Path(os.environ["HUGRUN_SHARED"], "qec")).write(Path(sys.argv[1]))

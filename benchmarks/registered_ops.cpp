@@ -1,4 +1,5 @@
-// Ops that a plugin registers, beside built-in ones that do the same arithmetic.
+// Ops that a plugin registers, beside built-in ones that do the same arithmetic. Each line of the output
+// has an op, a number of shots, and the seconds for one use of that op and of the built-in one.
 
 #include <fmt/format.h>
 
@@ -127,15 +128,14 @@ Program chain(const std::string& op, std::int64_t rounds) {
 }
 
 bool compare(const std::string& own, const std::string& built_in, std::int64_t shots) {
-    const std::int64_t rounds = 2'000'000 / shots;
+    const std::int64_t rounds = static_cast<std::int64_t>(work_size(2'000'000)) / shots;
     const RunOptions options{.shots = static_cast<uint64_t>(shots), .seed = 1, .threads = 1};
     const Program ours = chain(own, rounds);
     const Program theirs = chain(built_in, rounds);
     const std::int64_t uses = rounds * shots * kUsesInRound;
     const std::vector<double> times =
         medians({timer(uses, [&] { ours.run(options); }), timer(uses, [&] { theirs.run(options); })});
-    fmt::print("{} in {} shots: {:.2f} ns, {} {:.2f} ns, {:.2f}x\n", own, shots, times[0] * 1e3, built_in,
-               times[1] * 1e3, times[0] / times[1]);
+    fmt::print("{} {} {} {}\n", own, shots, times[0] / 1e6, times[1] / 1e6);
     return ours.run(options) == theirs.run(options);
 }
 
@@ -143,7 +143,6 @@ bool compare(const std::string& own, const std::string& built_in, std::int64_t s
 }  // namespace hugrun
 
 int main() {
-    fmt::print("Registered ops, whose target is at most 2x the time of a built-in one\n");
     bool agree = true;
     for (const std::int64_t shots : {1, 10'000}) {
         agree &= hugrun::compare("own.step", "tket.qsystem.random.RandomInt", shots);
@@ -151,6 +150,6 @@ int main() {
         agree &= hugrun::compare("own.formula", "arithmetic.int.ipow", shots);
         agree &= hugrun::compare("own.power", "arithmetic.int.ipow", shots);
     }
-    if (!agree) fmt::print("THE RESULTS DIFFER\n");
+    if (!agree) fmt::print(stderr, "A registered op and its built-in one gave different results\n");
     return agree ? 0 : 1;
 }

@@ -1,4 +1,4 @@
-// T9: a dense circuit on the GPU, against a pass over the state at full bandwidth for each gate. The passes
+// A dense circuit on the GPU, against a pass over the state at full bandwidth for each gate. The passes
 // that hugrun plans are counted without a GPU too.
 
 #include <fmt/core.h>
@@ -60,7 +60,7 @@ double time_bare_pass() {
 }
 
 void measure(const std::string& stem) {
-    fmt::print("T9 {}\n", stem.substr(stem.rfind('/') + 1));
+    fmt::print("{}\n", stem.substr(stem.rfind('/') + 1));
     const std::size_t gates = count_passes(stem + ".gates");
     try {
         const double pass = time_bare_pass();
@@ -84,7 +84,7 @@ void measure(const std::string& stem) {
 }  // namespace
 }  // namespace hugrun::quantum
 
-/// The argument is the folder that t9_gpu_state_vector.py wrote.
+/// The argument is the folder that gpu_circuits.py wrote.
 int main(int argc, char** argv) {
     if (argc != 2) return 2;
     std::setvbuf(stdout, nullptr, _IOLBF, 0);

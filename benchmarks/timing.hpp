@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <functional>
 #include <vector>
 
 namespace hugrun {
 
-/// Does some work, and gives the microseconds for one of its items.
+/// Returns the amount of work to do, which is a hundredth of the real amount in a rehearsal.
+inline std::size_t work_size(std::size_t real) {
+    const char* rehearse = std::getenv("REHEARSE");
+    return rehearse != nullptr && *rehearse != '\0' ? real / 100 : real;
+}
+
+/// Does some work, and returns the microseconds for one of its items.
 using Timer = std::function<double()>;
 
 inline Timer timer(std::int64_t items, std::function<void()> work) {

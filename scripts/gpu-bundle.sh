@@ -20,7 +20,7 @@ ldd "$bundle"/bin/* "$bundle"/python/hugrun/*.so |
 cp --parents -r examples/*.{cu,hugr} examples/modules tests/data/gpu benchmarks/{next.cu,peers} "$bundle"
 cp -r scripts/gpu_bundle "$bundle/steps"
 cp scripts/run-gpu-bundle.sh "$bundle/run.sh"
-"$python" benchmarks/t9_gpu_state_vector.py "$bundle/benchmarks" &
+"$python" benchmarks/gpu_circuits.py "$bundle/benchmarks" &
 circuits=$!
 "$python" -m pip download --quiet --no-deps --only-binary=:all: -d "$bundle/peers" -r benchmarks/peers/requirements.txt ||
     echo "The peers could not be downloaded, so the bundle goes without them" >&2

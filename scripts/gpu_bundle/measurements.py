@@ -5,13 +5,12 @@ Such a step passes if it measured something. Whether a target is met is a line o
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-from jobs import HAS_GPU, SCRATCH, Failure, highlight, log, need_gpu, not_run, output_of
+from jobs import HAS_GPU, SCRATCH, Failure, highlight, need_gpu, not_run
 from runner import NOT_RUN
 
 GROSS_CONFIG = Path("benchmarks/gross/first-solution.yaml")
@@ -81,8 +80,8 @@ def decoder() -> None:
     judge(f"hugrun beside {TARGET_DECODES:,} a second", decodes_each_second() / TARGET_DECODES, 1)
 
 
-def unpack_peers() -> list[Path]:
-    """Unpacks the wheels in peers/, and returns the folders in which to look for a peer."""
+def unpack_peers() -> None:
+    """Unpacks the wheels in peers/, where the peers' scripts will find them."""
     folder = SCRATCH / "peers"
     if not folder.exists():
         for wheel in Path("peers").glob("*.whl"):
@@ -90,7 +89,6 @@ def unpack_peers() -> list[Path]:
                 archive.extractall(folder)
     os.environ["PYTHONPATH"] += f"{os.pathsep}{folder}"
     os.environ["LD_LIBRARY_PATH"] += f"{os.pathsep}{os.environ['CUDA_HOME']}/lib64"
-    return [folder, *map(Path, sys.path)]
 
 
 def decoder_peer(name: str) -> None:
@@ -103,18 +101,11 @@ def decoder_peer(name: str) -> None:
 
 
 def custatevec() -> None:
-    homes = [folder / "cuquantum" for folder in unpack_peers()]
-    homes = [home for home in homes if (home / "include" / "custatevecEx.h").exists()]
-    if not homes:
-        not_run("custatevec-cu13 is neither installed nor in peers/, for which its wheel is too large")
-    if shutil.which("nvcc") is None:
-        not_run("there is no nvcc to build its driver with")
-    home, driver, source = homes[0], SCRATCH / "custatevec", "benchmarks/peers/custatevec.cu"
-    os.environ["LD_LIBRARY_PATH"] += f"{os.pathsep}{home / 'lib'}"
-    libraries = f"-L{home}/lib", "-l:libcustatevec.so.1"
-    log(output_of("nvcc", "-O2", "-std=c++17", f"-I{home}/include", source, *libraries, "-o", driver))
-    need_gpu()
+    unpack_peers()
+    peer = sys.executable, "benchmarks/peers/custatevec.py"
+    if not HAS_GPU:
+        stream(*peer)
     ours = figures(r"CUDA +([\d.]+) s,", benchmark("bench_state_vector", "benchmarks"))
     for name, seconds in zip(("qft_30", "random_30"), ours, strict=True):
-        theirs = min(figures(r"([\d.]+) s,", stream(driver, "30", f"benchmarks/{name}.gates")))
+        theirs = min(figures(r"([\d.]+) s,", stream(*peer, f"benchmarks/{name}.gates")))
         judge(f"hugrun beside cuStateVec on {name}", theirs / seconds, 1)

@@ -1,9 +1,8 @@
-// Loads and validates one envelope from memory, and prints what that took as JSON.
+// Loads and validates one envelope from memory, and prints the seconds taken and the peak KiB of memory.
 
 #include <fmt/core.h>
 
 #include <chrono>
-#include <ctime>
 #include <fstream>
 
 #include "extension/files.hpp"
@@ -21,26 +20,22 @@ std::size_t peak_kib() {
     return kib;
 }
 
-/// Returns the number of nodes. Freeing the graph is part of the work, as it is for the peer.
-std::size_t load_and_validate(std::string_view envelope) {
+/// Freeing the graph is part of the work, as it is for the peer.
+void load_and_validate(std::string_view envelope) {
     const hugrun::Package package = hugrun::read_package(envelope);
     std::vector<hugrun::Diagnostic> diagnostics = validate(package, hugrun::Severity::Warning);
     if (!diagnostics.empty()) throw hugrun::Rejected(std::move(diagnostics));
-    return package.modules.at(0).node_count();
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-    if (argc != 2) throw std::invalid_argument("usage: bench_t2_load FILE");
+    if (argc != 2) throw std::invalid_argument("usage: bench_loading FILE");
     const std::string envelope = hugrun::read_file(argv[1], hugrun::Limits().bytes);
     const auto start = std::chrono::steady_clock::now();
-    const std::clock_t cpu_start = std::clock();
-    const std::size_t nodes = load_and_validate(envelope);
-    const double cpu = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
-    const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
-    fmt::print(R"({{"nodes": {}, "seconds": {}, "cpu_seconds": {}, "peak_kib": {}}})", nodes, wall.count(),
-               cpu, peak_kib());
+    load_and_validate(envelope);
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    fmt::print("{} {}\n", took.count(), peak_kib());
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 1;
