@@ -16,7 +16,7 @@ export CUDA_HOME := $(abspath $(VENV))/cuda/toolkit
 TOOLKIT := $(VENV)/cuda/installed
 endif
 
-.PHONY: build build-all run install test bench wheel sanitize gpu-bundle docs generate lint format clean
+.PHONY: build build-all run install test bench bench-docs wheel sanitize gpu-bundle docs generate lint format clean
 
 build: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun
@@ -35,13 +35,14 @@ test: build-all
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	$(PYTHON) -m pytest -q
 
-BENCHMARKS := t[0-9]* counting energy hardware_noise ising magic_states rare_failures
-
-# `make bench ONLY=t1` or `ONLY=ising` runs one.
+# `make bench ONLY=ising` runs one benchmark, and `REHEARSE=1` runs them on tiny inputs.
 bench: build-all
 	$(PYTHON) -m pip install --quiet -r benchmarks/requirements.txt
-	@for script in $(wildcard $(patsubst %,benchmarks/%.py,$(if $(ONLY),$(ONLY) $(ONLY)_*,$(BENCHMARKS)))); do \
-	    $(PYTHON) $$script || exit; done
+	$(PYTHON) benchmarks/run.py $(ONLY)
+
+# Rewrites the tables and the chart of docs/performance.md from the rows that `make bench` saved.
+bench-docs: $(VENV)/installed
+	$(PYTHON) benchmarks/update_docs.py docs
 
 # A wheel in dist/ that carries the libraries that it needs.
 wheel: $(VENV)/installed
