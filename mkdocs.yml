@@ -31,6 +31,9 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+extra_css:
+  - site.css
+
 plugins:
   - search
 
@@ -45,12 +48,12 @@ markdown_extensions:
 
 nav:
   - Start here:
-      - docs/index.md
+      - Overview: docs/index.md
       - docs/installing.md
       - docs/start.md
   - Run programs:
-      - docs/running.md
-      - docs/python.md
+      - From the command line: docs/running.md
+      - From Python: docs/python.md
       - docs/simulation.md
       - docs/t-gates.md
       - docs/wide-programs.md

@@ -58,7 +58,7 @@ def file_for(path: Path, root: Path, config: MkDocsConfig) -> File:
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     """Returns the theme's files, README.md, the manual's pages, and all that those link to."""
     root = Path(config.docs_dir).parent
-    found = Files(file for file in files if file.src_dir != config.docs_dir)
+    found = Files(file for file in files if file.src_dir != config.docs_dir or file.is_css())
     waiting = [root / "README.md", root / "CHANGELOG.md", *root.glob("docs/**/*.md")]
     seen = {root}
     while waiting:
