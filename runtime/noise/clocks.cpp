@@ -56,6 +56,14 @@ Cell Clocks::dephasing_before(std::span<const Qubit> qubits, Qubit qubit) const 
     return apply<difference>(*data_->lanes, start_of(qubits), data_->qubits[qubit].charged.dephasing);
 }
 
+Exposure Clocks::gathered(Qubit qubit) const {
+    const lanes::Lanes& lanes = *data_->lanes;
+    const Cell now = start_of({&qubit, 1});
+    Exposure marks = gathered_since(qubit);
+    return {catch_up(lanes, marks.waiting, now), catch_up(lanes, marks.dephasing, now),
+            catch_up(lanes, marks.crosstalk, data_->crosstalk)};
+}
+
 std::array<Exposure, 2> Clocks::run(std::span<const Qubit> qubits, Word duration, bool ends_dephasing) {
     Data& data = own();
     const lanes::Lanes& lanes = *data.lanes;

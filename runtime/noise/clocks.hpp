@@ -38,6 +38,12 @@ class Clocks {
     std::array<Exposure, 2> run(std::span<const Qubit> qubits, Word duration, bool ends_dephasing);
     /// Returns the `dephasing` that `run` would give for one of the qubits.
     lanes::Cell dephasing_before(std::span<const Qubit> qubits, Qubit qubit) const;
+    /// Returns whether the qubit has a clock, which it gets at its first reset.
+    bool has_clock(Qubit qubit) const { return qubit < data_->qubits.size(); }
+    /// Returns what an op on this qubit alone would find it exposed to, and changes nothing.
+    Exposure gathered(Qubit qubit) const;
+    /// Returns the times, and the count of crosstalk, from which those exposures run.
+    const Exposure& gathered_since(Qubit qubit) const { return data_->qubits[qubit].charged; }
     Exposure measure(Qubit qubit, Word duration, bool ends_dephasing);
     /// Gives the qubit a fresh start. An ideal reset disturbs no other qubit.
     void reset(Qubit qubit, Word duration, bool is_ideal);

@@ -127,7 +127,7 @@ class HeliosModel final : public NoiseModel {
         return found->second;
     }
 
-    const PlacedChannel& after_exposure(ExposureKind kind, Word amount) override {
+    const PlacedChannel& after_exposure(ExposureKind kind, Word amount) const override {
         auto& [kept, by_hash] = exposures_[static_cast<std::size_t>(kind)];
         const Exposed*& recent = by_hash[mix(amount, 0) % by_hash.size()];
         if (recent != nullptr && recent->first == amount) return recent->second;
@@ -341,7 +341,7 @@ class HeliosModel final : public NoiseModel {
     std::map<Key, GateNoise> gates_;
     /// The last answer for each of the four native gates.
     std::array<Recent, 4> recent_ = {};
-    std::array<Exposures, 3> exposures_;
+    mutable std::array<Exposures, 3> exposures_;
 };
 
 }  // namespace

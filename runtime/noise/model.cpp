@@ -7,7 +7,7 @@
 
 namespace hugrun::quantum {
 
-const PlacedChannel& NoiseModel::after_exposure(ExposureKind /*kind*/, Word /*amount*/) {
+const PlacedChannel& NoiseModel::after_exposure(ExposureKind /*kind*/, Word /*amount*/) const {
     static const PlacedChannel none{};
     return none;
 }

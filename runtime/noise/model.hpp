@@ -126,7 +126,7 @@ class NoiseModel {
 
     /// Returns the noise of a qubit that has had so much of an exposure, if the model has `timing`. The
     /// answer lasts until the next call.
-    virtual const PlacedChannel& after_exposure(ExposureKind kind, Word amount);
+    virtual const PlacedChannel& after_exposure(ExposureKind kind, Word amount) const;
 
     /// If this is false, `needs_natives` and `at_gate` are never called.
     bool strikes_gates = false;

@@ -55,6 +55,13 @@ Datum to_datum(std::span<const quantum::Component> mixture) {
     return {std::move(components)};
 }
 
+/// Lists the qubits that the group has had so far.
+std::vector<Word> all_qubits(vm::NativeContext& group) {
+    std::vector<Word> all(group.processor().qubit_count());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+}
+
 Datum whole_register(vm::NativeContext& group, std::span<const Word> listed) {
     constexpr Word kMostQubits = 30;
     const Word count = group.simulation().qubit_limit.value_or(group.processor().qubit_count());
@@ -62,8 +69,7 @@ Datum whole_register(vm::NativeContext& group, std::span<const Word> listed) {
         fail(Code::LimitExceeded,
              "a state output has the whole register, here of {} qubits, but at most {} fit", count,
              kMostQubits);
-    std::vector<Word> all(group.processor().qubit_count());
-    std::iota(all.begin(), all.end(), 0);
+    const std::vector<Word> all = all_qubits(group);
     std::vector<std::complex<double>> amplitudes(Word{1} << count);
     group.processor().inspect(all, [&](const quantum::StateVector& state) {
         for (Word index = 0; index < Word{1} << all.size(); ++index)
@@ -83,16 +89,29 @@ Datum whole_tableau(vm::NativeContext& group, std::span<const Word> listed) {
 }
 
 void output_expectations(vm::NativeContext& group, std::uint32_t site,
-                         std::span<const quantum::PauliSum> sums, std::span<const Word> qubits) {
-    // Lanes may be set aside during any of the sums, and then run this again. So nothing is output until the
-    // end.
-    std::vector<lanes::Cell> values;
-    for (quantum::PauliSum sum : sums) {
-        for (quantum::PauliTerm& term : sum)
-            for (auto& [qubit, pauli] : term.paulis) qubit = qubits[qubit];
-        values.push_back(group.processor().expectation(sum));
+                         std::span<const quantum::PauliSum> by_index, std::span<const Word> qubits) {
+    std::vector<quantum::PauliSum> sums(by_index.begin(), by_index.end());
+    // Dephasing changes only X and Y.
+    std::vector<bool> is_turned(qubits.size());
+    std::vector<Word> turned;
+    for (quantum::PauliSum& sum : sums) {
+        for (quantum::PauliTerm& term : sum) {
+            for (auto& [qubit, pauli] : term.paulis) {
+                if (has_x(pauli) && !is_turned[qubit]) {
+                    is_turned[qubit] = true;
+                    turned.push_back(qubits[qubit]);
+                }
+                qubit = qubits[qubit];
+            }
+        }
     }
-    for (const lanes::Cell& value : values) group.output_scalar(site, value);
+    group.processor().with_dephasing(turned, [&] {
+        // Lanes may be set aside during any of the sums, and then run this again. So nothing is output until
+        // the end.
+        std::vector<lanes::Cell> values;
+        for (const quantum::PauliSum& sum : sums) values.push_back(group.processor().expectation(sum));
+        for (const lanes::Cell& value : values) group.output_scalar(site, value);
+    });
 }
 
 /// This is checked first, because a simulator may work long and in vain to write out a wide state.
@@ -117,12 +136,20 @@ Values output_state(const OpUse& use) {
         if (const vm::Expectations* wanted = group.environment().expectations;
             wanted != nullptr && !wanted->at(site).empty())
             return output_expectations(group, site, wanted->at(site), qubits);
-        if (group.simulation().output_stabilizers && group.simulation().simulator == Simulator::Stabilizer)
-            return group.output(site, whole_tableau(group, qubits));
-        if (group.simulation().output_state) return group.output(site, whole_register(group, qubits));
+        quantum::Processor& processor = group.processor();
+        const SimulationOptions& options = group.simulation();
+        const bool shows_tableau = options.output_stabilizers && options.simulator == Simulator::Stabilizer;
+        if (shows_tableau || options.output_state) {
+            return processor.with_dephasing(all_qubits(group), [&] {
+                group.output(site,
+                             shows_tableau ? whole_tableau(group, qubits) : whole_register(group, qubits));
+            });
+        }
         require_few_enough_to_list(count);
-        group.processor().inspect(qubits, [&](const quantum::StateVector& state) {
-            group.output(site, to_datum(quantum::mixture(state, qubits)));
+        processor.with_dephasing(qubits, [&] {
+            processor.inspect(qubits, [&](const quantum::StateVector& state) {
+                group.output(site, to_datum(quantum::mixture(state, qubits)));
+            });
         });
     };
     use.emit.call_native({.name = "output_state",

@@ -7,6 +7,7 @@
 #include "runtime/noise/kraus.hpp"
 #include "runtime/quantum/kraus_hooks.hpp"
 #include "runtime/quantum/processor.hpp"
+#include "runtime/states/detached_states.hpp"
 #include "runtime/states/no_room.hpp"
 #include "runtime/states/stabilizer/deviations.hpp"
 
@@ -81,33 +82,48 @@ void Processor::run_on_hardware(const Operation& native, Word position) {
     step([&] { faults_.schedule(native, position); });
     run_attached(noise.attached_before, FaultSampler::op_of(Source::BeforeGate, native, position), &native);
     step([&] { faults_.before(native, position); });
-    steps_unless(
-        factors_.items.size(), [&] { return lose_gate(native); }, [&] { run_exactly(native); });
+    Mask skipping;
+    const auto all_skip = [&] {
+        skipping = lose_gate(native);
+        return !skipping.empty() && skipping.count() == lanes_.active.count();
+    };
+    steps_unless(std::tuple_size_v<decltype(Factors::items)>, all_skip, [&] {
+        if (skipping.empty()) return run_exactly(native);
+        detached_->within(lanes_.without(lanes_.active, skipping), [&] { run_exactly(native); });
+    });
     step([&] { faults_.after(native, position); });
     run_attached(noise.attached_after, FaultSampler::op_of(Source::AfterGate, native, position), &native);
 }
 
-/// Deals with the lanes that lose this gate, and returns true if the active lanes are to skip it. Where it
-/// can, it gives those lanes the gate's inverse, so that all may then get the gate and the side need not
-/// split.
-bool Processor::lose_gate(const Operation& native) {
-    const Mask lost = faults_.lanes_that_lose(native);
-    if (lost.empty() || options_.simulator == Simulator::Coinflip) return false;
-    if (lanes_.without(lanes_.active, lost).empty()) return true;
+/// Deals with the lanes that lose this gate, and returns those that are to skip it, which are all the active
+/// lanes or else detached ones. Where it can, it gives lanes the gate's inverse instead, so that they keep
+/// the side's state.
+Mask Processor::lose_gate(const Operation& native) {
+    Mask lost = faults_.lanes_that_lose(native);
+    if (lost.empty() || options_.simulator == Simulator::Coinflip) return {};
+    if (lost.count() == lanes_.active.count()) return lost;
     const std::optional<unsigned> turns = right_angles(native.angles[0], tolerance_);
-    if (turns == 0U) return false;
+    if (turns == 0U) return {};
     const std::optional<Axis> axis = turns ? axis_of(native, tolerance_) : std::nullopt;
     if (axis && turns == 2U) {
         frames().flip(axis->paulis, lost);
-        return false;
+        return {};
     }
-    if (!axis || side_.state->kind() != Simulator::Stabilizer) return split_by(lost);
-    deviations_->turn(axis->paulis, (turns == 3U) != axis->is_negative, lost);
-    return false;
+    const Mask attached = detached_ ? detached_->attached_among(lost) : lost;
+    if (attached.empty()) return lost;
+    if (axis && side_.state->kind() == Simulator::Stabilizer) {
+        deviations_->turn(axis->paulis, (turns == 3U) != axis->is_negative, attached);
+        return detached_ ? detached_->among(lost) : Mask();
+    }
+    if (detached_ && side_.state->kind() == Simulator::NearClifford && detached_->can_detach()) {
+        detached_->detach(attached);
+        return lost;
+    }
+    return split_by(lost) ? lost : Mask();
 }
 
-void Processor::dephase_coherently(std::span<const Qubit> qubits) {
-    const double rate = faults_.model().coherent_half_turns;
+void Processor::dephase_coherently(std::span<const Qubit> qubits, double sign) {
+    const double rate = sign * faults_.model().coherent_half_turns;
     if (rate == 0) return;
     for (const Qubit qubit : qubits) {
         step([&] {
@@ -123,7 +139,7 @@ void Processor::dephase_coherently(std::span<const Qubit> qubits) {
                 &gate_of(GateId::Rz), {qubit}, {static_cast<double>(first.value) * rate}};
             const Matrix matrix = rotation.gate->matrix(rotation.angles.data());
             blaming("the noise model's dephasing is a rotation, unless coherent_dephasing is false", [&] {
-                run_matrix({matrix, qubit}, classify(matrix, 0), rotation);
+                run_matrix({matrix, qubit}, classify(matrix, 0, tolerance_), rotation);
             });
         });
     }
@@ -169,8 +185,8 @@ void Processor::run_operators(const KrausChannel& channel, std::span<const Qubit
             for (std::size_t wire = 0; wire < wires.size(); ++wire) {
                 if ((gate.controls >> wire & 1) != 0) controls.push_back(wires[wire]);
             }
-            const AsClifford clifford = classify(gate.matrix, controls.size());
-            if (!clifford.single && !clifford.controlled && options_.simulator == Simulator::Stabilizer)
+            const AsClifford clifford = classify(gate.matrix, controls.size(), tolerance_);
+            if (!clifford && options_.simulator == Simulator::Stabilizer)
                 fail(Code::Unsupported, "the stabilizer simulator cannot apply them");
             run_matrix({gate.matrix, wires[gate.target], controls}, clifford, {});
         });

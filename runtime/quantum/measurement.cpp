@@ -5,6 +5,7 @@
 #include "runtime/lanes/kernels.hpp"
 #include "runtime/noise/error_plugin.hpp"
 #include "runtime/quantum/processor.hpp"
+#include "runtime/states/detached_states.hpp"
 #include "runtime/states/outcome_draw.hpp"
 #include "runtime/states/stabilizer/deviations.hpp"
 
@@ -19,6 +20,8 @@ using Kind = NativeOp::Kind;
 /// Puts a qubit whose value the state knows in |0>.
 void Processor::clear_qubit(Qubit qubit) {
     frames().clear(qubit);
+    if (detached_ && detached_->has_active_lanes())
+        return frames().flip(qubit, Pauli::X, detached_->known_ones(qubit));
     if (side_.state->known_value(qubit) == true) frames().flip(qubit, Pauli::X, lanes_.active);
 }
 
@@ -73,6 +76,11 @@ void Processor::finish_shot() const {
 
 /// Afterwards the state knows the qubit's value, which the frames turn into each lane's outcome.
 void Processor::collapse(Qubit qubit, Word position, std::optional<bool> replayed) {
+    if (!detached_ || !detached_->has_active_lanes()) return collapse_state(qubit, position, replayed);
+    detached_->for_each_state([&] { collapse_state(qubit, position, replayed); });
+}
+
+void Processor::collapse_state(Qubit qubit, Word position, std::optional<bool> replayed) {
     OutcomeDraw::Chooser chooser;
     if (faults_.script != nullptr) chooser = [this, position] { return faults_.script->outcome(position); };
     OutcomeDraw draw(draws_, position, replayed, std::move(chooser));
@@ -95,6 +103,9 @@ lanes::Block Processor::outcomes_of(Qubit qubit, Word position, std::optional<bo
         const Mask ones = draws_.below(position, replayed ? *replayed : options_.coin_bias, lanes_.active);
         lanes::kernels::set(lanes_.active, false, out);
         lanes::kernels::set(ones, true, out);
+    } else if (detached_ && detached_->has_active_lanes()) {
+        lanes::kernels::copy(lanes_.active, {frames().x(qubit)}, out);
+        if (const Mask ones = detached_->known_ones(qubit); !ones.empty()) lanes::kernels::flip(ones, out);
     } else {
         const lanes::BitRow flipped{frames().x(qubit)};
         lanes::kernels::copy(lanes_.active, side_.state->known_value(qubit) == true ? ~flipped : flipped,

@@ -10,6 +10,7 @@
 #include "runtime/quantum/selene_phase.hpp"
 #include "runtime/states/coherent_noise.hpp"
 #include "runtime/states/counting_state.hpp"
+#include "runtime/states/detached_states.hpp"
 #include "runtime/states/kinds.hpp"
 #include "runtime/states/mps/fidelity.hpp"
 #include "runtime/states/stabilizer/deviations.hpp"
@@ -21,6 +22,8 @@ namespace {
 
 /// This is what rounding leaves of an angle that was meant to be a multiple of a right angle.
 constexpr double kRounding = 1e-13;
+/// So many gates with angles are kept prepared. A few angles make up most of a program's native gates.
+constexpr std::size_t kRecentGates = 64;
 
 std::string describe(const Operation& operation, std::size_t controls) {
     std::string text =
@@ -51,6 +54,14 @@ void absorb_controls(Request& request) {
 
 }  // namespace
 
+/// A gate with its angles, as factors that have been classified.
+struct Processor::PreparedGate {
+    const Gate* gate = nullptr;
+    std::array<Word, 2> angle_bits;
+    std::array<AsClifford, std::tuple_size_v<decltype(Factors::items)>> cliffords;
+    Factors factors;
+};
+
 bool SideState::can_merge() const { return kind_of(state->kind()).merge != nullptr; }
 
 Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& lanes, SideState& side,
@@ -73,22 +84,22 @@ Processor::Processor(const SimulationOptions& options, Word seed, lanes::Lanes& 
                        : mps::truncates(options) ? Simulator::Mps
                                                  : options.simulator),
       last_simulator_(first_simulator_ == Simulator::Auto ? Simulator::Stabilizer : first_simulator_),
-      fixed_(gates().size()) {
+      prepared_(gates().size() + kRecentGates) {
     if (faults_.model().drops_gates) deviations_ = std::make_shared<Deviations>(context_);
+    // Noise that is not Clifford spreads magic too far for many small states.
+    if (faults_.model().drops_gates && !faults_.model().has_unsampled_noise &&
+        (first_simulator_ == Simulator::Auto || first_simulator_ == Simulator::NearClifford))
+        detached_ = std::make_shared<DetachedStates>(context_);
     if (faults_.model().coherent_half_turns != 0) context_.kept<CoherentNoise>().is_on = true;
     if (options.error_model)
         plugin_ = std::make_shared<ErrorPlugin>(*options.error_model,
                                                 std::min(*options.qubit_limit, kMostQubits), seed);
-    for (const Gate& gate : gates()) {
-        if (gate.angles > 0) continue;
-        const Matrix matrix = gate.matrix(nullptr);
-        fixed_[index_of(gate)] = {matrix, classify(matrix, gate.qubits - 1)};
-    }
 }
 
 void Processor::start() {
     faults_.start();
     if (deviations_) deviations_->start();
+    if (detached_) detached_->start();
     context_.qubit_count = 0;
     auto& fallback = context_.kept<Fallback>();
     side_.state = fallback.counted_qubits
@@ -107,6 +118,8 @@ std::optional<Simulator> Processor::simulator_used() const {
 }
 
 void Processor::change_simulator() {
+    if (detached_ && detached_->is_running() && side_.state->kind() != Simulator::Stabilizer)
+        throw DetachedStates::Declined();
     const StateKind* const end = state_kinds().data() + state_kinds().size();
     for (const StateKind* kind = &kind_of(side_.state->kind()) + 1; kind != end; ++kind) {
         std::shared_ptr<State> taken = kind->take_over != nullptr ? kind->take_over(context_) : nullptr;
@@ -175,7 +188,8 @@ void Processor::run(Request request) {
         if (controls.empty()) return;
         const Matrix matrix{1, 0, 0, phase(operation.angles[0])};
         const std::span others = std::span(controls).subspan(1);
-        return run_matrix({matrix, controls[0], others}, classify(matrix, others.size()), operation);
+        return run_matrix({matrix, controls[0], others}, classify(matrix, others.size(), tolerance_),
+                          operation);
     }
     if (position && controls.empty()) return run_noisy(operation, *position);
     run_gate(operation, controls);
@@ -205,84 +219,76 @@ void Processor::run_exactly(const Operation& operation) {
         VectorState::own_vector(context_).global_phase *= selene_phase(operation, options_.platform);
 }
 
-void Processor::run_gate(const Operation& operation, std::span<const Qubit> controls) {
-    const auto& [gate, qubits, angles] = operation;
-    if (const std::optional<FixedGate>& fixed = fixed_[index_of(*gate)]; fixed && controls.empty()) {
-        return step([&, own = std::span(qubits).first(gate->qubits)] {
-            run_matrix({fixed->matrix, own.back(), own.first(own.size() - 1)}, fixed->clifford, operation);
-        });
+[[gnu::always_inline]] inline const Processor::PreparedGate& Processor::prepare(const Operation& operation) {
+    const Gate& gate = *operation.gate;
+    std::size_t place = index_of(gate);
+    std::array<Word, 2> bits = {};
+    if (gate.angles > 0) {
+        bits = {from_real(operation.angles[0]), from_real(operation.angles[1])};
+        place = prepared_.size() - 1 - mix(mix(place, bits[0]), bits[1]) % kRecentGates;
     }
-    if (side_.clocks && controls.empty()) {
-        // A model of the hardware runs every gate as native gates, and a few angles make up most of those.
-        struct Prepared {
-            Operation key{nullptr};
-            Factors factors;
-            std::array<AsClifford, std::tuple_size_v<decltype(Factors::items)>> cliffords;
-        };
-        struct Recent {
-            explicit Recent(const Context& /*context*/) {}
+    std::shared_ptr<PreparedGate>& kept = prepared_[place];
+    if (!kept) [[unlikely]]
+        kept = std::make_shared<PreparedGate>();
+    if (kept->gate == &gate && kept->angle_bits[0] == bits[0] && kept->angle_bits[1] == bits[1]) return *kept;
+    // The place stays empty if an angle is refused.
+    kept->gate = nullptr;
+    factorise(operation, kept->factors);
+    for (std::size_t i = 0; const Factor& factor : kept->factors)
+        kept->cliffords[i++] = classify(factor.matrix, factor.controls, tolerance_);
+    kept->gate = &gate;
+    kept->angle_bits = bits;
+    return *kept;
+}
 
-            std::array<Prepared, 64> by_hash;
-        };
-        auto& by_hash = context_.kept<Recent>().by_hash;
-        Prepared& prepared =
-            by_hash[mix(mix(index_of(*gate), from_real(angles[0])), from_real(angles[1])) % by_hash.size()];
-        if (const Operation key{gate, {}, angles}; prepared.key != key) {
-            prepared.key.gate = nullptr;
-            factorise(operation, prepared.factors);
-            for (std::size_t i = 0; const Factor& factor : prepared.factors)
-                prepared.cliffords[i++] = classify(factor.matrix, factor.controls);
-            prepared.key = key;
-        }
-        for (std::size_t i = 0; const Factor& factor : prepared.factors) {
-            step([&, &clifford = prepared.cliffords[i++], own = std::span(qubits)] {
-                run_matrix({factor.matrix, own[factor.target], own.first(factor.controls)}, clifford,
-                           operation);
-            });
-        }
-        return;
-    }
-    factorise(operation, factors_);
-    std::vector<Qubit> joined;
-    for (const Factor& factor : factors_) {
-        std::span all = std::span(qubits).first(factor.controls);
-        if (!controls.empty()) {
-            joined.assign(all.begin(), all.end());
-            joined.insert(joined.end(), controls.begin(), controls.end());
-            all = joined;
-        }
+void Processor::run_gate(const Operation& operation, std::span<const Qubit> controls) {
+    const PreparedGate& prepared = prepare(operation);
+    const AsClifford* next = prepared.cliffords.data();
+    for (const Factor& factor : prepared.factors) {
+        const AsClifford& clifford = *next++;
+        const Qubit target = operation.qubits[factor.target];
+        const std::span own = std::span(operation.qubits).first(factor.controls);
         step([&] {
-            run_matrix({factor.matrix, operation.qubits[factor.target], all},
-                       classify(factor.matrix, all.size()), operation);
+            if (controls.empty()) return run_matrix({factor.matrix, target, own}, clifford, operation);
+            std::vector<Qubit> all(own.begin(), own.end());
+            all.insert(all.end(), controls.begin(), controls.end());
+            run_matrix({factor.matrix, target, all}, classify(factor.matrix, all.size(), tolerance_),
+                       operation);
         });
     }
 }
 
-Processor::AsClifford Processor::classify(const Matrix& matrix, std::size_t controls) const {
-    return {controls == 0 ? as_clifford(matrix, tolerance_) : std::nullopt,
-            controls == 1 ? as_controlled_pauli(matrix, tolerance_) : std::nullopt};
+[[gnu::always_inline]] inline void Processor::apply_clifford(const MatrixGate& gate,
+                                                             const AsClifford& clifford) {
+    if (side_.state->has_tableau()) return context_.own<TableauState>().apply_clifford(gate, clifford);
+    static_cast<MatrixState&>(*side_.state).apply_clifford(gate, context_);
 }
 
 void Processor::run_matrix(const MatrixGate& gate, const AsClifford& clifford, const Operation& cause) {
-    const auto& [single, controlled] = clifford;
     if (options_.simulator == Simulator::Coinflip) return record(gate, clifford, cause);
-    if (matches_selene_vector_ || (!single && !controlled)) return run_non_clifford(gate, cause);
-    if (single && single->is_pauli()) return frames().flip(gate.target, single->pauli(), lanes_.active);
-
-    if (!side_.state->has_tableau()) {
-        side_.state->apply_clifford(gate, context_);
+    if (matches_selene_vector_ || !clifford) return run_non_clifford(gate, cause);
+    if (clifford.single && clifford.single->is_pauli())
+        return frames().flip(gate.target, clifford.single->pauli(), lanes_.active);
+    if (detached_ && detached_->has_active_lanes()) [[unlikely]] {
+        detached_->queue(gate, clifford);
+        detached_->within(detached_->attached_among(lanes_.active), [&] { apply_clifford(gate, clifford); });
     } else {
-        auto& state = context_.own<TableauState>();
-        if (state.notes_cliffords) state.note_clifford(gate);
-        single ? state.tableau.apply(*single, gate.target)
-               : state.tableau.apply(*controlled, gate.controls[0], gate.target);
+        apply_clifford(gate, clifford);
     }
-    if (single) return frames().conjugate(*single, gate.target);
-    frames().conjugate(controlled->pauli, gate.controls[0], gate.target);
-    frames().conjugate(controlled->on_control, gate.controls[0]);
+    context_.conjugate_frames(gate, clifford);
 }
 
 void Processor::run_non_clifford(const MatrixGate& gate, const Operation& cause) {
+    if (!detached_) return apply_non_clifford(gate, cause);
+    // Each lane that deviates is about to need a state of its own.
+    if (const lanes::Mask deviating = deviations_->among(lanes_.active);
+        !deviating.empty() && detached_->can_detach() && lanes_.active.count() > 1)
+        deviating.for_each_lane([&](lanes::Lane lane) { detached_->detach(lanes_.only(lane)); });
+    if (!detached_->has_active_lanes()) return apply_non_clifford(gate, cause);
+    detached_->for_each_state([&] { apply_non_clifford(gate, cause); });
+}
+
+void Processor::apply_non_clifford(const MatrixGate& gate, const Operation& cause) {
     if (deviations_) deviations_->separate();
     while (!side_.state->apply(gate, context_)) {
         if (options_.simulator != Simulator::Auto) {
@@ -317,17 +323,23 @@ void Processor::inject(Qubit qubit, Pauli pauli, const lanes::Mask& mask) {
     frames().flip(qubit, pauli, mask);
 }
 
+bool Processor::merge_states(SideState& other, const lanes::Mask& all_its_lanes) {
+    const lanes::Mask own_lanes = detached_ ? detached_->attached_among(lanes_.active) : lanes_.active;
+    const lanes::Mask its_lanes = detached_ ? detached_->attached_among(all_its_lanes) : all_its_lanes;
+    if (!side_.can_merge() || !other.can_merge()) return false;
+    // A side whose lanes are all detached has no use for its state.
+    if (own_lanes.empty()) side_.state = other.state;
+    if (own_lanes.empty() || its_lanes.empty()) return true;
+    const MergingSide own{side_.state, own_lanes};
+    const MergingSide its{other.state, its_lanes};
+    if (deviations_ && !deviations_->among(lanes_.joined(own_lanes, its_lanes)).empty())
+        return deviations_->merge(own, its);
+    return kind_of(later_of(side_.state->kind(), other.state->kind())).merge(own, its, context_);
+}
+
 bool Processor::absorb(SideState& other, const lanes::Mask& its_lanes) {
     if (side_.qubits != other.qubits || side_.modifiers != other.modifiers) return false;
-    if (side_.state != other.state) {
-        if (!side_.can_merge() || !other.can_merge()) return false;
-        const lanes::Mask active = lanes_.active;
-        const MergingSide own{side_.state, active};
-        const MergingSide its{other.state, its_lanes};
-        const bool deviates = deviations_ && !deviations_->among(lanes_.joined(active, its_lanes)).empty();
-        const StateKind& kind = kind_of(later_of(side_.state->kind(), other.state->kind()));
-        if (!(deviates ? deviations_->merge(own, its) : kind.merge(own, its, context_))) return false;
-    }
+    if (side_.state != other.state && !merge_states(other, its_lanes)) return false;
     if (side_.clocks) side_.clocks.merge(other.clocks, its_lanes, lanes_.joined(lanes_.active, its_lanes));
     return true;
 }

@@ -18,6 +18,7 @@
 
 namespace hugrun::quantum {
 
+class DetachedStates;
 class Deviations;
 class ErrorPlugin;
 
@@ -89,7 +90,11 @@ class Processor {
         if (side_.clocks) side_.clocks.wait_for_results();
     }
 
-    /// Calls `look` with a vector in which these qubits are as in all the lanes that stay active.
+    /// Runs `show`, which calls the three methods below, while these qubits have the coherent dephasing that
+    /// they have gathered. Those methods add the rest of that noise. None of it outlasts the output.
+    void with_dephasing(std::span<const Qubit> qubits, const std::function<void()>& show);
+    /// Calls `look` with a vector in which these qubits are as in all the lanes that stay active. Under a
+    /// model of the hardware, one that has leaked is 1 there.
     void inspect(std::span<const Qubit> qubits, const State::Inspector& look);
     /// Returns each active lane's expectation value of the sum, as the bits of a double.
     lanes::Cell expectation(const PauliSum& sum);
@@ -102,15 +107,8 @@ class Processor {
     bool absorb(SideState& other, const lanes::Mask& its_lanes);
 
   private:
-    /// A matrix under its controls as a Clifford gate. Both members are empty if it is not one.
-    struct AsClifford {
-        std::optional<Clifford> single;
-        std::optional<ControlledPauli> controlled;
-    };
-    struct FixedGate {
-        Matrix matrix;
-        AsClifford clifford;
-    };
+    struct PreparedGate;
+    struct GatheredNoise;
 
     Frames& frames() { return context_.frames; }
     /// Does the work, unless the active lanes had done it before they were set aside.
@@ -125,17 +123,20 @@ class Processor {
     void run_noisy(const Operation& operation, Word position);
     void run_exactly(const Operation& operation);
     void run_gate(const Operation& operation, std::span<const Qubit> controls);
-    AsClifford classify(const Matrix& matrix, std::size_t controls) const;
+    const PreparedGate& prepare(const Operation& operation);
     void run_matrix(const MatrixGate& gate, const AsClifford& clifford, const Operation& cause);
+    void apply_clifford(const MatrixGate& gate, const AsClifford& clifford);
     void run_non_clifford(const MatrixGate& gate, const Operation& cause);
+    void apply_non_clifford(const MatrixGate& gate, const Operation& cause);
     void record(const MatrixGate& gate, const AsClifford& clifford, const Operation& cause) const;
     void change_simulator();
-    void require_showable() const;
+    bool merge_states(SideState& other, const lanes::Mask& all_its_lanes);
 
     void clear_qubit(Qubit qubit);
     void reset(Qubit qubit, Word position, bool is_noisy = true);
     std::optional<bool> replayed_outcome();
     void collapse(Qubit qubit, Word position, std::optional<bool> replayed);
+    void collapse_state(Qubit qubit, Word position, std::optional<bool> replayed);
     lanes::Cell measure_now(Qubit qubit, Readout readout, Word position);
     lanes::Cell read_out(Qubit qubit, Readout readout, Word position);
     lanes::Block outcomes_of(Qubit qubit, Word position, std::optional<bool> replayed);
@@ -148,12 +149,19 @@ class Processor {
     /// Sets lanes aside until all that stay are in the mask or none is, and returns which.
     bool split_by(const lanes::Mask& mask);
     void run_on_hardware(const Operation& native, Word position);
-    bool lose_gate(const Operation& native);
-    void dephase_coherently(std::span<const Qubit> qubits);
+    lanes::Mask lose_gate(const Operation& native);
+    /// Turns the qubits by their dephasing up to the start of an op on them all. A sign of -1 turns them
+    /// back.
+    void dephase_coherently(std::span<const Qubit> qubits, double sign = 1);
     void run_attached(std::span<const PlacedChannel> channels, const FaultSampler::Op& op,
                       const Operation* native);
     void run_operators(const KrausChannel& channel, std::span<const Qubit> qubits, Word position);
     void prepare_measurement(Qubit qubit, Readout readout, Word position);
+
+    // These are in state_outputs.cpp.
+    void require_showable() const;
+    void separate_states();
+    GatheredNoise gathered_noise(Qubit qubit);
 
     // These are in plugin_ops.cpp.
     void add_qubits_for_plugin(Qubit highest);
@@ -165,8 +173,9 @@ class Processor {
     Context context_;
     lanes::Draws draws_;
     FaultSampler faults_;
-    /// These two are null unless the run's noise needs them.
+    /// These three are null unless the run's noise needs them.
     std::shared_ptr<Deviations> deviations_;
+    std::shared_ptr<DetachedStates> detached_;
     std::shared_ptr<ErrorPlugin> plugin_;
     /// How far, in radians, a gate may be from a Clifford gate and count as one.
     double tolerance_;
@@ -180,8 +189,8 @@ class Processor {
     Simulator first_simulator_;
     Simulator last_simulator_;
     bool has_used_qubits_ = false;
-    std::vector<std::optional<FixedGate>> fixed_;  // By gate, for those with no angles.
-    Factors factors_;
+    /// A place for each gate of the table, used by those with no angles, and then some for recent angles.
+    std::vector<std::shared_ptr<PreparedGate>> prepared_;
     std::uint32_t steps_ = 0;
     std::size_t replayed_ = 0;
 };

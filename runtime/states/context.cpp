@@ -25,7 +25,7 @@ Matrix Context::seen_through_frames(const MatrixGate& gate) {
     // An X on a control moves from the frames into the common state.
     for (const Qubit control : gate.controls) {
         if (!split_by(frames.x(control))) continue;
-        state->apply_clifford({matrix_of(Pauli::X), control}, *this);
+        static_cast<MatrixState&>(*state).apply_clifford({matrix_of(Pauli::X), control}, *this);
         frames.flip(control, Pauli::X, lanes.active);
     }
     return matrix;

@@ -55,8 +55,15 @@ class Context {
     bool split_by(const Word* row);
 
     /// Returns the matrix that the common state must get so that each lane gets the gate. Lanes whose frames
-    /// would need another are set aside. This suits a state that has nothing else for each lane.
+    /// would need another are set aside. This suits a `MatrixState` that has nothing else for each lane.
     Matrix seen_through_frames(const MatrixGate& gate);
+
+    /// Moves the active lanes' frames past a Clifford gate that their state gets.
+    void conjugate_frames(const MatrixGate& gate, const AsClifford& clifford) {
+        if (clifford.single) return frames.conjugate(*clifford.single, gate.target);
+        frames.conjugate(clifford.controlled->pauli, gate.controls[0], gate.target);
+        frames.conjugate(clifford.controlled->on_control, gate.controls[0]);
+    }
 
     /// Returns the thread's one `T`, which is made from this context on first use and outlives groups.
     template <class T>

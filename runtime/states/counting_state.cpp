@@ -27,7 +27,7 @@ void CountingState::apply_clifford(const MatrixGate& gate, Context& context) {
 
 bool CountingState::apply(const MatrixGate& gate, Context& context) {
     const Matrix matrix = context.seen_through_frames(gate);
-    context.state->apply_clifford({matrix, gate.target, gate.controls}, context);
+    static_cast<CountingState&>(*context.state).apply_clifford({matrix, gate.target, gate.controls}, context);
     return true;
 }
 

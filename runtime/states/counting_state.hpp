@@ -6,11 +6,11 @@ namespace hugrun::quantum {
 
 /// Stands in for a simulator, to find how large a program is after it has been refused. It knows only which
 /// qubits are in superposition, and tosses a coin when one of them is measured.
-class CountingState final : public State {
+class CountingState final : public MatrixState {
   public:
     /// It raises `most_superposed` to the most qubits that it has had in superposition at once.
     explicit CountingState(std::size_t& most_superposed)
-        : State(Simulator::StateVector, false), most_superposed_(&most_superposed) {}
+        : MatrixState(Simulator::StateVector), most_superposed_(&most_superposed) {}
 
     std::shared_ptr<State> copy() override { return std::make_shared<CountingState>(*this); }
     std::size_t copy_bytes() const override { return 0; }

@@ -3,9 +3,9 @@
 // Start with `State` below. context.hpp has what a state may use of its group, frames.hpp the Pauli frames,
 // and kinds.cpp the table of simulators, in the order in which `auto` tries them.
 //
-// To add a simulator, derive from `State` in a new folder, and add its row to kinds.cpp and its value to the
-// public enum `Simulator`. The flag, the Python keyword and the tests in tests/runtime/states follow the row.
-// `auto` uses it if the row can take over the state of an earlier kind.
+// To add a simulator, derive from `MatrixState` or `TableauState` in a new folder, and add its row to
+// kinds.cpp and its value to the public enum `Simulator`. The flag, the Python keyword and the tests in
+// tests/runtime/states follow the row. `auto` uses it if the row can take over the state of an earlier kind.
 
 #pragma once
 
@@ -15,8 +15,7 @@
 #include <span>
 
 #include "hugrun/runtime/simulation.hpp"
-#include "runtime/gates/matrix.hpp"
-#include "runtime/gates/pauli.hpp"
+#include "runtime/gates/clifford.hpp"
 #include "runtime/lanes/cell.hpp"
 
 namespace hugrun::quantum {
@@ -31,6 +30,17 @@ struct MatrixGate {
     Qubit target;
     std::span<const Qubit> controls = {};
 };
+
+/// A matrix under its controls as a Clifford gate. Both members are empty if it is not one.
+struct AsClifford {
+    std::optional<Clifford> single;
+    std::optional<ControlledPauli> controlled;
+
+    explicit operator bool() const { return single || controlled; }
+};
+
+/// The matrix may be `tolerance` radians away from the Clifford gate.
+AsClifford classify(const Matrix& matrix, std::size_t controls, double tolerance);
 
 /// The quantum state that the lanes of a side have in common. Each lane's own state is its Pauli frame times
 /// this one. Paulis and faults change only the frames, and never reach a state.
@@ -49,7 +59,8 @@ class State {
     virtual ~State() = default;
 
     Simulator kind() const { return kind_; }
-    /// Returns whether this is a `TableauState`, which takes Clifford gates without a virtual call.
+    /// Returns whether this is a `TableauState`, which takes Clifford gates without a virtual call. Any other
+    /// is a `MatrixState`.
     bool has_tableau() const { return has_tableau_; }
 
     /// Returns a copy for a side that is about to change it.
@@ -57,9 +68,7 @@ class State {
     /// Returns about how many bytes a copy takes, leaving out any that the kind keeps count of itself.
     virtual std::size_t copy_bytes() const = 0;
 
-    /// Applies a Clifford gate to the common state. The processor moves the frames past it afterwards.
-    virtual void apply_clifford(const MatrixGate& gate, Context& context) = 0;
-    /// Applies any other gate to each lane's own state. Returns false to decline.
+    /// Applies a gate that is not Clifford to each lane's own state. Returns false to decline.
     virtual bool apply(const MatrixGate& gate, Context& context) = 0;
 
     /// Returns the qubit's value in the common state, if that is known without any work.
@@ -88,6 +97,16 @@ class State {
   private:
     Simulator kind_;
     bool has_tableau_;
+};
+
+/// A state that takes Clifford gates as matrices.
+class MatrixState : public State {
+  public:
+    /// Applies a Clifford gate to the common state. The processor moves the frames past it afterwards.
+    virtual void apply_clifford(const MatrixGate& gate, Context& context) = 0;
+
+  protected:
+    explicit MatrixState(Simulator kind) : State(kind, false) {}
 };
 
 }  // namespace hugrun::quantum

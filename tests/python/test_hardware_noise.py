@@ -179,6 +179,47 @@ def test_shots_that_lose_gates_in_a_group_equal_single_shots_on_every_simulator(
             assert together.duration == pytest.approx(single.duration)
 
 
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HUGRUN_PROGRAMS", 8))))
+def test_shots_that_lose_gates_after_magic_equal_single_shots_on_the_state_vector(seed):
+    width, qubits = (70, [0, 1, 2, 63, 64, 68]) if seed % 4 == 3 else (4, range(4))
+    steps = adaptive_circuit(seed, qubits, CLIFFORD + ["t"] * 3)
+    # Gates that are not Clifford are lost too, and outputs need one state at a time.
+    steps[40:40] = [step("zz", 0, 1, 0.3), step("rxy", 2, 1, 0.7)]
+    steps[100:100] = [step("state", 0, 1)] * (seed % 2)
+    # Under weak noise, many shots lose the same gates.
+    model = HEAVY | {"scale": [0.5, 0.1][seed // 2 % 2]}
+    options = {"width": width, "shots": 300, "expect": {"state": "X0*Y1 + 2*Z0"}}
+    options["platform"] = "sol" if seed % 3 == 2 else "helios"
+    single = run(steps, model, simulator="statevector", group_size=1, **options)
+    for simulator in "auto", "near-clifford":
+        together = run(steps, model, simulator=simulator, group_size=300, **options)
+        assert np.array_equal(together.column("m"), single.column("m")), simulator
+        if seed % 2:
+            assert together.column("state") == pytest.approx(single.column("state"), abs=1e-9)
+
+
+def test_shots_with_states_of_their_own_go_over_to_the_state_vector():
+    start = [step("rxy", 0, 0, 0.5), step("zz", 0, 1, 0.5), step("rxy", 1, 0, 0.3), step("zz", 1, 2, 0.5)]
+    dense = [step("rxy", q, 0, 0.1 + q / 50) for q in range(14)] + [
+        step("zz", q, q + 1, 0.3) for q in range(13)
+    ]
+    steps = start + dense * 2 + [step("ml", q) for q in range(14)]
+    model, options = {"p2": 0.3, "p2_emission_ratio": 0.5}, {"width": 70, "shots": 40}
+    single = run(steps, model, simulator="statevector", group_size=1, **options)
+    together = run(steps, model, group_size=40, **options)
+    assert list(together) == list(single) and together.simulator == "statevector"
+
+
+def test_shots_that_lose_gates_after_magic_stay_in_one_side():
+    layer = [step("rxy", 0, 0, 0.5), step("rz", 0, turn=0.25), step("zz", 0, 1, 0.5), step("zz", 1, 2, 0.5)]
+    steps = [*layer, *[step("cx", 0, 3), step("cx", 3, 1), step("rxy", 3, 0, 0.5)] * 6, step("ml", 1)] * 17
+    model, options = {"p2": 0.01, "p2_emission_ratio": 1}, {"width": 4, "shots": 200, "platform": "sol"}
+    together = run(steps, model, group_size=200, **options)
+    assert list(together) == list(run(steps, model, simulator="statevector", group_size=1, **options))
+    _, _, *rows = together.divergence.splitlines()
+    assert all(row.split()[0] == "0" for row in rows)
+
+
 def test_a_state_output_shows_the_gates_that_each_shot_lost():
     steps = [step("rxy", 0, 0, 0.5), step("rxy", 1, 2, 0.5), step("zz", 0, 1, 0.5), step("state", 0, 1)]
     model = {"p2": 0.5, "p2_emission_ratio": 1}

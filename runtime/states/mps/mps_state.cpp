@@ -132,7 +132,7 @@ void MpsState::apply_clifford(const MatrixGate& gate, Context& context) {
 
 bool MpsState::apply(const MatrixGate& gate, Context& context) {
     const Matrix matrix = context.seen_through_frames(gate);
-    context.state->apply_clifford({matrix, gate.target, gate.controls}, context);
+    static_cast<MpsState&>(*context.state).apply_clifford({matrix, gate.target, gate.controls}, context);
     return true;
 }
 

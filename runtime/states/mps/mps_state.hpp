@@ -19,9 +19,9 @@ namespace hugrun::quantum::mps {
 /// queue's gates. A qubit that is in no chain, as after a measurement, is in |0> before those gates.
 ///
 /// Methods throw `NoRoom` if the bonds grow past the run's limits.
-class MpsState final : public State {
+class MpsState final : public MatrixState {
   public:
-    explicit MpsState(Context& context) : State(Simulator::Mps, false), context_(&context) {}
+    explicit MpsState(Context& context) : MatrixState(Simulator::Mps), context_(&context) {}
 
     static std::shared_ptr<State> make(Context& context) { return std::make_shared<MpsState>(context); }
 

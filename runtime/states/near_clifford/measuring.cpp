@@ -72,9 +72,12 @@ std::optional<std::size_t> NearCliffordState::make_room(std::size_t due, const P
         const VirtualPauli pauli = to_virtual(self->tableau, measured);
         return largest_factor(due_rotations(), self->active_, self->factors_, &pauli);
     };
+    const bool is_small = std::min(due + self->active_count(), context.qubit_count) <= kSmallFactor;
+    // Counting the qubits in superposition is slow, so it comes last.
     const bool suits_trial = self->waiting_.size() > kSmallFactor &&
+                             !(is_small && may_cancel(self->waiting_.rotations())) &&
                              mps::Trial::suits(self->waiting_.size(), self->superposed_count());
-    if (std::min(due + self->active_count(), context.qubit_count) <= kSmallFactor && !suits_trial) return due;
+    if (is_small && !suits_trial) return due;
     std::size_t magic = largest();
     if (magic > kSmallFactor && may_cancel(due_rotations())) {
         due = apply_in_small_batches(due, kMostWhileCancelling, context);

@@ -54,7 +54,7 @@ NearCliffordState::NearCliffordState(const NearCliffordState& other)
       factors_(other.factors_),
       waiting_(other.waiting_),
       next_review_(other.next_review_) {
-    notes_cliffords = false;
+    notes_cliffords_ = false;
     pool_->hold(factors_);
 }
 
@@ -67,8 +67,8 @@ std::shared_ptr<State> NearCliffordState::take_over(Context& context) {
     NearCliffordState& taken = own(state, context);
     // A wider state seldom goes over to the state vector, and its tableau is too large to copy for nothing.
     constexpr std::size_t kMostQubitsWithHistory = 64;
-    taken.notes_cliffords = context.qubit_count <= kMostQubitsWithHistory;
-    if (taken.notes_cliffords) taken.history_ = std::make_unique<History>(History{taken.tableau});
+    taken.notes_cliffords_ = context.qubit_count <= kMostQubitsWithHistory;
+    if (taken.notes_cliffords_) taken.history_ = std::make_unique<History>(History{taken.tableau});
     return state;
 }
 
@@ -85,7 +85,7 @@ void NearCliffordState::note_clifford(const MatrixGate& gate) {
 
 void NearCliffordState::forget_history() {
     history_.reset();
-    notes_cliffords = false;
+    notes_cliffords_ = false;
 }
 
 NearCliffordState& NearCliffordState::own(std::shared_ptr<State>& state, Context& context) {

@@ -34,7 +34,6 @@ class NearCliffordState final : public TableauState {
 
     std::shared_ptr<State> copy() override { return std::make_shared<NearCliffordState>(*this); }
     std::size_t copy_bytes() const override;
-    void note_clifford(const MatrixGate& gate) override;
     bool apply(const MatrixGate& gate, Context& context) override;
     std::optional<bool> known_value(Qubit qubit) const override;
     bool measure(Qubit qubit, OutcomeDraw& draw, Context& context) override;
@@ -84,6 +83,7 @@ class NearCliffordState final : public TableauState {
     static NearCliffordState& own(Context& context);
     /// Adds a gate to the history, which must still be kept.
     void note(decltype(History::gates)::value_type gate);
+    void note_clifford(const MatrixGate& gate) override;
     void forget_history();
     /// Makes room for all of the group's qubits.
     void fit(std::size_t qubits);

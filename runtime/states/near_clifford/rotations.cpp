@@ -86,19 +86,10 @@ bool NearCliffordState::review(Context& context) {
 }
 
 bool NearCliffordState::run_if_clifford(const MatrixGate& gate, Context& context) {
-    const auto& [matrix, target, controls] = gate;
-    if (const auto single = controls.empty() ? as_clifford(matrix, kRounding) : std::nullopt) {
-        if (history_) note_clifford(gate);
-        tableau.apply(*single, target);
-        context.frames.conjugate(*single, target);
-        return true;
-    }
-    const auto controlled = controls.size() == 1 ? as_controlled_pauli(matrix, kRounding) : std::nullopt;
-    if (!controlled) return false;
-    if (history_) note_clifford(gate);
-    tableau.apply(*controlled, controls[0], target);
-    context.frames.conjugate(controlled->pauli, controls[0], target);
-    context.frames.conjugate(controlled->on_control, controls[0]);
+    const AsClifford clifford = classify(gate.matrix, gate.controls.size(), kRounding);
+    if (!clifford) return false;
+    apply_clifford(gate, clifford);
+    context.conjugate_frames(gate, clifford);
     return true;
 }
 

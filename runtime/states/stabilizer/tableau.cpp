@@ -9,14 +9,6 @@
 namespace hugrun::quantum {
 namespace {
 
-bool bit(const Word* words, std::size_t index) { return (words[index / 64] >> index % 64 & 1) != 0; }
-
-bool overlap_is_odd(const Word* a, const Word* b, std::size_t begin, std::size_t end) {
-    Word sum = 0;
-    for (std::size_t i = begin; i < end; ++i) sum ^= a[i] & b[i];
-    return __builtin_parityll(sum) != 0;
-}
-
 bool is_zero(const Word* words, std::size_t count) {
     return std::all_of(words, words + count, [](Word word) { return word == 0; });
 }
@@ -143,17 +135,7 @@ std::optional<bool> Tableau::known_value(Qubit qubit) const {
 }
 
 PauliString Tableau::stabilizer(std::size_t index) const {
-    // There is no branch on the bits, since the processor could not predict it.
-    PauliString found(qubits_);
-    std::size_t count = 0;
-    const Word* xs = row(0);
-    for (std::size_t qubit = 0, stride = 2 * words_; qubit < found.size(); ++qubit, xs += 2 * stride) {
-        const Pauli pauli = pauli_of(bit(xs + stride, index), bit(xs, index));
-        found[count] = {qubit, pauli};
-        count += pauli != Pauli::I ? 1 : 0;
-    }
-    found.resize(count);
-    return found;
+    return physical_pauli([index](const Word* row) { return contains(row, index); });
 }
 
 std::size_t Tableau::pivot(Qubit qubit) const {
@@ -279,15 +261,9 @@ std::optional<PauliString> Tableau::pauli_to(Tableau& other) {
         }
     }
     // The product of the destabilizers of the generators whose signs differ.
-    const auto flips = [&](std::size_t which) {
-        return overlap_is_odd(other.row(which) + other.words_, differing.data(), 0, other.words_);
-    };
-    PauliString correction;
-    for (Qubit qubit = 0; qubit < qubits_; ++qubit) {
-        const Pauli pauli = pauli_of(flips(2 * qubit + 1), flips(2 * qubit));
-        if (pauli != Pauli::I) correction.emplace_back(qubit, pauli);
-    }
-    return correction;
+    return other.physical_pauli([&](const Word* row) {
+        return overlap_parity(row + other.words_, differing.data(), other.words_) != 0;
+    });
 }
 
 void Tableau::write(StateVector& vector) const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/base/word.hpp"
 #include "runtime/gates/clifford.hpp"
+#include "runtime/states/stabilizer/bit_rows.hpp"
 
 namespace hugrun::quantum {
 
@@ -53,6 +53,21 @@ class Tableau {
     unsigned multiply(Word* product, std::size_t by) const;
     /// Computes T* P T, with P as X^x Z^z. Returns its phase, and leaves its bits in `product`.
     unsigned image(const PauliString& pauli, Word* product) const;
+    /// Returns T P T*, up to its sign, for the Pauli P that anticommutes with the rows that the test picks.
+    template <class Anticommutes>
+    PauliString physical_pauli(const Anticommutes& anticommutes) const {
+        // There is no branch on the bits, since the processor could not predict it.
+        PauliString found(qubits_);
+        std::size_t count = 0;
+        const Word* of_x = row(0);
+        for (std::size_t qubit = 0, stride = 2 * words_; qubit < found.size(); ++qubit, of_x += 2 * stride) {
+            const Pauli pauli = pauli_of(anticommutes(of_x + stride), anticommutes(of_x));
+            found[count] = {qubit, pauli};
+            count += pauli != Pauli::I ? 1 : 0;
+        }
+        found.resize(count);
+        return found;
+    }
 
   private:
     /// Returns the Pauli that T makes of Z on this qubit, up to its sign.

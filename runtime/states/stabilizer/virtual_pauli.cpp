@@ -42,19 +42,12 @@ void with_range_of(const VirtualPauli& pauli, const auto& work) {
     }
 }
 
-[[gnu::always_inline]] inline bool anticommute_within(const Word* row, const Word* own, auto range) {
-    Word sum = 0;
-    for (std::size_t i = range.begin; i < range.end; ++i)
-        sum ^= (row[i] & own[range.words + i]) ^ (row[range.words + i] & own[i]);
-    return __builtin_parityll(sum) != 0;
-}
-
 /// Applies a quarter turn about a Pauli, or that Pauli under a control, to a row. Returns what to add to the
 /// row's phase.
 [[gnu::always_inline]] inline unsigned changed_row(Word* row, auto range, const VirtualPauli& pauli,
                                                    std::size_t control) {
     const Word* const own = pauli.bits.data();
-    const bool anticommutes = anticommute_within(row, own, range);
+    const bool anticommutes = rows_anticommute(row, own, range.words, range.begin, range.end);
     const bool is_turn = control == kNoQubit;
     if (!is_turn && anticommutes) toggle(row + range.words, control);
     if (!(is_turn ? anticommutes : contains(row, control))) return 0;
@@ -181,11 +174,8 @@ VirtualPauli to_virtual(const Tableau& tableau, const PauliString& paulis) {
 PauliString to_physical(const Tableau& tableau, const VirtualPauli& pauli) {
     PauliString found;
     with_range_of(pauli, [&, own = pauli.bits.data()](auto range) {
-        for (Qubit qubit = 0; qubit < tableau.qubit_count(); ++qubit) {
-            const Pauli here = pauli_of(anticommute_within(tableau.row(2 * qubit + 1), own, range),
-                                        anticommute_within(tableau.row(2 * qubit), own, range));
-            if (here != Pauli::I) found.emplace_back(qubit, here);
-        }
+        found = tableau.physical_pauli(
+            [&](const Word* row) { return rows_anticommute(row, own, range.words, range.begin, range.end); });
     });
     return found;
 }

@@ -10,23 +10,6 @@ namespace hugrun::quantum {
 /// A set of virtual qubits, with as many words as half a row of the tableau.
 using QubitSet = std::vector<Word>;
 
-inline bool contains(const Word* set, std::size_t qubit) { return (set[qubit / 64] >> qubit % 64 & 1) != 0; }
-inline void toggle(Word* set, std::size_t qubit) { set[qubit / 64] ^= Word{1} << qubit % 64; }
-
-/// Returns 1 if two sets have an odd number of qubits in common, and otherwise 0.
-inline unsigned overlap_parity(const Word* a, const Word* b, std::size_t words) {
-    Word sum = 0;
-    for (std::size_t i = 0; i < words; ++i) sum ^= a[i] & b[i];
-    return __builtin_parityll(sum);
-}
-
-/// Each row is so many words of x, and then of z.
-inline bool rows_anticommute(const Word* a, const Word* b, std::size_t words) {
-    Word sum = 0;
-    for (std::size_t i = 0; i < words; ++i) sum ^= (a[i] & b[words + i]) ^ (a[words + i] & b[i]);
-    return __builtin_parityll(sum) != 0;
-}
-
 /// A Pauli on the *virtual* qubits, those to which the tableau's Clifford is applied. Like a row of the
 /// tableau, it is i^phase X^x Z^z, and its bits are the words of x and then those of z.
 struct VirtualPauli {

@@ -8,10 +8,10 @@ namespace hugrun::quantum {
 /// A state vector as the common state of a side. Lanes are set aside where a gate would feel the difference
 /// between their frames, and where a measurement leaves them in different vectors, unless a `Sampler` keeps
 /// them together. They never merge again.
-class VectorState final : public State {
+class VectorState final : public MatrixState {
   public:
     explicit VectorState(StateVector vector)
-        : State(Simulator::StateVector, false), vector(std::move(vector)) {}
+        : MatrixState(Simulator::StateVector), vector(std::move(vector)) {}
 
     StateVector vector;
 
