@@ -285,6 +285,14 @@ class Estimator final : Sampler {
         return true;
     }
 
+    /// Splitting finds the failures that need no fault too seldom to be trusted with them.
+    void require_suitable(EstimateMethod method) const {
+        if (method != EstimateMethod::Splitting || !may_fail_without_faults()) return;
+        fail(Code::InvalidOption,
+             "splitting would miss the shots that fail without faults, as they can under coherent dephasing, "
+             "Kraus operators, or a channel that strikes at least half the time; use the method auto");
+    }
+
     void choose_and_run() {
         survey();
         const EstimateMethod method = options_.method;
@@ -292,6 +300,7 @@ class Estimator final : Sampler {
             converge_directly(UINT64_MAX);
             return;
         }
+        require_suitable(method);
         if (method == EstimateMethod::Auto) {
             if (converge_directly(kDirectTrial)) return;
             // The rate is at least about one in a thousand.
@@ -312,6 +321,7 @@ class Estimator final : Sampler {
     }
 
     void run_weighted(EstimateMethod method) {
+        require_suitable(method);
         const bool is_auto = method == EstimateMethod::Auto;
         const bool can_count = usual_path_ <= FaultCounts::kLongestUsualPath;
         if (method == EstimateMethod::FaultCount && !can_count) {
@@ -326,14 +336,14 @@ class Estimator final : Sampler {
                    converge_by_counts(*counts, kFaultCountTrial, kAffordableShots * effort_);
         };
         start_counts();
-        if (!hides_single_faults_) {
+        // If shots can fail without faults, no number of them is ruled out, and any fault may seem harmful.
+        if (!hides_single_faults_ && !may_fail_without_faults()) {
             if (try_counts()) return;
             if (screen_single_faults()) start_counts();
         }
         counts->follow_screening(by_single_faults_.value);
         if (try_counts()) return;
 
-        // Splitting finds the failures that need no fault too seldom to be trusted with them.
         if (method == EstimateMethod::Splitting || (is_auto && !may_fail_without_faults())) {
             // Faults lead to paths that no other shot takes.
             if (can_count && counts->shots() == 0) counts->advance(goal_);
