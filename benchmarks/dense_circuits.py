@@ -70,8 +70,10 @@ def measure_memory() -> list[list[float]]:
     gates = workload_module("dense").random_circuit(MEMORY_QUBITS, layers=3)
     program, figures = gate_list_program("shallow", MEMORY_QUBITS, gates), []
     for precision, each in BYTES_AN_AMPLITUDE.items():
-        hugrun(program, 1, "--precision", precision)
+        # Left to itself, hugrun would choose a smaller state for so shallow a circuit.
+        hugrun(program, 1, "--simulator", "statevector", "--precision", precision)
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
+        assert peak >= each << MEMORY_QUBITS, "the state vector was never filled"
         figures.append([float(peak), each << MEMORY_QUBITS])
     return figures
 

@@ -74,7 +74,7 @@ if __name__ == "__main__":
         under_helios_noise,
         Row("Distance 5 under Helios's noise", "Selene on Stim, under the usual noise", 100),
         Row(
-            "Distance 5 under Helios's noise, less emission and leakage",
+            "Distance 5 under Helios's noise, without emission or leakage",
             "hugrun, under the usual noise",
             1 / 4,
         ),

@@ -10,6 +10,7 @@ from pathlib import Path
 import matplotlib
 import rows
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from timing import IS_REHEARSAL
 
 TABLE = re.compile(r"(?<=<!-- rows of )(\w+) -->\n(.*?)(?=<!-- end of rows -->)", re.DOTALL)
@@ -52,6 +53,7 @@ def draw(margins: dict[str, float], path: Path) -> None:
     axes.barh(list(margins), [margin - 1 for margin in margins.values()], left=1, color=colours)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(xscale="log", xlabel="Measured ratio over the wanted one", ylim=(len(margins), -1))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")
     axes.tick_params(axis="y", labelsize=9)
