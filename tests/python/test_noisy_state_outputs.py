@@ -185,6 +185,10 @@ def test_a_state_output_has_that_noise_and_shows_a_leaked_qubit_as_one(name):
         densities = [sum(p * np.outer(v, v.conj()) for p, v in shot[-1][1]) for shot in result]
         values = np.einsum("sij,pji->sp", densities, observables).real
         assert_means(values, [state.mean(pair, when_leaked) for pair in PAIRS])
+        if name not in ("leaks", "all"):
+            # Each shot's state also has that shot's expectation values.
+            expected = values_of(steps_of(gates), MODELS[name], shots=1000, simulator=simulator)
+            assert np.allclose(values, expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("model", [MODELS["all"], MODELS["all"] | INCOHERENT], ids=["coherent", "incoherent"])
