@@ -24,7 +24,8 @@ class ModuleReader {
         module_.region_positions.push_back(lexer_.position(lexer_.peek()));
         if (!lexer_.accept_opening("mod")) lexer_.expected("`(mod)`");
         lexer_.expect(Kind::Close, "`)`");
-        builder_.add(model::Region{.kind = model::Region::Kind::Module, .meta = metadata(), .scope = {{}}});
+        using model::Region;
+        builder_.add(Region{.kind = Region::Kind::Module, .meta = metadata(), .scope = Region::Scope()});
         open_.push_back({module_.root, 0});
         while (open_.size() > 1 || (!lexer_.at(Kind::End) && lexer_.opening_word() != "mod")) step();
         close_region();

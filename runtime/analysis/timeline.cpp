@@ -1,5 +1,7 @@
 #include "runtime/analysis/timeline.hpp"
 
+#include <algorithm>
+
 #include "extension/fail.hpp"
 #include "runtime/analysis/non_clifford.hpp"
 
