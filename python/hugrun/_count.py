@@ -88,7 +88,7 @@ def count(program: Source | Program, /, *, shots: int = 1000, **options: Any) ->
         program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         shots: How many shots to run and count.
     """
-    program, keywords = loaded("count()", program, options, _OF_COUNT, with_lines=True)
+    program, keywords = loaded(count, program, options, _OF_COUNT, with_lines=True)
     keywords = {"seed": secrets.randbits(63), **keywords, "shots": _checks.whole("shots", shots, 1)}
     counted, is_interrupted = study(program, _core.count_resources, keywords)
     for note in counted.notes:

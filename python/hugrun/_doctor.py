@@ -7,8 +7,9 @@ from typing import Any
 from hugrun import _checks, _core, _options
 from hugrun._device import Device, device_of
 from hugrun._errors import Error
-from hugrun._load import compile_envelope
-from hugrun._source import Source, envelope_of
+from hugrun._load import compile_envelope, recipe_of
+from hugrun._program import Program
+from hugrun._source import Source
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Finding:
 
 
 def doctor(
-    program: Source | None = None,
+    program: Source | Program | None = None,
     /,
     *,
     arch: str | int | Iterable[str | int] = (),
@@ -40,13 +41,13 @@ def doctor(
     architecture. Raises `Error` for a program that could not be loaded on any card.
 
     Args:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         arch: The GPU architectures to compile for, such as "sm_90". The default is the card's, or else sm_90.
         device: The card to check, such as "cuda:1".
         **options: The other keywords of `load`.
     """
     card = device_of(device).card
-    options = _options.checked("doctor()", options, _options.OF_LOAD)
+    options = _options.checked(doctor, options, _options.OF_LOAD)
     names = (
         _checks.several("arch", arch) if isinstance(arch, Iterable) and not isinstance(arch, str) else [arch]
     )
@@ -59,9 +60,9 @@ def doctor(
             raise ValueError(f"{min(options, default='arch')} needs a program, whose device code to compile")
         return [Finding(*row) for row in _core.examine_back_ends(card)]
 
-    envelope = envelope_of(program)
+    recipe = recipe_of(program, options)
 
     def load_on(dry_run: _core.Device) -> None:
-        compile_envelope(envelope, {**options, "device": dry_run})
+        compile_envelope(recipe.envelope, {**recipe.keywords, "device": dry_run})
 
     return [Finding(*row) for row in _core.examine_program(architectures, card, load_on)]

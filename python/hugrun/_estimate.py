@@ -24,7 +24,10 @@ _OF_ESTIMATE = {
 
 @dataclass(frozen=True)
 class FailingShot:
-    """A shot that fails if exactly these faults strike it. Pass both members to `trace` to replay it."""
+    """A shot that fails if exactly these faults strike it.
+
+    To replay it, give `trace` both members, with the estimate's `seed` and noise.
+    """
 
     shot: int
     """The index of the shot."""
@@ -65,8 +68,9 @@ class Estimate:
         rate = (
             f"{self.rate:.3g} ({self.low:.3g} to {self.high:.3g})" if self.rate else f"below {self.high:.3g}"
         )
-        return f"{rate} by {self.method}, from {self.shots:,} shots" + ", not converged" * (
-            not self.converged
+        method = "direct sampling" if self.method == "direct" else self.method
+        return f"{rate} by {method}, from {self.shots:,} shots" + (
+            "" if self.converged else ", not converged"
         )
 
 
@@ -206,7 +210,7 @@ def estimate(
         max_shots: Gives up after this many shots. The default is 1e8, or `1e6 / relative_error**2` if that is
             more.
     """
-    ready, given = loaded("estimate()", program, options, _OF_ESTIMATE)
+    ready, given = loaded(estimate, program, options, _OF_ESTIMATE)
     keywords = {"seed": secrets.randbits(32), **given}
     client, is_shown = keywords.pop("client", None), keywords.pop("progress", _progress.is_watched())
     request = Request(

@@ -15,6 +15,23 @@ from hugrun._result import Result
 from hugrun._source import Envelope, Source, StrPath, envelope_of
 
 
+def recipe_of(program: Source | Program, keywords: Mapping[str, Any], *, with_lines: bool = False) -> Recipe:
+    """Reads or compiles a program. A `Program` keeps those of its own keywords that are not given again."""
+    if isinstance(program, Program):
+        return Recipe(program._recipe.envelope, {**program._recipe.absolute_keywords(), **keywords})
+    return Recipe(envelope_of(program, with_lines), keywords)
+
+
+def program_of(
+    program: Source | Program, keywords: Mapping[str, Any], *, with_lines: bool = False
+) -> Program:
+    """Loads a program, unless it is loaded already and no keyword changes it."""
+    if isinstance(program, Program) and not keywords:
+        return program
+    recipe = recipe_of(program, keywords, with_lines=with_lines)
+    return Program(compile_envelope(recipe.envelope, recipe.keywords), recipe)
+
+
 def validate(
     program: Source, /, *, extensions: Iterable[Definition] = (), plugins: Iterable[Plugin | StrPath] = ()
 ) -> list[Diagnostic]:
@@ -37,9 +54,16 @@ def validate(
 
 
 def compile_envelope(
-    envelope: Envelope, keywords: Mapping[str, Any], *, loads_modules: bool = True
+    envelope: Envelope,
+    keywords: Mapping[str, Any],
+    *,
+    loads_modules: bool = True,
+    logged_notes: set[str] | None = None,
 ) -> _core.Program:
-    """The keywords are those of `load`, checked. Their device may also be one that `_core` made."""
+    """The keywords are those of `load`, checked. Their device may also be one that `_core` made.
+
+    A note is logged unless it is among `logged_notes`, to which it is then added.
+    """
     options = _core.CompileOptions()
     options.entry = keywords.get("entry", "")
     is_serial = _modules.configure(options.modules, keywords.get("modules"), keywords.get("wasm_limits"))
@@ -57,31 +81,34 @@ def compile_envelope(
         except Error as error:
             raise error from _raised.cause_of(str(error), raised)
     compiled.is_serial = is_serial
+    logged = set() if logged_notes is None else logged_notes
     for note in compiled.notes:
-        logging.getLogger("hugrun").warning("hugrun: %s", note)
+        if note not in logged:
+            logged.add(note)
+            logging.getLogger("hugrun").warning("hugrun: %s", note)
     return compiled
 
 
 @_options.takes(_options.OF_LOAD)
-def load(program: Source, /, **options: Unpack[LoadKeywords]) -> Program:
+def load(program: Source | Program, /, **options: Unpack[LoadKeywords]) -> Program:
     """Validates and compiles a program, which can then be run any number of times.
 
     Raises `Error` if the program is invalid or cannot run.
 
     Args:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
+            Wherever it is given, a `Program` keeps the keywords that it was loaded with, unless you give
+            them again.
     """
-    keywords = _options.checked("load()", options, _options.OF_LOAD)
-    recipe = Recipe(envelope_of(program), keywords)
-    return Program(compile_envelope(recipe.envelope, keywords), recipe)
+    return program_of(program, _options.checked("load()", options, _options.OF_LOAD))
 
 
 @_options.takes(_options.OF_LOAD, _options.OF_RUN)
-def run(program: Source, /, **options: Unpack[Keywords]) -> Result:
+def run(program: Source | Program, /, **options: Unpack[Keywords]) -> Result:
     """Runs a program and returns its shots. This is `load` followed by `Program.run`.
 
     Args:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
     """
     keywords = _options.checked("run()", options, _options.OF_LOAD, _options.OF_RUN)
     loaded = load(program, **_options.only(keywords, _options.OF_LOAD))

@@ -4,6 +4,7 @@ The rows are in runtime/program/options.cpp. This module checks keywords against
 hands the values to the runtime. Type checkers see the keywords through `_keywords`, which is generated.
 """
 
+import difflib
 import inspect
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -14,6 +15,9 @@ from hugrun import _checks, _core, _noise_model
 F = TypeVar("F", bound=Callable[..., Any])
 
 Rows: TypeAlias = Mapping[str, _core.Option]
+
+Function: TypeAlias = str | Callable[..., Any]
+"""A function that takes options, or its name if it has no keywords besides them."""
 
 ROWS: Rows = {row.keyword: row for row in _core.all_options()}
 
@@ -42,13 +46,14 @@ def _in_range(row: _core.Option, number: float) -> float:
 
 
 def _probabilities(row: _core.Option, given: Any) -> dict[str, float]:
-    known = {name: name for name in row.names}
-    return {
-        _checks.one_of(f"a name in {row.keyword}", name, known): _checks.probability(
-            f"the {row.keyword} {name}", value
-        )
-        for name, value in _checks.by_name(row.keyword, given).items()
-    }
+    advice = "a model of the hardware, such as 'helios', goes in noise_model"
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{row.keyword} must be a dict such as {{'p_2q': 0.001}}, not {given!r}; {advice}")
+    for name in given:
+        if name not in row.names:
+            known = ", ".join(map(repr, row.names))
+            raise ValueError(f"a name in {row.keyword} must be one of {known}, not {name!r}; {advice}")
+    return {name: _checks.probability(f"the {row.keyword} {name}", value) for name, value in given.items()}
 
 
 def checked_value(row: _core.Option, value: Any) -> Any:
@@ -72,8 +77,7 @@ def checked_value(row: _core.Option, value: Any) -> Any:
         case "text":
             return value if row.python_type else _checks.text(name, value)
         case "texts":
-            items = _checks.several(name, value)
-            return items if row.python_type else [_checks.text(f"each of {name}", item) for item in items]
+            return _checks.several(name, value) if row.python_type else _checks.tags(name, value)
         case "wholes":
             return [_checks.whole(f"each of {name}", item) for item in _checks.several(name, value)]
         case "probabilities":
@@ -82,11 +86,22 @@ def checked_value(row: _core.Option, value: Any) -> Any:
             return _checks.by_name(name, value)
 
 
-def checked(function: str, given: Mapping[str, Any], *taken: Rows) -> dict[str, Any]:
+def _unknown_keyword(function: Function, keyword: str, rows: Rows) -> TypeError:
+    name, own = function, []
+    if callable(function):
+        name = f"{function.__name__}()"
+        parameters = inspect.signature(function).parameters.values()
+        own = [it.name for it in parameters if it.kind in (it.POSITIONAL_OR_KEYWORD, it.KEYWORD_ONLY)]
+    known = list(dict.fromkeys([*own, *rows]))
+    guess = "".join(f" (did you mean {close!r}?)" for close in difflib.get_close_matches(keyword, known, 1))
+    return TypeError(f"{name} has no option {keyword!r}{guess}; it has {', '.join(known)}")
+
+
+def checked(function: Function, given: Mapping[str, Any], *taken: Rows) -> dict[str, Any]:
     """Checks the keywords that a function was given against the rows that it takes, and drops the Nones."""
     rows = {keyword: row for each in taken for keyword, row in each.items()}
     if unknown := given.keys() - rows.keys():
-        raise TypeError(f"{function} has no option {min(unknown)!r}; it has {', '.join(rows)}")
+        raise _unknown_keyword(function, min(unknown), rows)
     return {name: checked_value(rows[name], value) for name, value in given.items() if value is not None}
 
 

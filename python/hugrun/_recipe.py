@@ -34,3 +34,16 @@ class Recipe:
     def paths(self, keyword: str) -> list[str]:
         given: Iterable[str | os.PathLike[str]] = self.keywords.get(keyword, ())
         return [self.path(each) for each in given]
+
+    def absolute_keywords(self) -> dict[str, Any]:
+        """Returns the keywords with absolute paths, so that they mean the same in any working folder."""
+
+        def absolute(value: object) -> object:
+            return self.path(value) if isinstance(value, str | os.PathLike) else value
+
+        keywords = dict(self.keywords)
+        for keyword in keywords.keys() & {"modules", "configs"}:
+            keywords[keyword] = {name: absolute(value) for name, value in keywords[keyword].items()}
+        for keyword in keywords.keys() & {"module_paths", "extensions", "plugins"}:
+            keywords[keyword] = [absolute(value) for value in keywords[keyword]]
+        return keywords

@@ -1,4 +1,4 @@
-"""What `trace`, `count` and `estimate` share: loading a program, and running it so that it can be stopped."""
+"""What the analyses share: loading a program, and running it so that it can be stopped."""
 
 import math
 import threading
@@ -8,13 +8,12 @@ from typing import Any, Generic, TypeVar
 from hugrun import _core, _options, _raised
 from hugrun._errors import Error, Timeout
 from hugrun._job import wait_for
-from hugrun._load import compile_envelope
+from hugrun._load import program_of, recipe_of
 from hugrun._program import Program
 from hugrun._progress import Progress
-from hugrun._recipe import Recipe
 from hugrun._run_options import raise_if_misused, run_options
 from hugrun._shot_arguments import with_rows_marked
-from hugrun._source import Source, envelope_of
+from hugrun._source import Envelope, Source
 
 T = TypeVar("T")
 
@@ -25,7 +24,7 @@ OF_STUDY: _options.Rows = {
 
 
 def loaded(
-    function: str,
+    function: _options.Function,
     program: Source | Program,
     options: Mapping[str, Any],
     rows: _options.Rows,
@@ -33,11 +32,18 @@ def loaded(
     with_lines: bool = False,
 ) -> tuple[Program, dict[str, Any]]:
     """Checks the keywords that a function was given, and returns its program with those of the run."""
-    if isinstance(program, Program):
-        return program, _options.checked(function, options, rows)
     keywords = _options.checked(function, options, rows, _options.OF_LOAD)
-    recipe = Recipe(envelope_of(program, with_lines), _options.only(keywords, _options.OF_LOAD))
-    return Program(compile_envelope(recipe.envelope, recipe.keywords), recipe), _options.only(keywords, rows)
+    ready = program_of(program, _options.only(keywords, _options.OF_LOAD), with_lines=with_lines)
+    return ready, _options.only(keywords, rows)
+
+
+def opened(
+    function: _options.Function, program: Source | Program, options: Mapping[str, Any]
+) -> tuple[Envelope, dict[str, Any]]:
+    """Checks the keywords of a function of `hugrun.qec`, and returns the arguments of `Subject.of`."""
+    keywords = _options.checked(function, options, _options.OF_EXPERIMENT, _options.OF_LOAD)
+    recipe = recipe_of(program, _options.only(keywords, _options.OF_LOAD), with_lines=True)
+    return recipe.envelope, {**keywords, **recipe.keywords}
 
 
 class _Job(threading.Thread, Generic[T]):

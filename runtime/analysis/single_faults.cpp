@@ -6,11 +6,14 @@
 
 #include <omp.h>
 
+#include <algorithm>
+#include <map>
 #include <mutex>
 #include <set>
 
 #include "extension/fail.hpp"
 #include "runtime/analysis/all_outcomes.hpp"
+#include "runtime/analysis/inventory.hpp"
 #include "runtime/analysis/outputs.hpp"
 
 namespace hugrun {
@@ -284,6 +287,26 @@ class FaultCheck final : FindingsReader {
     std::map<std::pair<SiteKey, std::array<quantum::Pauli, 2>>, HarmfulFault> harmful_;
 };
 
+/// Returns a note for each place in the source that has harmful faults, the worst first. One mistake usually
+/// makes many faults harmful, and these notes show where to look. There are none if no two share a place.
+std::string notes_on_places(std::span<const HarmfulFault> harmful) {
+    constexpr std::size_t kMostPlaces = 10;
+    std::map<std::string, std::size_t> counts;
+    for (const HarmfulFault& fault : harmful) {
+        if (!fault.place.empty()) ++counts[to_string(fault.place.front())];
+    }
+    std::vector<std::pair<std::string, std::size_t>> places(counts.begin(), counts.end());
+    std::ranges::stable_sort(places, std::greater(), &std::pair<std::string, std::size_t>::second);
+    if (places.empty() || places.front().second == 1) return "";
+    std::string notes;
+    for (const auto& [place, count] : std::span(places).first(std::min(places.size(), kMostPlaces)))
+        notes += fmt::format("note: {} {}\n", counted(count, "harmful fault"), place);
+    if (places.size() > kMostPlaces)
+        notes +=
+            fmt::format("note: the rest are at {}\n", counted(places.size() - kMostPlaces, "other place"));
+    return notes;
+}
+
 }  // namespace
 }  // namespace analysis
 
@@ -292,6 +315,7 @@ FaultReport check_single_faults(const Program& program, const FaultCheckOptions&
     const SimulationOptions simulation{
         .device = Device::Cpu, .platform = options.platform, .noise = options.noise};
     quantum::check(simulation);
+    analysis::check_latencies(executable, options.noise);
     if (options.noise.p_leak > 0)
         fail(Code::InvalidOption, "the check has only Pauli faults, so p_leak must be 0");
     if (options.outputs.empty()) fail(Code::InvalidOption, "the check needs the tag of an output");
@@ -330,7 +354,7 @@ std::string summarise(const FaultReport& report) {
     const std::string coverage = report.not_covered.empty()
                                      ? "all outcomes are covered"
                                      : "other outcomes are NOT covered, because " + report.not_covered;
-    std::string notes;
+    std::string notes = analysis::notes_on_places(report.harmful);
     for (const std::string& note : report.notes) notes += "note: " + note + '\n';
     return fmt::format("{}{} of {} did harm, on {} and in {}{}; {}", notes, harmful,
                        counted(report.faults, "single fault"), counted(report.paths, "fault-free path"),

@@ -1,5 +1,6 @@
 #include "hugrun/runtime/estimate.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include "extension/fail.hpp"
@@ -26,6 +27,19 @@ std::string to_json(const FailingShot& example) {
     const std::string faults =
         with_commas(example.faults, [](const FaultAtSite& fault) { return to_json(fault); });
     return fmt::format(R"({{"shot": {}, "faults": [{}]}})", example.shot, faults);
+}
+
+/// Returns false if it is plain, without running a shot, that nothing can cause a fault.
+bool may_have_noise(const bytecode::Executable& executable, const Noise& noise) {
+    const auto may_be_channel = [&](const bytecode::Instruction& instruction) {
+        if (instruction.opcode != bytecode::Opcode::Native) return false;
+        const bytecode::Native& native = executable.natives[instruction.d];
+        return native.effect == bytecode::Effect::Random && native.name != "global_phase";
+    };
+    return noise.model ||
+           std::max({noise.p_1q, noise.p_rz.value_or(0), noise.p_2q, noise.p_meas, noise.p_init,
+                     noise.p_leak}) > 0 ||
+           std::ranges::any_of(executable.code, may_be_channel);
 }
 
 }  // namespace
@@ -56,6 +70,11 @@ Estimate estimate(const Program& program, const RunOptions& run, const EstimateO
     estimation::ProgramSampler with_noise(program.executable(), noisy, options, /*draws_faults=*/true);
     estimation::ProgramSampler without_noise(program.executable(), noiseless, options,
                                              /*draws_faults=*/false);
+    if (!may_have_noise(program.executable(), simulation.noise)) {
+        fail(Code::InvalidOption,
+             "the program has no noise, so there is no failure rate to estimate; give it noise, a "
+             "noise model or channels of its own");
+    }
     return estimation::estimate_with(with_noise, without_noise, options, *noisy.seed);
 }
 

@@ -256,7 +256,7 @@ def test_arguments_go_by_name():
         {"threads": 0},
         {"timeout": 0},
         {"timeout": float("nan")},
-        {"tags": "bob"},
+        {"tags": [1]},
         {"args": [1]},
         {"entry": 1},
         {"device": "gpu"},

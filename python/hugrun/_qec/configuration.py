@@ -6,12 +6,14 @@ from typing import Any
 
 from hugrun import _checks
 from hugrun._decoder_config import DecoderConfig, model_of, padded
+from hugrun._program import Program
 from hugrun._qec.coordinates import Coordinates
 from hugrun._qec.decodes import DETECTORS, OBSERVABLES, Decodes, Request
 from hugrun._qec.error_models import distinct_requests, with_cancelling_pairs
 from hugrun._qec.parities import Parity
 from hugrun._qec.subject import Subject, Tags
-from hugrun._source import Source, envelope_of
+from hugrun._source import Source
+from hugrun._study import opened
 
 
 def _require_quiet(
@@ -96,7 +98,7 @@ def configure_all(
 
 
 def configure(
-    program: Source,
+    program: Source | Program,
     /,
     decoder: str = "pymatching",
     *,
@@ -113,7 +115,7 @@ def configure(
     is that of the accepted attempt.
 
     Args:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         decoder: The type of decoder to use, such as "pymatching" or "nv-qldpc-decoder".
         decoder_args: The decoder's own settings, which become its `decoder_custom_args`. `error_rate_vec` is
             filled in for you.
@@ -128,7 +130,7 @@ def configure(
         **options: `noise`, `noise_model`, `args` and `platform` as for `Program.run`, and the keywords of
             `load`.
     """
-    subject = Subject.of(envelope_of(program, with_lines=True), options)
+    subject = Subject.of(*opened(configure, program, options))
     decodes = Decodes(subject, detectors, observables, coordinates)
     if "noise_model" in subject.keywords:
         for note in decodes.notes:

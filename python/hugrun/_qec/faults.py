@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hugrun import _checks, _core
+from hugrun._program import Program
 from hugrun._qec.subject import Subject, Tags
-from hugrun._source import Source, envelope_of
+from hugrun._source import Source
+from hugrun._study import opened
 
 _ANY_NOISE = dict.fromkeys(["p_1q", "p_2q", "p_meas", "p_init"], 0.001)
 
@@ -64,7 +66,7 @@ class FaultReport:
 
 
 def check_faults(
-    program: Source,
+    program: Source | Program,
     /,
     outputs: Tags,
     *,
@@ -81,7 +83,7 @@ def check_faults(
     Raises `Error` if it finds no harmful fault, but could not cover all the outcomes.
 
     Args:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         outputs: The tags of the outputs that no fault should change. All shots without faults must agree on
             them.
         discards: A fault does no harm if its shot exits, or if an output with one of these tags is not all
@@ -96,8 +98,9 @@ def check_faults(
             `p_meas` and `p_init`.
     """
     tags = _checks.tags("outputs", outputs), _checks.tags("discards", discards)
-    default = {"noise": _ANY_NOISE} if options.get("noise_model") is None else {}
-    subject = Subject.of(envelope_of(program, with_lines=True), default | options, True)
+    envelope, keywords = opened(check_faults, program, options)
+    default = {} if "noise_model" in keywords else {"noise": _ANY_NOISE}
+    subject = Subject.of(envelope, default | keywords, True)
     faults, paths, trials, discarded, harmful, not_covered, summary = subject.ask(
         _core.check_single_faults,
         *tags,

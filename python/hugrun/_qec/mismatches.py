@@ -6,11 +6,13 @@ from typing import Any
 from hugrun._decoder_config import DecoderConfig, is_matching, load_config
 from hugrun._decoder_model import Effect, either
 from hugrun._decoders import Config
+from hugrun._program import Program
 from hugrun._qec.decodes import OBSERVABLES, Decodes, Request
 from hugrun._qec.error_models import distinct_requests, faults_of
 from hugrun._qec.parities import Parity, Span
 from hugrun._qec.subject import Subject, Tags
-from hugrun._source import Source, envelope_of
+from hugrun._source import Source
+from hugrun._study import opened
 
 _PRIOR_RATIO = 2
 """Decoders go by logarithms, so priors that are closer than this do no harm."""
@@ -105,7 +107,7 @@ def _of_decoder(decodes: Decodes, config: DecoderConfig, decompose: bool | None)
 
 
 def check_config(
-    program: Source,
+    program: Source | Program,
     config: Config,
     /,
     *,
@@ -119,13 +121,13 @@ def check_config(
     Without noise, only the sizes and the matrix D are checked. The keywords are those of `configure`.
 
     Args:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         config: A configuration file, or `DecoderConfig` objects.
     """
     if isinstance(config, DecoderConfig):
         config = [config]
     configs = config if isinstance(config, list | tuple) else load_config(config)  # type: ignore[arg-type]
-    decodes = Decodes(Subject.of(envelope_of(program, with_lines=True), options), detectors, observables)
+    decodes = Decodes(Subject.of(*opened(check_config, program, options)), detectors, observables)
     missing = {request.decoder for request in decodes.requests} - {each.id for each in configs}
     found = [f"decoder {id}: the program calls it, but the configuration lacks it" for id in sorted(missing)]
     found += (

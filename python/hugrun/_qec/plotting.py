@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -23,7 +24,9 @@ def _curves_of(stats: list[Point], x: str) -> dict[str, Curve]:
     for each in stats:
         metadata: dict[str, Any] = each.metadata if isinstance(each.metadata, dict) else {}
         if x not in metadata:
-            raise ValueError(f"the metadata {each.metadata} has no {x!r}")
+            raise ValueError(
+                f"the metadata {each.metadata} has no {x!r}; give the key for the horizontal axis as x="
+            )
         words = [f"{key} = {value}" for key, value in sorted(metadata.items()) if key != x]
         label = ", ".join(words + [each.decoder] * has_several_decoders)
         at = _checks.real(f"{x} in the metadata", metadata[x])
@@ -69,6 +72,22 @@ def _has_rate(point: Point) -> bool:
     return point.failures > 0 if isinstance(point, Stats) else point.converged
 
 
+def _scale_horizontal_axis(axes: Axes, places: set[float]) -> None:
+    """Chooses a scale that shows every point, including those that were on the axes before."""
+    least, most, least_positive = axes.dataLim.x0, axes.dataLim.x1, axes.dataLim.minposx
+    if all(at.is_integer() for at in (*places, least, most)) and most - least <= 50:
+        # Distances and numbers of rounds are read more easily on a linear scale.
+        axes.set_xscale("linear")
+        axes.locator_params(axis="x", integer=True)
+    elif least > 0:
+        axes.set_xscale("log")
+    elif least == 0 and most >= 50 * least_positive:
+        axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(least_positive)))
+    else:
+        axes.set_xscale("linear")
+    axes.autoscale_view()
+
+
 def plot(
     stats: Iterable[Point],
     /,
@@ -78,7 +97,10 @@ def plot(
     per_observable: bool = False,
     axes: Axes | None = None,
 ) -> Axes:
-    """Plots failure rates with their confidence intervals on logarithmic scales, and returns the axes.
+    """Plots failure rates with their confidence intervals, and returns the axes.
+
+    Both scales are logarithmic, but the horizontal one is linear for small whole numbers, such as distances,
+    and wherever that is needed to show 0 or a negative value.
 
     Tasks share a curve if they have the same decoder, and the same metadata apart from `x`. A triangle marks
     the top of the interval for a task with no failures, or an estimate that has not converged. If several
@@ -108,7 +130,8 @@ def plot(
         for at, each in points:
             if not _has_rate(each):
                 axes.plot(at, _interval_of(each, confidence)[1], "v", color=handles[-1][0].get_color())
-    axes.set(xscale="log", yscale="log", ylabel="failures per shot")
+    axes.set(yscale="log", ylabel="failures per shot")
+    _scale_horizontal_axis(axes, {at for curve in curves.values() for at in curve})
     axes.set_xlabel(x, parse_math=False)
     axes.grid(which="both", alpha=0.25)
     if any(curves):

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-from hugrun import _checks, _core, _progress
+from hugrun import _checks, _core, _options, _progress
 from hugrun._errors import Error
 from hugrun._keywords import Platform
-from hugrun._load import compile_envelope
+from hugrun._load import compile_envelope, recipe_of
 from hugrun._noise_model import NoiseModel
 from hugrun._parcel import DECODER_MODULE, Parcel, pack, with_files_found
 from hugrun._program import Program
@@ -19,7 +19,8 @@ from hugrun._qec.decodes import OBSERVABLES, Decodes
 from hugrun._qec.identity import Identifier, Identity
 from hugrun._qec.stats import Stats
 from hugrun._qec.subject import Subject, Tags
-from hugrun._source import Envelope, Source, envelope_of
+from hugrun._recipe import Recipe
+from hugrun._source import Source
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Task:
     """One point of a sweep: a program under some noise, whose failures are to be counted.
 
     Attributes:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         noise: The probabilities of the noise, such as `{"p_2q": 0.001}`, as for `Program.run`.
         metadata: Labels that tell this task from the others, such as `{"d": 5, "p": 0.001}`. They are stored
             as JSON, and `plot` takes its axis and its curves from them.
@@ -47,7 +48,7 @@ class Task:
             decoders. A resumed sweep then compares this text, in place of inspecting their code and state.
     """
 
-    program: Source
+    program: Source | Program
     noise: Mapping[str, float] = field(default_factory=dict)
     metadata: Mapping[str, Any] = field(default_factory=dict)
     _: KW_ONLY
@@ -73,6 +74,8 @@ class Prepared:
     observables: list[str]
     discards: list[str]
     nothing: Stats
+    logged_notes: set[str]
+    """All the tasks of a sweep share this, so that a note about their modules is logged only once."""
 
     def seed(self, of_sweep: int) -> int:
         """Returns the task's own seed, which does not depend on the sweep's other tasks."""
@@ -81,7 +84,9 @@ class Prepared:
     def load(self) -> Program:
         """Returns the program with its modules loaded."""
         recipe = self.subject.recipe
-        program = Program(compile_envelope(recipe.envelope, recipe.keywords), recipe)
+        program = Program(
+            compile_envelope(recipe.envelope, recipe.keywords, logged_notes=self.logged_notes), recipe
+        )
         self.identity.check_files()
         return program
 
@@ -98,7 +103,7 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
-def prepare(task: Task, envelope: Envelope, identifier: Identifier) -> Prepared:
+def prepare(task: Task, of_program: Recipe, identifier: Identifier, logged_notes: set[str]) -> Prepared:
     metadata = json.loads(json.dumps(dict(_checks.by_name("metadata", task.metadata)), default=_plain))
     observables, discards = (
         _checks.tags("observables", task.observables),
@@ -112,7 +117,8 @@ def prepare(task: Task, envelope: Envelope, identifier: Identifier) -> Prepared:
         "platform": task.platform,
         "noise_model": task.noise_model,
     }
-    subject = Subject.of(envelope, dict(**_checks.by_name("options", task.options), **of_run))
+    of_load = _options.checked("a task's load()", _checks.by_name("options", task.options), _options.OF_LOAD)
+    subject = Subject.of(of_program.envelope, {**of_program.keywords, **of_load, **of_run})
     if unknown := set(observables + discards) - set(tags := _core.output_tags(subject.compiled)):
         raise ValueError(f"the program has no output tagged {min(unknown)!r}; it has {sorted(set(tags))}")
     modules, configs = with_files_found(subject.recipe, subject.compiled)
@@ -151,11 +157,13 @@ def prepare(task: Task, envelope: Envelope, identifier: Identifier) -> Prepared:
         identity = identifier.identify(subject, settings, version)
         recipe = replace(subject.recipe, keywords={**subject.recipe.keywords, "configs": configs})
         subject = replace(subject, recipe=recipe)
-    return Prepared(subject, identity, observables, discards, Stats(metadata, decoder, identity.strong_id))
+    nothing = Stats(metadata, decoder, identity.strong_id)
+    return Prepared(subject, identity, observables, discards, nothing, logged_notes)
 
 
 def prepare_all(tasks: Iterable[Task], identifier: Identifier, line: _progress.Line | None) -> list[Prepared]:
-    envelopes: dict[int, Envelope] = {}
+    recipes: dict[int, Recipe] = {}
+    logged_notes: set[str] = set()
     prepared: dict[str, Prepared] = {}
     listed = _checks.several("tasks", tasks)
     for task in listed:
@@ -163,10 +171,10 @@ def prepare_all(tasks: Iterable[Task], identifier: Identifier, line: _progress.L
             raise TypeError(f"expected a Task, not {task!r}")
         if line:
             line.write(f"hugrun: preparing task {len(prepared) + 1} of {len(listed)}")
-        if id(task.program) not in envelopes:
-            envelopes[id(task.program)] = envelope_of(task.program, with_lines=True)
+        if id(task.program) not in recipes:
+            recipes[id(task.program)] = recipe_of(task.program, {}, with_lines=True)
         try:
-            ready = prepare(task, envelopes[id(task.program)], identifier)
+            ready = prepare(task, recipes[id(task.program)], identifier, logged_notes)
         except (Error, TypeError, ValueError) as error:
             error.add_note(f"in the task {task.metadata}")
             raise

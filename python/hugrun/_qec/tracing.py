@@ -7,16 +7,18 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from hugrun import _checks, _core
+from hugrun._program import Program
 from hugrun._qec.coordinates import Coordinates, detector_labels
 from hugrun._qec.subject import Subject, Tags, stim_source_of
-from hugrun._source import Source, envelope_of
+from hugrun._source import Source
+from hugrun._study import opened
 
 if TYPE_CHECKING:
     import stim
 
 
 def circuit(
-    program: Source,
+    program: Source | Program,
     /,
     *,
     detectors: Tags = (),
@@ -29,7 +31,7 @@ def circuit(
     Raises `Error` if the program does something that a circuit cannot express.
 
     Args:
-        program: A Guppy function, a HUGR package, the bytes of a HUGR file, or its path.
+        program: A Guppy function, a HUGR package, the bytes of a HUGR file, its path, or a `Program`.
         detectors: Each bit that is output with one of these tags becomes a detector, in order.
         observables: Each bit that is output with one of these tags becomes an observable, in order.
         coordinates: A list of coordinates for each detector, in order.
@@ -39,7 +41,7 @@ def circuit(
     import stim
 
     tags = _checks.tags("detectors", detectors), _checks.tags("observables", observables)
-    subject = Subject.of(envelope_of(program, with_lines=True), options)
+    subject = Subject.of(*opened(circuit, program, options))
     text, notes, found, *_ = subject.ask(_core.trace_circuit, *tags, False)
     for note in notes:
         logging.getLogger("hugrun").warning("hugrun: %s", note)
