@@ -39,9 +39,16 @@ bool DetachedStates::can_detach() const {
     return context_.state->has_tableau() && context_.state->copy_bytes() <= kMostBytesOfState;
 }
 
-void DetachedStates::add(Detached detached) {
-    bytes_ += detached.state->copy_bytes() + kRowsOfState * context_.lanes.words() * sizeof(Word);
+void DetachedStates::recount(Detached& detached) {
+    const std::size_t rows = kRowsOfState * context_.lanes.words() * sizeof(Word);
+    bytes_ -= detached.bytes;
+    detached.bytes = detached.state ? detached.state->copy_bytes() + rows : 0;
+    bytes_ += detached.bytes;
     if (bytes_ > kMostBytes) throw lanes::TooWide();
+}
+
+void DetachedStates::add(Detached detached) {
+    recount(detached);
     for (const Lane lane : detached.lanes) index_of_[lane] = static_cast<std::uint32_t>(states_.size());
     states_.push_back(std::move(detached));
 }
@@ -105,6 +112,7 @@ void DetachedStates::for_each_detached(const Mask& mask, const Visit& visit) {
             Detached& detached = states_[index_of_[lane]];
             for (const Lane each : detached.lanes) toggle(due, each);
             visit(detached);
+            recount(detached);
         }
     }
 }

@@ -62,6 +62,8 @@ class DetachedStates {
         std::vector<lanes::Lane> lanes;
         /// The index of the first run in the queue that it has not had.
         std::size_t next_run;
+        /// Its part of `bytes_`.
+        std::size_t bytes = 0;
     };
     struct QueuedGate {
         AsClifford clifford;
@@ -78,6 +80,8 @@ class DetachedStates {
 
     bool overlaps_active_lanes() const;
     void add(Detached detached);
+    /// Counts a state's memory again, since it may have grown. Throws `TooWide` if the states take too much.
+    void recount(Detached& detached);
     bool narrow(lanes::Lane lane, const lanes::Mask& mask);
     Detached& up_to_date(lanes::Lane lane);
     template <class Visit>

@@ -8,7 +8,7 @@ from guppylang.std.builtins import array, comptime, output, owned
 from guppylang.std.debug import state_output
 from guppylang.std.mem import mem_swap
 from guppylang.std.qsystem import measure_and_reset, measure_leaked, phased_x, rz, zz_phase
-from guppylang.std.quantum import cx, discard_array, project_z, qubit, reset, x
+from guppylang.std.quantum import cx, discard, discard_array, h, measure, project_z, qubit, reset, t, x
 
 import hugrun
 
@@ -87,3 +87,18 @@ def readings(steps, noise_model, **options):
     """Returns a row of outcomes for each shot."""
     result = run(steps, noise_model, **options)
     return result.column("m").reshape(len(result), -1)
+
+
+@guppy
+def grows_after_magic() -> None:
+    a, b = qubit(), qubit()
+    h(a)
+    t(a)
+    for _ in range(20):
+        cx(a, b)
+        h(a)
+    others = array(qubit() for _ in range(4000))
+    h(others[3999])
+    output("a", measure(a).read())
+    discard(b)
+    discard_array(others)

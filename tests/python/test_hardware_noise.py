@@ -9,9 +9,9 @@ import numpy as np
 import pecos_rslib as pecos
 import pytest
 from conftest import ROOT
-from hardware_programs import readings, run, step
+from hardware_programs import grows_after_magic, readings, run, step
 from quantinuum_schemas.models.quantinuum_systems_noise import HeliosErrorParams
-from runs import DATA, assert_distribution, imported, shots_of, worst_deviation
+from runs import DATA, assert_distribution, imported, peak_kilobytes, shots_of, worst_deviation
 
 import hugrun
 from hugrun import _core
@@ -218,6 +218,15 @@ def test_shots_that_lose_gates_after_magic_stay_in_one_side():
     assert list(together) == list(run(steps, model, simulator="statevector", group_size=1, **options))
     _, _, *rows = together.divergence.splitlines()
     assert all(row.split()[0] == "0" for row in rows)
+
+
+@pytest.mark.unsanitized
+def test_the_states_of_shots_that_lose_gates_may_grow_without_filling_the_memory(tmp_path):
+    # Each shot's tableau grows to 8 MB after it has lost its gates, so together they would take 800 MB.
+    (tmp_path / "grows.hugr").write_bytes(grows_after_magic.compile().to_bytes())
+    model = json.dumps({"p2": 0.1, "p2_emission_ratio": 1, "leak2depolar": True})
+    flags = "--shots", 150, "--group-size", 150, "--seed", 1, "--noise-model", model
+    assert peak_kilobytes("run", tmp_path / "grows.hugr", *flags) < 200 * 1024
 
 
 def test_a_state_output_shows_the_gates_that_each_shot_lost():
