@@ -239,7 +239,7 @@ std::span<const Draws::Hit> Draws::hits(Word position, const Rate& rate) {
         // The kernel gives up if a tile picks a shot twice, which small tiles often do.
         if (tile_count > 1 && tile_bits >= 8 && tile_bits <= 16) {
             const bool is_mask_full = tile << tile_bits >= first &&
-                                      (tile + tile_count) << tile_bits <= first + lanes_.size() &&
+                                      ((tile + tile_count) << tile_bits) - first <= lanes_.size() &&
                                       lanes_.are_all_active();
             end = kernels_->hits(
                 {seed_, position, first, tile_bits, rate.thresholds_.data(), tile, tile_count, is_mask_full},

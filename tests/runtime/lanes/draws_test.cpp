@@ -51,8 +51,10 @@ TEST_CASE("a shot draws the same in a wide group, with each instruction set, as 
     const DrawKernels* const kernels =
         &available_draw_kernels()[GENERATE(range<std::size_t>(0, available_draw_kernels().size()))];
     const double probability = GENERATE(1e-4, 1e-3, 0.0077, 0.02, 0.5, 0.7);
-    const Word first_shot = GENERATE(Word{0}, (Word{1} << 50) + 12'345);
-    CAPTURE(kernels->name, probability, first_shot);
+    // The last of these groups ends within the last tile that there is.
+    const Word first_shot = GENERATE(Word{0}, (Word{1} << 50) + 12'345, -Word{3 * 4096});
+    const double active_share = GENERATE(0.7, 1.0);
+    CAPTURE(kernels->name, probability, first_shot, active_share);
     constexpr Word kSeed = 0x0123456789abcdef;
     constexpr std::uint32_t kSize = 9000;
     const Rate rate(probability);
@@ -62,7 +64,7 @@ TEST_CASE("a shot draws the same in a wide group, with each instruction set, as 
     group.start(first_shot, kSize);
     Draws draws(group, kSeed, kernels);
     Draws alone(single, kSeed);
-    group.active = draws.below(1, 0.7, group.living);
+    group.active = draws.below(1, active_share, group.living);
     const std::span<const Lane> listed = group.listed(group.active);
     const std::vector<Lane> active(listed.begin(), listed.end());
 
