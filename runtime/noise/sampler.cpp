@@ -1,6 +1,7 @@
 #include "runtime/noise/sampler.hpp"
 
 #include "runtime/lanes/kernels.hpp"
+#include "runtime/states/stabilizer/bit_rows.hpp"
 
 namespace hugrun::quantum {
 namespace {
@@ -11,8 +12,6 @@ constexpr Word kLeakedReadingOffset = lanes::kPositionsPerDraw;
 /// The offsets of the program's own channels. Changing one changes the shots that a seed gives.
 constexpr Word kProgramPairOffset = kFirstChannelOffset + 2;
 constexpr Word kProgramSingleOffset = kFirstChannelOffset + 3;
-
-bool bit(const Word* row, lanes::Lane lane) { return (row[lane / 64] >> lane % 64 & 1) != 0; }
 
 std::array<Qubit, 2> qubits_of(const PlacedChannel& placed, std::array<Qubit, 2> of_op) {
     return placed.channel.qubits() == 2 ? of_op : std::array{of_op[placed.operand], kNoQubit};
@@ -41,13 +40,13 @@ void FaultSampler::start() {
 bool FaultSampler::takes_effect(const Strike& strike, Condition condition, const Op& op) {
     const auto& [lane, fault] = strike;
     if (op.readings != nullptr)
-        return fault.reading != (bit(op.readings, lane) ? Fault::Reading::Zero : Fault::Reading::One);
+        return fault.reading != (contains(op.readings, lane) ? Fault::Reading::Zero : Fault::Reading::One);
     if (condition == Condition::Always) return true;
-    if (model_->drops_gates && op.gate != nullptr && bit(dropped_.data(), lane)) return false;
+    if (model_->drops_gates && op.gate != nullptr && contains(dropped_.data(), lane)) return false;
     bool has_leaked = false;
     bool returns = false;
     for (unsigned i = 0; i < 2 && op.qubits[i] != kNoQubit && has_leakage(); ++i) {
-        if (!bit(frames_.leaked(op.qubits[i]), lane)) continue;
+        if (!contains(frames_.leaked(op.qubits[i]), lane)) continue;
         has_leaked = true;
         returns |= fault.returns[i];
     }
@@ -67,7 +66,7 @@ void FaultSampler::apply(const Strike& strike, std::array<Qubit, 2> qubits, Word
         // A leaked qubit stays in the state, where nothing can see it. The random Pauli that it comes back
         // with makes it maximally mixed, as if it had been traced out.
         if (fault.returns[i]) {
-            if (!bit(frames_.leaked(qubits[i]), lane)) continue;
+            if (!contains(frames_.leaked(qubits[i]), lane)) continue;
             frames_.leaked(qubits[i])[lane / 64] &= ~own;
         }
         frames_.flip(qubits[i], fault.paulis[i], lane);

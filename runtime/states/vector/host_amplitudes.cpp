@@ -105,14 +105,23 @@ std::array<double, 2> HostAmplitudes::weights(Subspace subspace, std::uint64_t b
     const std::uint64_t pairs = size_ >> std::popcount(subspace.fixed | bit);
     const auto sum = [&](std::uint64_t begin, std::uint64_t end) {
         return with_array([&](auto* all) {
-            std::array<double, 2> sums = {};
-            for (std::uint64_t rest = deposit(begin, free), left = end - begin; left > 0; --left) {
-                const std::uint64_t zero = rest | subspace.base;
-                sums[0] += std::norm(std::complex<double>(all[zero]));
-                sums[1] += std::norm(std::complex<double>(all[zero | bit]));
-                rest = next_within(rest, free);
+            // Each of these sums takes every fourth pair, so that an addition need not wait for the last one.
+            constexpr std::size_t kSums = 4;
+            std::array<double, 2> sums[kSums] = {};
+            std::uint64_t rest = deposit(begin, free);
+            for (std::uint64_t pair = begin; pair < end; pair += kSums) {
+#pragma GCC unroll 4
+                for (std::size_t i = 0; i < kSums; ++i) {
+                    if (pair + i == end) break;
+                    const std::uint64_t zero = rest | subspace.base;
+                    sums[i][0] += std::norm(std::complex<double>(all[zero]));
+                    sums[i][1] += std::norm(std::complex<double>(all[zero | bit]));
+                    rest = next_within(rest, free);
+                }
             }
-            return sums;
+            for (std::size_t i = 1; i < kSums; ++i)
+                sums[0] = {sums[0][0] + sums[i][0], sums[0][1] + sums[i][1]};
+            return sums[0];
         });
     };
     if (pairs <= kChunk) return sum(0, pairs);
