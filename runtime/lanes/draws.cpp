@@ -39,6 +39,14 @@ HUGRUN_VECTORISED bool is_whole_word(const Lane* lanes) {
     return difference == 0;
 }
 
+/// Returns the largest of 64 lanes, once `shift` has been added to each modulo 2^32.
+HUGRUN_VECTORISED Lane largest_shifted(const Lane* lanes, Lane shift) {
+    Lane largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (Lane i = 0; i < 64; ++i) largest = std::max(largest, lanes[i] + shift);
+    return largest;
+}
+
 /// Compares the first eight binary digits of 64 numbers with those of their probabilities. Returns which
 /// numbers are below, and which are equal so far.
 HUGRUN_VECTORISED std::array<Word, 2> compare_digits(const std::uint8_t* numbers,
@@ -146,6 +154,11 @@ void Draws::below(Word position, std::span<const Lane> lanes, std::span<const do
         // These lanes are all within the tiles that one `LaneBytes` holds.
         const Word first_tile = shot_of(lanes[begin]) / 64;
         Word last = 0;
+        for (; end + 64 <= lanes.size() && !lanes_.are_copies(); end += 64) {
+            const Word index = largest_shifted(&lanes[end], static_cast<Lane>(shot_of(0) - 64 * first_tile));
+            if (index >= 64 * LaneBytes::kWords) break;
+            last = std::max(last, index);
+        }
         for (; end < lanes.size(); ++end) {
             const Word index = shot_of(lanes[end]) - 64 * first_tile;
             if (index >= 64 * LaneBytes::kWords) break;

@@ -27,6 +27,13 @@ HUGRUN_VECTORISED void find_probabilities(const double* weights, const Word* num
     for (Word i = 0; i < 64; ++i) probabilities[i] = probability_of_one(weights, numbers[i], flipped >> i);
 }
 
+/// Does the same with a table that has each class's probability of 0, and then that of 1.
+void look_up_probabilities(const double* table, const Word* numbers, Word flipped, double* probabilities) {
+#pragma GCC unroll 8
+    for (Word i = 0, unflipped = ~flipped; i < 64; ++i, unflipped >>= 1)
+        probabilities[i] = table[2 * numbers[i] + (unflipped & 1)];
+}
+
 /// Appends each lane's bit to its number, for the chosen ones of 64 lanes.
 HUGRUN_VECTORISED void append_bits(Word* numbers, Word bits, Word chosen) {
 #pragma omp simd
@@ -64,6 +71,10 @@ void OutcomeClasses::measure(Qubit qubit, std::span<const double> weights, Outco
     Word* const ones = block.data();
     std::fill(ones + active.begin, ones + active.end, 0);
 
+    // Where the classes are far fewer than the lanes, each class's division is done once.
+    std::vector<double> table(2 * weights.size() <= active.count() ? weights.size() : 0);
+    for (std::size_t i = 0; i < table.size(); ++i) table[i] = probability_of_one(weights.data(), i / 2, ~i);
+
     // The lanes go in chunks, so that their probabilities stay in the cache.
     constexpr std::uint32_t kChunkWords = 8;
     for (std::uint32_t first = active.begin; first < active.end; first += kChunkWords) {
@@ -74,7 +85,13 @@ void OutcomeClasses::measure(Qubit qubit, std::span<const double> weights, Outco
         for (std::uint32_t word = first; word < end; ++word) {
             const Word chosen = active.data()[word];
             if (chosen == ~Word{0}) {
-                find_probabilities(weights.data(), classes + 64 * word, flipped[word], probabilities + count);
+                if (table.empty()) {
+                    find_probabilities(weights.data(), classes + 64 * word, flipped[word],
+                                       probabilities + count);
+                } else {
+                    look_up_probabilities(table.data(), classes + 64 * word, flipped[word],
+                                          probabilities + count);
+                }
                 std::iota(listed + count, listed + count + 64, 64 * word);
                 count += 64;
                 continue;
