@@ -12,7 +12,7 @@ hugrun_embed(embedded_state_kernels FILES ${CMAKE_CURRENT_SOURCE_DIR}/states/vec
 hugrun_library(runtime ${embedded_prelude} ${embedded_state_kernels} ${embedded_decoders})
 target_include_directories(hugrun_runtime SYSTEM PRIVATE ${HIGHWAY_INCLUDE} ${RANDOM123_INCLUDE} ${XXHASH_INCLUDE})
 target_link_libraries(hugrun_runtime PUBLIC hugrun::graph
-    PRIVATE Boost::context PkgConfig::yaml OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+    PRIVATE Boost::context PkgConfig::yaml OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS} rt)
 
 # Eigen is only headers, and only these sources see them.
 get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
@@ -25,12 +25,13 @@ add_subdirectory(gpu/exported)
 
 # Highway's assertions would need its library. Targets that are never chosen would only slow the build. On Arm the kernels
 # use NEON, because they keep vectors in arrays, which SVE's vectors of unknown size do not allow.
-set(unused_targets HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)
+set(highway_targets "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-    set(unused_targets HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)
+    # The second turns off Highway's dispatch, which would compile for NEON with the optional cryptography instructions.
+    set(highway_targets "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)" TOOLCHAIN_MISS_SYS_AUXV_H)
 endif()
 set_source_files_properties(states/vector/kernels.cpp states/mps/kernels.cpp decoders/sweep.cpp lanes/draw_kernels.cpp
-    PROPERTIES COMPILE_DEFINITIONS "HWY_IS_DEBUG_BUILD=0;HWY_DISABLED_TARGETS=(${unused_targets})")
+    PROPERTIES COMPILE_DEFINITIONS "HWY_IS_DEBUG_BUILD=0;${highway_targets}")
 # GCC would otherwise merge the handlers' jumps into one, which the processor predicts less well.
 set_source_files_properties(vm/interpreter.cpp PROPERTIES COMPILE_OPTIONS
     "$<$<CXX_COMPILER_ID:GNU>:--param=max-goto-duplication-insns=32>")
