@@ -5,6 +5,7 @@ VENV ?= .venv
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
+ARCH := $(shell uname -m)
 
 PYTHON := $(VENV)/bin/python
 export HUGRUN_BIN := $(abspath $(BUILD))/bin
@@ -16,7 +17,8 @@ export CUDA_HOME := $(abspath $(VENV))/cuda/toolkit
 TOOLKIT := $(VENV)/cuda/installed
 endif
 
-.PHONY: build build-all run install test bench bench-docs wheel sanitize gpu-bundle docs generate lint format clean
+.PHONY: build build-all run install test bench bench-docs wheel check-wheel check-install sanitize gpu-bundle
+.PHONY: docs generate lint format clean
 
 build: $(BUILD)/build.ninja
 	cmake --build $(BUILD) -j $(JOBS) --target hugrun
@@ -44,14 +46,20 @@ bench: build-all
 bench-docs: $(VENV)/installed
 	$(PYTHON) benchmarks/update_docs.py docs
 
-# A wheel in dist/ that carries the libraries that it needs.
-wheel: $(VENV)/installed
-	scripts/install-packages.sh build
-	scripts/from-conda-forge.sh $(BUILD)/patchelf 'patchelf >=0.14.5'
-	$(PYTHON) -m pip install --quiet auditwheel
-	rm -rf $(BUILD)/wheel
-	$(PYTHON) -m pip wheel --no-deps --wheel-dir $(BUILD)/wheel .
-	PATH="$(abspath $(BUILD))/patchelf/bin:$$PATH" $(PYTHON) -m auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
+# A manylinux_2_28 wheel in dist/. `make wheel ARCH=aarch64` builds one for Arm.
+wheel:
+	scripts/install-packages.sh build wheel
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/wheel.sh $(ARCH) $(BUILD)-wheel/$(ARCH)
+
+# The wheel must give the same shots as the ordinary build, under glibc 2.28 and, for another processor, under QEMU.
+check-wheel: wheel build
+	scripts/install-packages.sh emulator
+	scripts/check-wheel.sh $(ARCH) $(BUILD)-wheel/$(ARCH) $(BUILD)/bin/hugrun
+
+# `cmake --install`, and pip from the last commit's git URL, must each run the example outside the checkout.
+check-install: build
+	scripts/install-packages.sh wheel
+	scripts/check-install.sh $(BUILD)
 
 # The tests under AddressSanitizer with UndefinedBehaviorSanitizer, and then under ThreadSanitizer.
 sanitize: $(VENV)/installed $(TOOLKIT)
