@@ -1,8 +1,6 @@
 #include "fuzz/exercise.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 #include "hugrun/graph/package.hpp"
 #include "hugrun/graph/validate.hpp"
@@ -11,11 +9,6 @@ namespace hugrun::fuzz {
 namespace {
 
 constexpr Limits kLimits{.bytes = 1 << 20, .nodes = 10'000, .ports = 100'000, .nesting = 1'000};
-
-[[noreturn]] void found(std::string_view fault, const std::string& detail) {
-    std::fprintf(stderr, "%s: %s\n", std::string(fault).c_str(), detail.c_str());
-    std::abort();
-}
 
 /// Empty for a valid package.
 std::string faults(const Package& package) {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Usage: run.sh binary|text|json|manifest|config [SECONDS] [LIBFUZZER OPTION]...
+# Usage: run.sh TARGET [SECONDS] [LIBFUZZER OPTION]...
+# The targets are binary, text, json, manifest, config, module_data, noise_model, pauli_sum and pytket.
 # Needs a built hugrun, which makes seeds.
 # The corpus, and any input that fails, stay under build-fuzz/.
 set -euo pipefail
@@ -20,7 +21,10 @@ if [[ $target == json ]]; then
 elif [[ $target == manifest ]]; then
     cp tests/data/gpu/*.json examples/modules/*.json "$corpus"
 elif [[ $target == config ]]; then
-    cp fuzz/configs/* tests/data/gpu/*.yaml "$corpus"
+    cp fuzz/seeds/config/* tests/data/gpu/*.yaml "$corpus"
+elif [[ -f fuzz/seeds/$target.txt ]]; then
+    # Each line is one seed.
+    split -l 1 --filter='tr -d "\n" >"$FILE"' "fuzz/seeds/$target.txt" "$corpus/seed-"
 else
     # Inputs with definitions run slowly, and those have a target of their own.
     seeds=(tests/data/formats/*.txt) bare=40

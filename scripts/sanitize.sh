@@ -4,20 +4,8 @@ set -euo pipefail
 kind=$1 python=$(realpath -s "$2/bin/python") jobs=$3
 build=$PWD/build-$kind
 
-options=(-DCMAKE_BUILD_TYPE=Sanitized -DHUGRUN_STATIC_COMMAND=OFF)
-flags="-O1 -g1 -fno-omit-frame-pointer"
-if [[ $kind == address ]]; then
-    flags+=" -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
-    options+=(-DHUGRUN_PYTHON=ON -DPython_EXECUTABLE="$python")
-else
-    # GCC's OpenMP library does not tell the sanitizer how it synchronises.
-    scripts/install-packages.sh clang
-    flags+=" -fsanitize=thread"
-    # libhugrun_gpu.so may leave no symbol undefined, so it needs the sanitizer as a shared library.
-    link="-shared-libsan -Wl,-rpath,$(dirname "$(clang++-22 -print-file-name=libclang_rt.tsan-x86_64.so)")"
-    options+=(-DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$link")
-fi
-cmake -S . -B "$build" -G Ninja "${options[@]}" -DCMAKE_CXX_FLAGS="$flags"
+[[ $kind == address ]] || scripts/install-packages.sh clang
+cmake --preset "$kind" -DPython_EXECUTABLE="$python" --no-warn-unused-cli
 cmake --build "$build" -j "$jobs"
 
 # A bad address in a GPU module is an error that hugrun itself reports, and so is a lack of memory.
