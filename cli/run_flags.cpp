@@ -7,7 +7,6 @@
 #include "extension/fail.hpp"
 #include "extension/listing.hpp"
 #include "extension/spelling.hpp"
-#include "hugrun/graph/package.hpp"
 
 namespace hugrun::cli {
 namespace {
@@ -38,7 +37,9 @@ std::size_t read(const Option&, const option::Choice& type, const std::string& t
 }
 
 std::string read(const Option&, const option::Text& type, const std::string& text) {
-    return type.may_name_file ? rereadable(text, Limits().bytes) : text;
+    // Such an option names a file of settings, and none of those may be larger than this.
+    constexpr std::uint64_t kMostBytes = 1 << 24;
+    return type.may_name_file ? rereadable(text, kMostBytes) : text;
 }
 
 Texts read(const Option&, const option::Texts&, const Texts& texts) { return texts; }
