@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,32 @@ if TYPE_CHECKING:
 
 _MOST_TARGETS = 2_000_000
 _MOST_QUBITS = 65_536
+_MOST_NESTED_LOOPS = 100
+_TAG_OR_COMMENT = re.compile(r"\[[^\]]*\]?|#.*")
+
+
+def parsed(text: str) -> stim.Circuit:
+    """Parses a circuit with Stim, which names no line for a mistake, and crashes on some."""
+    import stim
+
+    lines = text.split("\n")
+    depth = 0
+    for number, line in enumerate(lines, 1):
+        for brace in re.findall("[{}]", _TAG_OR_COMMENT.sub("", line)) if "{" in line or "}" in line else ():
+            depth += 1 if brace == "{" else -1
+            if depth > _MOST_NESTED_LOOPS:
+                raise ValueError(f"line {number}: loops are nested more than {_MOST_NESTED_LOOPS} deep")
+    try:
+        # Without a last line break, Stim reads an unclosed tag until the memory is full.
+        return stim.Circuit(text + "\n")
+    except ValueError:
+        for number, line in enumerate(lines, 1):
+            try:
+                if not re.search("[{}]", _TAG_OR_COMMENT.sub("", line)):
+                    stim.Circuit(line + "\n")
+            except ValueError as error:
+                raise ValueError(f"line {number}: {error}") from None
+        raise
 
 
 def circuit_of(circuit: stim.Circuit | StrPath, *, dialect: bool = False) -> stim.Circuit:
@@ -28,7 +55,9 @@ def circuit_of(circuit: stim.Circuit | StrPath, *, dialect: bool = False) -> sti
         path = Path(_checks.path("a circuit that is no stim.Circuit", circuit))
         try:
             text = path.read_text("utf-8-sig")
-            circuit = stim.Circuit(as_stim(text) if dialect else text)
+            circuit = parsed(as_stim(text) if dialect else text)
+            if not len(circuit):
+                raise ValueError("it has no instructions")
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
     if (size := _size(circuit)) > _MOST_TARGETS:
@@ -110,6 +139,8 @@ def text_of(circuit: stim.Circuit) -> str:
 
 def position(target: stim.GateTarget, measured: int) -> int:
     """Of the measurement that a `rec[-k]` stands for."""
+    if target.value == 0:
+        raise ValueError("the circuit reads rec[-0], but the latest measurement is rec[-1]")
     if measured + target.value < 0:
         raise ValueError(f"the circuit reads rec[{target.value}] after only {measured} measurements")
     return int(measured + target.value)

@@ -53,6 +53,7 @@ class Parser {
     Parser(std::string_view text, Qubit qubits) : text_(text), qubits_(qubits) {}
 
     Sum whole() {
+        take_here("\ufeff");
         Sum all = sum();
         if (skip_spaces(); at_ < text_.size()) refuse("expected +, - or *");
         return all;
@@ -75,6 +76,11 @@ class Parser {
 
     bool is_at(std::string_view characters) const {
         return at_ < text_.size() && characters.find(text_[at_]) != std::string_view::npos;
+    }
+
+    bool is_at_start_of_line() const {
+        const std::size_t before = text_.substr(0, at_).find_last_not_of(" \t");
+        return before != std::string_view::npos && (text_[before] == '\n' || text_[before] == '\r');
     }
 
     bool take_here(std::string_view token) {
@@ -123,6 +129,8 @@ class Parser {
                 skip_spaces();
                 multiply(all, {{1.0 / number()}});
             } else if (is_at("IXYZixyz([")) {
+                if (is_at_start_of_line())
+                    refuse("a new line may be a new term or not, so start it with +, - or *,");
                 multiply(all, factor());
             } else {
                 return all;

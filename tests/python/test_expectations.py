@@ -188,6 +188,7 @@ def test_the_ways_of_writing_a_sum(program):
     sums = [
         "0.5*Z0*Z1 - 2*X2 + 1",
         "0.5 Z0 Z1 + -2 X2 + I",
+        "\ufeff0.5 Z0 Z1\r\n- 2 X2\r\n+ 1\r\n",
         " +.5z0z1\r\n\t-2.0E0x2+1*I5 ",
         "Z_1 * Z_{0} / 2 + X(2) * -2 + X[3]@X[3]",
         "1/2 Z0⊗Z1\u00a0− 2·X2 + 1",
@@ -219,6 +220,8 @@ def test_the_ways_of_writing_a_sum(program):
         ({"psi": "Z0.5"}, "character 3"),
         ({"psi": "2i*Z0"}, "ends with j"),
         ({"psi": "i*Z0"}, "1j for the imaginary unit"),
+        ({"psi": "0.5 Z0 Z1\r\n  X2"}, "a new line may be a new term"),
+        ({"psi": "(0.5+0j) [Z0]\n(2+0j) [X2]"}, "a new line may be a new term"),
         ({"psi": "Z0 +"}, "at its end"),
         ({"psi": ""}, "at its end"),
         ({"psi": "(Z0"}, r"expected \+, -, \* or \)"),

@@ -96,6 +96,11 @@ def test_a_tagged_circuit_of_stims_has_t_gates():
         ("DEPOLARIZE3(2) 0 1 2", "line 2: .* from 0 to 1"),
         ("READOUT_NOISE(0.1) 0", r"line 2: .* such as rec\[-1\]"),
         ("READOUT_NOISE(0.1) rec[-2]", "after only 1 measurements"),
+        ("READOUT_NOISE(0.1) rec[-0]", r"the latest measurement is rec\[-1\]"),
+        ("DETECTOR rec[-0]\nM 0", r"the latest measurement is rec\[-1\]"),
+        ("I[R_Z(theta", "line 2: A tag wasn't closed"),
+        ("REPEAT 2 {\nT 0 # {\nHH 0\n}", "line 4: Gate not found"),
+        pytest.param("REPEAT 1 {\n" * 50_000 + "}\n" * 50_000, "line 102: loops are nested", id="deep loops"),
         ("TPP X0*Z0", "not Hermitian"),
         ("LOSS(0.1) 0", "line 2: LOSS is not supported"),
         ("T 0\nOBSERVABLE_INCLUDE(0) X0", "Pauli terms in a circuit with T"),
@@ -104,6 +109,11 @@ def test_a_tagged_circuit_of_stims_has_t_gates():
 def test_a_wrong_instruction_is_refused(write, line, message):
     with pytest.raises(ValueError, match=message):
         program_from_stim(write("M 0\n" + line), None)
+
+
+def test_an_empty_file_is_refused(write):
+    with pytest.raises(ValueError, match="circuit.stim: it has no instructions"):
+        program_from_stim(write("# The export failed.\n"), None)
 
 
 def test_no_decoder_is_derived_as_if_t_were_s(write):

@@ -12,6 +12,7 @@ from hugrun._plugin import registry_of
 from hugrun._recipe import Recipe
 from hugrun._run_options import raise_if_misused, run_options
 from hugrun._source import Envelope
+from hugrun._stim_circuit import parsed
 
 if TYPE_CHECKING:
     import stim
@@ -55,12 +56,10 @@ class StimSource:
 
 
 def stim_source_of(subject: Subject) -> StimSource | None:
-    import stim
-
     keywords = subject.recipe.keywords
     registry = registry_of(keywords.get("extensions", ()), keywords.get("plugins", ()))
     text = _core.stim_circuit_of(subject.recipe.envelope.data, registry)
     if text is None:
         return None
     kept = json.loads(text)
-    return StimSource(stim.Circuit(kept["circuit"]), kept["decoder"])
+    return StimSource(parsed(kept["circuit"]), kept["decoder"])

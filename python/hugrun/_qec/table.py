@@ -221,8 +221,12 @@ class Ledger:
             self._write(self._layout.line(COLUMNS))
 
     def _write(self, data: bytes) -> None:
-        while data:
-            data = data[self._file.write(data) :]
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            error.filename = self.path
+            raise
 
     def append(self, stats: Stats) -> None:
         if stats.custom_counts and "custom_counts" not in self._layout.columns and not self._has_warned:
