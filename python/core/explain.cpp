@@ -48,13 +48,11 @@ void bind_explain(nb::module_& module) {
     nb::class_<ShotTrace>(module, "ShotTrace")
         .def_prop_ro("notes", notes_of<ShotTrace>)
         .def_prop_ro("is_complete", [](const ShotTrace& trace) { return trace.result.has_value(); })
-        .def("lines",
-             [](const ShotTrace& trace) {
-                 nb::list lines;
-                 for (const TraceEvent& event : trace.events)
-                     lines.append(
-                         nb::make_tuple(to_str(to_json(trace, event)), to_str(to_string(trace, event))));
-                 return lines;
+        .def("__len__", [](const ShotTrace& trace) { return trace.events.size(); })
+        .def("line",
+             [](const ShotTrace& trace, std::size_t index) {
+                 const TraceEvent& event = trace.events.at(index);
+                 return nb::make_tuple(to_str(to_json(trace, event)), to_str(to_string(trace, event)));
              })
         .def("svg", [](const ShotTrace& trace) { return to_str(draw_trace(trace)); });
     nb::class_<ResourceCounts>(module, "ResourceCounts")

@@ -1,8 +1,9 @@
 """Running one shot again, to see what happened in it."""
 
+import functools
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, overload
@@ -72,10 +73,14 @@ class Trace(Sequence[Event]):
         """The seed of the run that the shot is from."""
         self.shot = shot
         """The index of the shot."""
-        self.events = [_event_of(line, text) for line, text in traced.lines()]
-        """All the events, in order."""
         self.notes = traced.notes
         """What you should know about this trace, such as how many faults were removed."""
+
+    # A shot that was stopped may have millions of events, which would take far longer than the trace did.
+    @functools.cached_property
+    def events(self) -> list[Event]:
+        """All the events, in order."""
+        return self[:]
 
     @property
     def faults(self) -> list[Event]:
@@ -98,10 +103,16 @@ class Trace(Sequence[Event]):
     @overload
     def __getitem__(self, index: slice) -> list[Event]: ...
     def __getitem__(self, index: int | slice) -> Event | list[Event]:
-        return self.events[index]
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[each] for each in chosen]
+        return _event_of(*self._traced.line(chosen))
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(self.events)
 
     def __len__(self) -> int:
-        return len(self.events)
+        return len(self._traced)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.events))

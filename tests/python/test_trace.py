@@ -242,7 +242,11 @@ def test_a_panic_is_the_last_event():
 def test_a_shot_that_is_stopped_keeps_its_events():
     with pytest.raises(package.Timeout) as raised:
         package.trace(loaded("endless"), seed=1, timeout=0.005)
-    assert raised.value.trace[1].name == "MeasureFree"
+    trace = raised.value.trace
+    assert trace[1].name == "MeasureFree" and "events" not in vars(trace)
+    assert trace[-1] == trace.events[len(trace) - 1] and trace[4:0:-2] == trace.events[4:0:-2]
+    with pytest.raises(IndexError):
+        trace[len(trace)]
 
 
 def test_calls_show_their_arguments_and_results(hugrun):
