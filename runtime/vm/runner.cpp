@@ -14,6 +14,7 @@
 #include "runtime/quantum/fallback.hpp"
 #include "runtime/states/kinds.hpp"
 #include "runtime/states/mps/fidelity.hpp"
+#include "runtime/states/near_clifford/long_runs.hpp"
 #include "runtime/vm/expectations.hpp"
 #include "runtime/vm/shot_arguments.hpp"
 #include "runtime/vm/sizer.hpp"
@@ -152,6 +153,8 @@ class Dispatcher {
         guarded([&] {
             Worker worker(environment_, sizer);
             worker.runner.share_machine(workers, workers == 1 ? threads_ : 1);
+            worker.runner.processor().context().kept<quantum::near_clifford::RunLength>().shots =
+                options_.shots;
             if (options_.make_observer) {
                 worker.observer = options_.make_observer(worker.runner.interpreter());
                 worker.runner.interpreter().set_observer(*worker.observer);

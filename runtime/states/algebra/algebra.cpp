@@ -7,15 +7,16 @@
 namespace hugrun::algebra {
 
 std::span<const Routines> available_routines() {
-    static const std::vector<Routines> available = [] {
-        std::vector<Routines> found;
+    // This is never freed, since a thread that was left to finish a factorisation may outlive `main`.
+    static const std::span<const Routines> available = [] {
+        static auto& found = *new std::vector<Routines>;
 #ifdef HUGRUN_ALGEBRA_HAS_AVX
         if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
             found.push_back(avx512_routines);
         if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) found.push_back(avx2_routines);
 #endif
         found.push_back(baseline_routines);
-        return found;
+        return std::span(found);
     }();
     return available;
 }

@@ -9,9 +9,12 @@ namespace hugrun::quantum::mps {
 namespace {
 
 /// Work is judged only once a bond is larger than this.
+constexpr std::size_t kSmallBond = 32;
 constexpr std::size_t kLargeBond = 128;
 /// A cut with bonds of size n takes about n^3 units of work. This many take a core some minutes.
 constexpr double kMostWork = 3e10;
+/// Until a bond is large, the others may well stay far smaller, so only hours of work are too much.
+constexpr double kMostWorkBeforeLargeBond = 50 * kMostWork;
 
 struct PlacedGate {
     const WireGate* gate;
@@ -75,7 +78,7 @@ double work_of(std::span<const PlacedGate> gates, std::size_t bond, std::size_t 
 
 void evolve(Chain& chain, std::span<const WireGate> gates, Truncation& truncation) {
     const std::vector<PlacedGate> ordered = schedule(chain, gates);
-    std::size_t judged_bond = kLargeBond;
+    std::size_t judged_bond = kSmallBond;
     for (std::size_t i = 0; i < ordered.size(); ++i) {
         const auto& [gate, sites, first, last] = ordered[i];
         if (ordered[i].is_between_neighbours()) {
@@ -91,7 +94,8 @@ void evolve(Chain& chain, std::span<const WireGate> gates, Truncation& truncatio
         if (bond > kLargeBond && chain.bytes() > truncation.most_bytes) throw TooEntangled{bond, true};
         if (bond <= judged_bond || truncation.max_bond) continue;
         judged_bond = bond;
-        if (work_of(std::span(ordered).subspan(i + 1), bond, chain.size()) > kMostWork)
+        if (work_of(std::span(ordered).subspan(i + 1), bond, chain.size()) >
+            (bond > kLargeBond ? kMostWork : kMostWorkBeforeLargeBond))
             throw TooEntangled{bond};
     }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
+#include <thread>
 #include <utility>
 
 #include "runtime/base/stopped.hpp"
@@ -14,10 +16,38 @@ using algebra::Factorisation;
 constexpr double kSecondsPerCut = 1.5e-6;
 constexpr double kSecondsPerProduct = 0.6e-9;
 
+namespace {
+
+double products_to_factorise(const algebra::Matrix& matrix) {
+    return static_cast<double>(matrix.size() * std::min(matrix.rows(), matrix.columns()));
+}
+
+/// Returns `factorise(matrix)`. Eigen cannot be interrupted, and takes minutes over the largest bonds. So
+/// long work gets a thread that owns all that it uses, and a run that is stopped leaves it to finish by
+/// itself.
+template <class Factorise>
+auto stoppable(const StopFlag* stop, algebra::Matrix matrix, Factorise factorise) {
+    constexpr double kLongSeconds = 0.2;
+    if (stop == nullptr || products_to_factorise(matrix) * kSecondsPerProduct < kLongSeconds)
+        return factorise(std::move(matrix));
+    std::packaged_task<decltype(factorise(matrix))(algebra::Matrix)> task(factorise);
+    auto result = task.get_future();
+    std::thread(std::move(task), std::move(matrix)).detach();
+    while (result.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout) {
+        if (stop->load(std::memory_order_relaxed)) throw Stopped();
+    }
+    return result.get();
+}
+
+}  // namespace
+
 Factorisation Truncation::cut_exactly(algebra::Matrix centre, double margin) const {
     if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Stopped();
-    const auto work = static_cast<double>(centre.size() * std::min(centre.rows(), centre.columns()));
-    Factorisation factors = algebra::orthogonalise(std::move(centre), margin * exact_tolerance);
+    const double work = products_to_factorise(centre);
+    Factorisation factors =
+        stoppable(stop, std::move(centre), [droppable = margin * exact_tolerance](algebra::Matrix matrix) {
+            return algebra::orthogonalise(std::move(matrix), droppable);
+        });
     if (trial != nullptr) trial->charge(kSecondsPerCut + work * kSecondsPerProduct, factors.basis.columns());
     return factors;
 }
@@ -35,7 +65,8 @@ Factorisation Truncation::cut(algebra::Matrix centre) {
 Factorisation Truncation::truncated(Factorisation exact) {
     const double total = algebra::weight(exact.coordinates);
     const auto [weights, vectors] =
-        algebra::diagonalise(algebra::product(exact.coordinates, algebra::adjoint(exact.coordinates)));
+        stoppable(stop, algebra::product(exact.coordinates, algebra::adjoint(exact.coordinates)),
+                  [](const algebra::Matrix& density) { return algebra::diagonalise(density); });
     std::size_t kept = weights.size();
     double dropped = 0;
     while (kept > max_bond.value_or(SIZE_MAX) ||

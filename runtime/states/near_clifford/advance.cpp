@@ -5,6 +5,7 @@
 #include "runtime/lanes/kernels.hpp"
 #include "runtime/lanes/lane_bytes.hpp"
 #include "runtime/lanes/vectorised.hpp"
+#include "runtime/states/near_clifford/limits.hpp"
 
 namespace hugrun::quantum::near_clifford {
 namespace {
@@ -66,6 +67,11 @@ class Advance {
     }
     lanes::BitRow value_row() const { return {ones_.data()}; }
 
+    void note_outcome(double probability) {
+        if (step_.qubits > kSmallFactor && probability > 0 && probability < 1)
+            factor_.has_had_random_outcome = true;
+    }
+
     void find_unusual_lanes() {
         const Mask& active = lanes_.active;
         const lanes::Block is_unusual = new_zeros();
@@ -91,6 +97,7 @@ class Advance {
         pool_.pin(shared_.next[0]);
         pool_.pin(shared_.next[1]);
         const double chance = shared_.probability;
+        note_outcome(chance);
         if (inputs_.draw == nullptr) {
             if (chance > 0.5) lanes::kernels::flip(usual_, ones_.data());
         } else {
@@ -168,6 +175,7 @@ class Advance {
         read_inputs(batch, inputs.data());
         const std::span<const Transition> transitions = pool_.look_up(std::span(inputs).first(batch.size()));
         if (step_.measured) draw_batch(batch, transitions);
+        note_outcome(transitions[0].probability);
         if (std::exchange(is_first_batch_, false)) choose_common(batch, transitions);
 
         const Word* const ones = ones_.data();

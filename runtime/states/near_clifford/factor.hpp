@@ -24,6 +24,8 @@ struct Factor {
     lanes::Block stray_ids = {};
     /// Whether a rotation has acted on it since it was last searched for qubits to retire.
     bool may_retire = false;
+    /// Whether a measurement of it, while it was large, could have gone either way.
+    bool has_had_random_outcome = false;
 
     VectorId* ids() const { return reinterpret_cast<VectorId*>(stray_ids.data()); }
     VectorId at(lanes::Lane lane) const {

@@ -6,6 +6,7 @@
 #include "runtime/states/context.hpp"
 #include "runtime/states/mps/trial.hpp"
 #include "runtime/states/near_clifford/limits.hpp"
+#include "runtime/states/near_clifford/long_runs.hpp"
 #include "runtime/states/near_clifford/near_clifford_state.hpp"
 #include "runtime/states/stabilizer/stabilizer_state.hpp"
 
@@ -86,6 +87,9 @@ std::optional<std::size_t> NearCliffordState::make_room(std::size_t due, const P
     }
     if (magic > kSmallFactor && !accepts_factor(magic, self->superposed_count(), context))
         return std::nullopt;
+    if (magic > kSmallFactor && !measured.empty())
+        refuse_long_run(magic, self->waiting_, self->active_, self->factors_, self->superposed_count(),
+                        context);
     // T gates on a small factor lead to few different vectors, so most of that work is never done.
     if (suits_trial && (magic > kSmallFactor || !may_cancel(self->waiting_.rotations()))) {
         std::uint32_t strays = 0;
