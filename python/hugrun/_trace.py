@@ -171,7 +171,7 @@ def trace(
     tags = _checks.tags("shrink", shrink), _checks.tags("discards", discards)
     which = {"seed": _checks.whole("seed", seed), "shot_offset": _checks.whole("shot", shot)}
     listed = None if faults is None else _listed(faults)
-    program, keywords = loaded("trace()", program, options, _OF_TRACE, with_lines=True)
+    program, keywords = loaded(trace, program, options, _OF_TRACE, with_lines=True)
     traced, is_interrupted = study(program, _core.trace_shot, keywords | which, listed, *tags)
     found = Trace(traced, which["seed"], which["shot_offset"])
     if output is not None:
