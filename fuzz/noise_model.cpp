@@ -23,7 +23,12 @@ Program small_program() {
 std::string shots_of(const Program& program, RunOptions options, std::uint32_t group_size) {
     options.group_size = group_size;
     std::string text;
-    for (const Shot& shot : program.run(options)) text += to_json(shot) + '\n';
+    try {
+        for (const Shot& shot : program.run(options)) text += to_json(shot) + '\n';
+    } catch (const Error& error) {
+        // A model may name a function that the program does not call.
+        return error.what();
+    }
     return text;
 }
 

@@ -101,7 +101,8 @@ double number_in(const Range& range, const JsonView& value) {
     const double number = value.real();
     if (!(number >= range.least && number <= range.most) || (range.is_whole && number != std::floor(number)))
         value.reject(fmt::format("expected {}, found {}", range.description, value.dump()));
-    return number;
+    // This turns -0 into 0, so that equal models get equal texts.
+    return number + 0.0;
 }
 
 [[noreturn]] void reject_key(const JsonView& root, std::string_view key) {

@@ -332,6 +332,7 @@ def test_every_field_of_quantinuums_class_is_read_in_both_spellings(tmp_path):
     params = HeliosErrorParams(**values)
     texts = {_core.noise_model_json(params.model_dump_json(by_alias=alias)) for alias in (False, True)}
     assert [json.loads(text) for text in texts] == [params.model_dump(by_alias=True)]
+    assert _core.noise_model_json('{"scale": -0.0}') == _core.noise_model_json('{"scale": 0}')
 
     (file := tmp_path / "model.json").write_text(HeliosErrorParams(p_init=0.3).model_dump_json(indent=2))
     forms = HeliosErrorParams(p_prep=0.3), {"p_init": np.float64(0.3)}, file, str(file)
