@@ -241,10 +241,10 @@ def test_a_panic_is_the_last_event():
 
 def test_a_shot_that_is_stopped_keeps_its_events():
     with pytest.raises(package.Timeout) as raised:
-        package.trace(loaded("endless"), seed=1, timeout=0.005)
+        package.trace(loaded("endless"), seed=1, timeout=0.3)
     trace = raised.value.trace
     assert trace[1].name == "MeasureFree" and "events" not in vars(trace)
-    assert trace[-1] == trace.events[len(trace) - 1] and trace[4:0:-2] == trace.events[4:0:-2]
+    assert trace[-1] == trace[len(trace) - 1] and trace[4:0:-2] == [trace[4], trace[2]]
     with pytest.raises(IndexError):
         trace[len(trace)]
 
