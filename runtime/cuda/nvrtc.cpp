@@ -12,6 +12,7 @@
 #include "extension/files.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/library.hpp"
+#include "runtime/cuda/signal_guard.hpp"
 
 namespace hugrun::cuda {
 namespace {
@@ -177,6 +178,7 @@ Compilation compile(const std::string& source, const std::string& name, std::spa
     const auto plain_count = static_cast<int>(flags.size());
     if (access(report_path.c_str(), W_OK) == 0)
         flags.insert(flags.end(), {"-Xcudafe=-H", report_flag.c_str()});
+    const SignalGuard guard(reinterpret_cast<const void*>(nvrtc.compile));
     int result = nvrtc.compile(program, static_cast<int>(flags.size()), flags.data());
     if (result == kInvalidOption) result = nvrtc.compile(program, plain_count, flags.data());
 
