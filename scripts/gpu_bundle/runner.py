@@ -12,7 +12,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,28 +53,48 @@ class Outcome:
         return f"{self.name:<18}{self.status.value:<11}{self.seconds:5.0f} s"
 
 
+@contextlib.contextmanager
+def interrupts_delayed() -> Iterator[None]:
+    """Holds back Ctrl-C and SIGTERM until the block ends. Unlike a signal mask, no child inherits this."""
+    arrived: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, _: arrived.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if arrived:
+            signal.raise_signal(arrived[0])
+
+
+def end_group(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    # A process that is stuck in the GPU's driver may take long to die, and must not hold up the rest.
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(2)
+
+
 def run_step(step: Step, seconds: float, log_file: Path, environment: Mapping[str, str]) -> Outcome:
     """Runs a step in a process group of its own, all of which is ended afterwards."""
     start = time.monotonic()
-    with log_file.open("wb") as file:
-        process = subprocess.Popen(
-            step.command,
-            stdin=subprocess.DEVNULL,
-            stdout=file,
-            stderr=file,
-            env={**environment, "PYTHONUNBUFFERED": "1"},
-            start_new_session=True,
-        )
     code = None
-    try:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            code = process.wait(seconds)
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        # A process that is stuck in the GPU's driver may take long to die, and must not hold up the rest.
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(2)
+    with contextlib.ExitStack() as cleanup, contextlib.suppress(subprocess.TimeoutExpired):
+        # An interrupt between starting the process and arranging its end would leave it running.
+        with interrupts_delayed(), log_file.open("wb") as file:
+            process = subprocess.Popen(
+                step.command,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                env={**environment, "PYTHONUNBUFFERED": "1"},
+                start_new_session=True,
+            )
+            cleanup.callback(end_group, process)
+        code = process.wait(seconds)
 
     status = {None: Status.TIMED_OUT, 0: Status.PASSED, NOT_RUN: Status.NOT_RUN}.get(code, Status.FAILED)
     log = log_file.read_text(errors="replace")
