@@ -10,7 +10,7 @@ cd "$scratch"
 unset PYTHONPATH
 
 run=(run repetition.hugr --shots 1000 --seed 1 --format jsonl)
-XDG_CACHE_HOME=$scratch/reference "$1" "${run[@]}" >expected
+XDG_CACHE_HOME=$scratch/reference env -u HUGRUN_CXX "$1" "${run[@]}" >expected
 XDG_CACHE_HOME=$scratch/command "$2" "${run[@]}" | cmp expected
 grep -q corrected expected
 

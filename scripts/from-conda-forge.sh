@@ -14,4 +14,6 @@ subdir = rattler.Platform(os.environ["CONDA_SUBDIR"]) if "CONDA_SUBDIR" in os.en
 packages = asyncio.run(
     rattler.solve(["conda-forge"], sys.argv[2:], platforms=[subdir, "noarch"], virtual_packages=machine))
 asyncio.run(rattler.install(packages, sys.argv[1], platform=subdir, show_progress=False))
+# rattler's threads can crash the interpreter as it shuts down.
+os._exit(0)
 END
