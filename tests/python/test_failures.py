@@ -81,7 +81,8 @@ def test_runaway_recursion(hugrun, compiled):
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize(
-    ("count", "message"), [(26, "out of memory"), (60, ".*qubits in superposition need.*")]
+    ("count", "message"),
+    [(26, "26 qubits in superposition need 1 GiB.*"), (60, ".*qubits in superposition need.*")],
 )
 def test_a_state_that_outgrows_the_memory(hugrun, compiled, count, message):
     def cap():
