@@ -48,7 +48,7 @@ ExitStatus trace_file(const Flags& flags) {
                              [&](const TraceEvent& event) { return trace.source_of(event).has_value(); }))
         tell("note: the file has no source lines; Guppy adds them with debug_mode=True");
     if (trace.result) return ExitStatus::Success;
-    const bool is_full = trace.events.size() >= TraceOptions::kMostEvents;
+    const bool is_full = trace.events.size() >= TraceOptions::most_events();
     tell(fmt::format("error: {}, before the shot had ended", is_full ? "the trace is full" : stop.reason()));
     return ExitStatus::Failure;
 }

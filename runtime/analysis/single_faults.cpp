@@ -4,8 +4,6 @@
 // other is then traced for all its outcomes at once or, where that fails and the outcomes are few, run for
 // each in turn.
 
-#include <omp.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -15,6 +13,7 @@
 #include "runtime/analysis/all_outcomes.hpp"
 #include "runtime/analysis/inventory.hpp"
 #include "runtime/analysis/outputs.hpp"
+#include "runtime/base/threads.hpp"
 
 namespace hugrun {
 namespace analysis {
@@ -155,7 +154,7 @@ class FaultCheck final : FindingsReader {
         if (jobs_.empty()) return;
         std::atomic<std::size_t> next = 0;
         std::exception_ptr failure;
-        const std::size_t wanted = options_.threads != 0 ? options_.threads : omp_get_max_threads();
+        const std::size_t wanted = usable_threads(options_.threads);
 #pragma omp parallel num_threads(std::min(wanted, jobs_.size()))
         try {
             FaultTrials trials(environment_);

@@ -1,8 +1,9 @@
 // runtime/base: the small things that every other folder of the runtime may use.
 //
-// This header has `Word`, the unit of all program data, and its hash. handles.hpp numbers the things that a
-// program allocates, stopped.hpp ends long work early, memory.hpp says how much memory is free, and cache.hpp
-// keeps compiled code between runs. Something belongs here only if several folders need it and it needs none.
+// This header has `Word`, the unit of all program data, and its hash. bit_set.hpp uses rows of words as sets,
+// handles.hpp numbers the things that a program allocates, stopped.hpp ends long work early, memory.hpp and
+// threads.hpp say how much of the machine a run may use, and cache.hpp keeps compiled code between runs.
+// Something belongs here only if several folders need it and it needs none.
 
 #pragma once
 

@@ -1,7 +1,5 @@
 #include "runtime/program/health.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <charconv>
@@ -10,6 +8,7 @@
 #include "extension/fail.hpp"
 #include "extension/temporary_folder.hpp"
 #include "graph/process.hpp"
+#include "runtime/base/threads.hpp"
 #include "runtime/cuda/jit_link.hpp"
 #include "runtime/gpu/dry_run.hpp"
 #include "runtime/gpu/loader.hpp"
@@ -28,7 +27,7 @@ int qubits_in(std::size_t bytes) { return std::ilogb(static_cast<double>(bytes) 
 
 std::string processor() {
     return fmt::format("{} kernels, {}, and memory for {} qubits in superposition",
-                       quantum::available_kernels()[0].name, counted(omp_get_max_threads(), "thread"),
+                       quantum::available_kernels()[0].name, counted(usable_threads(0), "thread"),
                        qubits_in(memory_limit()));
 }
 

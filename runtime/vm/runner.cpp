@@ -1,7 +1,5 @@
 #include "runtime/vm/runner.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
@@ -9,6 +7,7 @@
 #include <thread>
 
 #include "extension/fail.hpp"
+#include "runtime/base/threads.hpp"
 #include "runtime/bytecode/argument_rows.hpp"
 #include "runtime/bytecode/panic.hpp"
 #include "runtime/quantum/fallback.hpp"
@@ -398,7 +397,7 @@ RunSummary run(const Executable& executable, const RunOptions& options, const De
     if (options.shots > 0 && options.shots - 1 > UINT64_MAX - options.shot_offset) {
         fail(Code::InvalidOption, "the last shot's index would pass 2^64 - 1");
     }
-    const unsigned threads = options.threads != 0 ? options.threads : omp_get_max_threads();
+    const unsigned threads = usable_threads(options.threads);
     if (options.expectations.empty()) return Dispatcher(executable, options, deliver, threads, nullptr).run();
     const Expectations expectations(executable, options.expectations);
     return Dispatcher(expectations.executable(), options, deliver, threads, &expectations).run();

@@ -4,6 +4,8 @@ import random
 import resource
 
 import pytest
+from guppylang import guppy
+from guppylang.std.quantum import discard, project_z, qubit, z
 from runs import DATA
 
 import hugrun as package
@@ -24,8 +26,8 @@ def random_circuit(folder, width, layers, pairs="neighbours"):
     return program_from_stim(file, None, measurements=True)
 
 
-def capped(megabytes):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)}
+def capped(megabytes, cap=resource.RLIMIT_AS):
+    return {"preexec_fn": lambda: resource.setrlimit(cap, (megabytes << 20,) * 2)}
 
 
 def test_hours_of_work_are_refused_with_advice_that_works(tmp_path):
@@ -64,3 +66,26 @@ def test_an_endless_noise_model_is_refused_at_its_own_limit(hugrun):
         "run", DATA / "workloads" / "teleport.hugr", "--noise-model", "/dev/zero", status=2, **capped(256)
     )
     assert "larger than the limit of 16777216 bytes" in done.stderr
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("cap", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_more_threads_than_a_cap_allows_give_the_same_shots(hugrun, cap):
+    flags = "run", DATA / "workloads" / "repeat_until_success.hugr", "--shots", 3_000_000, "--seed", 1
+    done = hugrun(*flags, "--threads", 64, **capped(300, cap))
+    assert done.stdout == hugrun(*flags, "--threads", 1).stdout
+
+
+@pytest.mark.unsanitized
+def test_an_endless_trace_ends_before_the_memory_does(hugrun, tmp_path):
+    @guppy
+    def main() -> None:
+        q = qubit()
+        while not project_z(q).read():
+            z(q)
+        discard(q)
+
+    (file := tmp_path / "endless.hugr").write_bytes(main.compile().to_bytes())
+    done = hugrun("trace", file, "--seed", 1, "--format", "jsonl", status=1, **capped(256))
+    assert "the trace is full" in done.stderr
+    assert len(done.stdout.splitlines()) == (256 << 20) // 5 * 3 // 1000

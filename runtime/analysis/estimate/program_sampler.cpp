@@ -9,6 +9,7 @@
 #include "extension/listing.hpp"
 #include "runtime/analysis/estimate/fault_placer.hpp"
 #include "runtime/base/stopped.hpp"
+#include "runtime/base/threads.hpp"
 #include "runtime/bytecode/argument_rows.hpp"
 #include "runtime/noise/model.hpp"
 #include "runtime/vm/group_runner.hpp"
@@ -263,7 +264,7 @@ ProgramSampler::ProgramSampler(const bytecode::Executable& executable, const Run
                    {},         *run.stop},
       is_failure_(bytecode::sites_tagged(executable, options.tags)),
       is_discard_(bytecode::sites_tagged(executable, options.discards)),
-      workers_(run.threads != 0 ? run.threads : omp_get_max_threads()) {
+      workers_(usable_threads(run.threads)) {
     for (std::size_t site = 0; const bytecode::OutputSite& output : executable.outputs) {
         if (is_failure_[site] && is_discard_[site])
             fail(Code::InvalidOption, "the tag {} cannot both make a shot fail and discard it",

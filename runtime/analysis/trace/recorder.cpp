@@ -55,7 +55,7 @@ bool EventRecorder::watches(Opcode opcode) const {
 
 bool EventRecorder::before_instruction() {
     // This ends the run as a stop does, and not in the middle of a plugin's call.
-    if (trace_.events.size() >= TraceOptions::kMostEvents) throw Stopped();
+    if (trace_.events.size() >= TraceOptions::most_events()) throw Stopped();
     const vm::Side& side = interpreter_.side();
     const vm::Instruction& instruction = interpreter_.executable().code[side.next];
     if (instruction.opcode == Opcode::Native) {

@@ -2,6 +2,7 @@
 
 #include "hugrun/runtime/trace.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include "extension/fail.hpp"
@@ -9,6 +10,7 @@
 #include "runtime/analysis/outputs.hpp"
 #include "runtime/analysis/trace/recorder.hpp"
 #include "runtime/analysis/trace/shrink.hpp"
+#include "runtime/base/memory.hpp"
 
 namespace hugrun {
 namespace analysis {
@@ -71,8 +73,8 @@ class Replayer {
         });
         if (result) {
             EventRecorder::complete(trace, std::move(*result));
-        } else if (trace.events.size() >= TraceOptions::kMostEvents) {
-            trace.notes.push_back(fmt::format("a trace ends after {} events", TraceOptions::kMostEvents));
+        } else if (trace.events.size() >= TraceOptions::most_events()) {
+            trace.notes.push_back(fmt::format("a trace ends after {} events", TraceOptions::most_events()));
         }
         return trace;
     }
@@ -144,6 +146,12 @@ class Replayer {
 
 }  // namespace
 }  // namespace analysis
+
+std::size_t TraceOptions::most_events() {
+    // An event takes about 250 bytes. The rest lets the list grow and be written out.
+    constexpr std::size_t kBytesForEvent = 1000;
+    return std::min<std::size_t>(4'000'000, memory_limit() / kBytesForEvent);
+}
 
 ShotTrace trace_shot(const Program& program, const TraceOptions& options) {
     if (options.shrink.empty() && !options.discards.empty())

@@ -64,8 +64,8 @@ struct ShotTrace {
 };
 
 struct TraceOptions {
-    /// A trace ends, without a result, once it has this many events.
-    static constexpr std::size_t kMostEvents = 4'000'000;
+    /// Returns the number of events at which a trace ends, without a result. It depends on the memory.
+    static std::size_t most_events();
 
     /// The options of the run that the shot is from. The shot is `shot_offset`, and `shots` is ignored.
     RunOptions run;
