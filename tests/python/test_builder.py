@@ -21,6 +21,7 @@ from guppylang.std.debug import state_output
 from guppylang.std.qsystem import measure_leaked, phased_x, zz_phase
 from guppylang.std.qsystem.utils import get_current_shot
 from guppylang.std.quantum import (
+    collect_measurements,
     crz,
     cx,
     cy,
@@ -28,6 +29,7 @@ from guppylang.std.quantum import (
     discard,
     h,
     measure,
+    measure_array,
     project_z,
     qubit,
     reset,
@@ -265,7 +267,8 @@ def test_a_replay_passes_over_leaked_qubits():
         assert replay.run().results[0].entries == [("leaked", 0), ("untouched", 1)]
 
 
-def test_state_outputs():
+@pytest.mark.parametrize("simulator", ["auto", "near-clifford", "statevector", "mps"])
+def test_state_outputs(simulator):
     @guppy
     def main() -> None:
         a, b, c = qubit(), qubit(), qubit()
@@ -284,13 +287,37 @@ def test_state_outputs():
             each.probability * np.outer(each.state, each.state.conj()) for each in state.state_distribution()
         )
 
-    ours, theirs = (emulator.with_shots(3).run().partial_state_dicts() for emulator in both(main, 5))
+    emulators = main.emulator(5, builder=hugrun.Builder(simulator=simulator)), main.emulator(5)
+    ours, theirs = (emulator.with_shots(3).run().partial_state_dicts() for emulator in emulators)
     for mine, expected in zip(ours, theirs, strict=True):
         assert list(mine) == ["all", "mixed"] and mine["all"].total_qubits == 5
-        np.testing.assert_allclose(
-            mine["all"].as_single_state(), expected["all"].as_single_state(), atol=1e-9
-        )
-        np.testing.assert_allclose(density(mine["mixed"]), density(expected["mixed"]), atol=1e-9)
+        for tag in mine:
+            np.testing.assert_allclose(density(mine[tag]), density(expected[tag]), atol=1e-9)
+        if simulator in ("auto", "statevector"):
+            np.testing.assert_allclose(
+                mine["all"].as_single_state(), expected["all"].as_single_state(), atol=1e-9
+            )
+
+
+def test_the_builder_names_a_simulator():
+    @guppy
+    def main() -> None:
+        qubits = array(qubit() for _ in range(60))
+        for i in range(60):
+            ry(qubits[i], angle(0.3))
+        output("bits", collect_measurements(measure_array(qubits)))
+
+    def emulator(simulator):
+        return main.emulator(60, builder=hugrun.Builder(simulator=simulator)).with_seed(1)
+
+    bits = [shot.entries[0][1] for shot in emulator("mps").with_shots(100).run().results]
+    assert np.mean(bits) == pytest.approx(math.sin(0.15 * math.pi) ** 2, abs=0.02)
+    with pytest.raises(ValueError, match="simulator and StimPlugin are both set"):
+        emulator("mps").stabilizer_sim().run()
+    with pytest.raises(
+        ValueError, match="must be one of auto, near-clifford, statevector, mps, not 'coinflip'"
+    ):
+        emulator("coinflip")
 
 
 @pytest.mark.parametrize("platform", ["helios", "sol"])

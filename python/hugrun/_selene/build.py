@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from selene_argreader_plugin import ArgReaderPlugin
 from selene_helios_qis_plugin import HeliosInterface
@@ -13,6 +13,7 @@ from hugrun import _guppy, _options
 from hugrun._errors import Error, having
 from hugrun._load import compile_envelope
 from hugrun._noise_model import NoiseModel, json_of
+from hugrun._selene.components import ExactSimulator
 from hugrun._selene.instance import Instance
 from hugrun._selene.refusal import refuse
 from hugrun._source import Source, StrPath, envelope_of
@@ -30,6 +31,7 @@ def build(
     utilities: Sequence[object] | None = None,
     platform: str = "helios",
     noise_model: NoiseModel | None = None,
+    simulator: ExactSimulator = "auto",
     planner: object = None,
     save_planner: bool = False,
     # These hold with nothing to do: there are no steps to report, a program is always validated, and a
@@ -40,7 +42,7 @@ def build(
     debug: bool = False,
     **others: Any,
 ) -> Instance:
-    """Takes the arguments of Selene's `build`, a `noise_model` for every run, and the keywords of `load`."""
+    """Takes the arguments of Selene's `build`, the keywords of `load`, `noise_model` and `simulator`."""
     for option in others:
         if option not in _options.OF_LOAD:
             refuse(f"the build argument {option}", "it configures Selene's compiler")
@@ -55,6 +57,11 @@ def build(
             refuse(f"the interface {type(interface).__name__}", "it knows Helios and Sol")
         platform = _PLATFORMS[type(interface)]
     platform = _options.checked_value(_options.ROWS["platform"], platform)
+    if simulator not in (allowed := get_args(ExactSimulator)):
+        raise ValueError(
+            f"the builder's simulator must be one of {', '.join(allowed)}, not {simulator!r}; "
+            "the emulator's stabilizer_sim() and coinflip_sim() choose the others"
+        )
     model = None if noise_model is None else json_of(noise_model)
 
     envelope = envelope_of(src)
@@ -64,7 +71,7 @@ def build(
     except Error as error:
         raise _with_link_errors(error) from error.__cause__
     folder = None if build_dir is None else Path(build_dir).absolute()
-    return Instance(program, platform, to_load.get("device", "auto"), folder, model)
+    return Instance(program, platform, to_load.get("device", "auto"), folder, model, simulator)
 
 
 def _with_link_errors(error: Error) -> Error:

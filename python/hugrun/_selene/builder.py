@@ -9,6 +9,7 @@ from guppylang.emulator import EmulatorBuilder, EmulatorInstance
 from hugrun import _guppy, _options
 from hugrun._noise_model import NoiseModel
 from hugrun._selene.build import build
+from hugrun._selene.components import ExactSimulator
 from hugrun._selene.fields import LoadFields
 from hugrun._source import Package
 
@@ -24,6 +25,8 @@ class Builder(LoadFields, EmulatorBuilder):
 
     noise_model: NoiseModel | None = None
     """A model of the hardware, as for `Program.run`. It takes the place of the emulator's error model."""
+    simulator: ExactSimulator = "auto"
+    """Takes the place of Quest, the emulator's default simulator: auto, near-clifford, statevector or mps."""
 
     def build(
         self, package: Package | bytes, n_qubits: int, arg_specs: Sequence[Any] = ()
@@ -36,6 +39,7 @@ class Builder(LoadFields, EmulatorBuilder):
             verbose=self.verbose,
             platform=self.platform,
             noise_model=self.noise_model,
+            simulator=self.simulator,
             **_options.only(vars(self), _options.OF_LOAD),
             **_guppy.build_options(self),
             **(self.custom_args or {}),

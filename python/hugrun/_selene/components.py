@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import selene_sim as selene
 from selene_core import ErrorModel
@@ -12,6 +12,8 @@ from hugrun import _checks, _core
 from hugrun._noise_model import is_model
 from hugrun._run_options import set_option
 from hugrun._selene.refusal import refuse
+
+ExactSimulator: TypeAlias = Literal["auto", "near-clifford", "statevector", "mps"]
 
 _NOISE = {
     selene.IdealErrorModel: (),
@@ -32,11 +34,17 @@ def _unknown(kind: str, component: object) -> None:
     refuse(f"the {kind} {type(component).__name__}", "it stands in only for those that come with Selene")
 
 
-def set_simulator(options: _core.RunOptions, simulator: Any) -> Script | None:
+def set_simulator(
+    options: _core.RunOptions, simulator: Any, in_place_of_quest: ExactSimulator
+) -> Script | None:
+    if in_place_of_quest != "auto" and type(simulator) not in (selene.Quest, selene.QuantumReplay):
+        raise ValueError(
+            f"the builder's simulator and {type(simulator).__name__} are both set; give only one"
+        )
     # A subclass may name another library, so types are compared exactly.
     match type(simulator):
         case selene.Quest:
-            set_option(options, "simulator", "auto")
+            set_option(options, "simulator", in_place_of_quest)
         case selene.Stim:
             set_option(options, "simulator", "stabilizer")
             set_option(options, "angle_tolerance", simulator.angle_threshold)
@@ -47,7 +55,7 @@ def set_simulator(options: _core.RunOptions, simulator: Any) -> Script | None:
             set_option(options, "simulator", "coinflip")
             return Script(simulator.measurements, then_measure=False)
         case selene.QuantumReplay:
-            if set_simulator(options, simulator.simulator):
+            if set_simulator(options, simulator.simulator, in_place_of_quest):
                 refuse("QuantumReplay around another replay", "a shot follows one script")
             return Script(simulator.measurements, simulator.resume_with_measurement)
         case _:

@@ -102,7 +102,9 @@ class Instance:
         device: str,
         build_dir: Path | None,
         noise_model: str | None,
+        in_place_of_quest: components.ExactSimulator,
     ) -> None:
+        self._in_place_of_quest = in_place_of_quest
         self._noise_model = noise_model
         self._program = program
         self._platform = platform
@@ -143,7 +145,7 @@ class Instance:
         set_option(options, "platform", self._platform)
         set_option(options, "device", self._device)
         set_option(options, "qubit_limit", _checks.whole("n_qubits", n_qubits, most=2**32 - 1))
-        script = components.set_simulator(options, simulator)
+        script = components.set_simulator(options, simulator, self._in_place_of_quest)
         set_option(options, "seed", components.seed_of(simulator, error_model, random_seed))
         # One process is the default and not a choice, so it leaves hugrun every processor.
         options.threads = _checks.whole("n_processes", n_processes, most=1024) if n_processes > 1 else 0
