@@ -66,6 +66,8 @@ std::exception_ptr Caller::failure_of(const char* message) {
     }
 }
 
+void Caller::throw_failure(const char* message) { std::rethrow_exception(failure_of(message)); }
+
 void Caller::call_one_row() {
     const bool is_logged = callee_->has_side_effects && log_->is_in_use();
     rows_.clear();

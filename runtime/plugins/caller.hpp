@@ -48,9 +48,12 @@ class Caller : public bytecode::Resources, HugrunCall {
         out = results;
         group_ = &group;
         callee_ = &callee;
-        if (callee.bound.needs == kHugrunContext || log_->is_in_use()) return call_one_row();
-        if (const char* const failure = invoke()) [[unlikely]]
-            std::rethrow_exception(failure_of(failure));
+        if (callee.bound.needs == kHugrunContext || log_->is_in_use()) [[unlikely]]
+            return call_one_row();
+        row = 0;
+        const char* const failure = callee.bound.run(callee.bound.data, this);
+        if (failure != nullptr || thrown_) [[unlikely]]
+            throw_failure(failure);
     }
     void call(vm::NativeContext& group, const Callee& callee, std::span<const lanes::Cell> operands,
               std::span<lanes::Cell> results);
@@ -94,6 +97,7 @@ class Caller : public bytecode::Resources, HugrunCall {
     }
     /// Returns what to throw for a call that failed. If a narrower group could succeed, this throws instead.
     std::exception_ptr failure_of(const char* message);
+    [[noreturn]] void throw_failure(const char* message);
     void call_one_row();
     void replay_one_row(const modules::CallLog::Answer& answer);
     /// Gives each active lane's recorded answer to its place in `answers_`, and lists the others in

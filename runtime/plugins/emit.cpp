@@ -165,9 +165,13 @@ Values call(Emitter& emit, const Use& use, const Callees::Known& known, Values w
         if (slots[0] == Slot::Bit) emit.function().narrow_to_bit(result);
         return {result};
     }
-    const auto run = [callee, index = emit.lowering.service<Callees>().caller()](vm::NativeContext& group,
-                                                                                 auto in, auto out) {
+    const std::size_t index = emit.lowering.service<Callees>().caller();
+    // `run_wide` owns the callee. That leaves `run` small enough to be stored inside its `std::function`.
+    const auto run_wide = [callee, index](vm::NativeContext& group, auto in, auto out) {
         static_cast<Caller&>(group.resources(index)).call(group, *callee, in, out);
+    };
+    const auto run = [unowned = callee.get(), index](vm::NativeContext& group, const Word* in, Word* out) {
+        static_cast<Caller&>(group.resources(index)).call(group, *unowned, in, out);
     };
     const HugrunNeeds needs = callee->bound.needs;
     if (callee->defers_gates) slots.insert(slots.end(), 2, Slot::Data);
@@ -176,7 +180,7 @@ Values call(Emitter& emit, const Use& use, const Callees::Known& known, Values w
                           .effect = needs == kHugrunContext ? Effect::Random : Effect::External,
                           .run = run,
                           .lifting = needs == kHugrunInputs ? Lifting::ByShot : Lifting::AlwaysByShot,
-                          .run_wide = run,
+                          .run_wide = run_wide,
                           .role = callee->has_side_effects ? bytecode::Native::Role::CallsPlugin
                                                            : bytecode::Native::Role::Opaque,
                           .decode_arguments = lower::flat_decoder(emit, use.signature.inputs()),

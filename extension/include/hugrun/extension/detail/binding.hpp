@@ -137,7 +137,7 @@ struct Shape {
         static const char* run(void* data, HugrunCall* call) noexcept try {
             const Bound& bound = *static_cast<const Bound*>(data);
             constexpr std::index_sequence_for<P...> kIndices;
-            if (call->rows == 1) {
+            if (call->rows == 1) [[likely]] {
                 call->row = 0;
                 bound.run_row(*call, {*call, call->in, call->out, 1}, kIndices);
             } else if constexpr (std::same_as<Batched, Unbatched>) {
