@@ -105,6 +105,9 @@ struct Executable {
     std::vector<MergePoint> merge_points;
     /// Says for each address whether it is one of `merge_points`.
     std::vector<std::uint8_t> is_merge_point;
+    /// Says for each address whether the code from there to its function's return may do anything with qubits
+    /// but free them.
+    std::vector<bool> leads_to_qubits;
     /// The first entry stands for any cycle that is not a natural loop.
     std::vector<Loop> loops = {{}};
     /// Gives for each address an index of `places`, whose first entry stands for no place.

@@ -5,10 +5,12 @@
 #include "extension/fail.hpp"
 #include "graph/op_lowering.hpp"
 #include "graph/validate/checks.hpp"
+#include "runtime/bytecode/reachability.hpp"
 #include "runtime/lower/emit.hpp"
 #include "runtime/lower/library.hpp"
 #include "runtime/lower/origins.hpp"
 #include "runtime/lower/translate.hpp"
+#include "runtime/quantum/readout.hpp"
 
 namespace hugrun::lower {
 namespace {
@@ -49,6 +51,21 @@ void check_entry(const Hierarchy& hierarchy, Node entry) {
     if (!is_function && !is_self_contained(hierarchy, entry)) refuse("it uses values from outside itself");
 }
 
+/// Returns whether an instruction may do anything with qubits but free them.
+bool may_use_qubits(const bytecode::Executable& executable, const bytecode::Instruction& instruction) {
+    using bytecode::Opcode;
+    using enum bytecode::Native::Role;
+    if (instruction.opcode == Opcode::Measure)
+        return static_cast<quantum::Readout>(instruction.d) != quantum::Readout::Free;
+    if (instruction.opcode != Opcode::Native)
+        return instruction.opcode == Opcode::Qubit || instruction.opcode == Opcode::Gate;
+    constexpr bytecode::Native::Role kOfModules[] = {DisposesGpuContext, DisposesWasmContext,
+                                                     CallsGpuModule,     CallsWasmModule,
+                                                     ReadsGpuResult,     ReadsWasmResult};
+    const bytecode::Native& native = executable.natives[instruction.d];
+    return native.effect >= bytecode::Effect::External && std::ranges::count(kOfModules, native.role) == 0;
+}
+
 }  // namespace
 
 void check_and_translate(Lowering& lowering) {
@@ -72,6 +89,7 @@ bytecode::Executable compile(const Graph& graph, const CompileOptions& options, 
     ir::remove_unused_functions(lowering.module);
     ir::emit(lowering.module, lowering.executable);
     describe_origins(lowering.graph, lowering.module.origins, lowering.executable);
+    lowering.executable.leads_to_qubits = bytecode::find_code_leading_to(lowering.executable, may_use_qubits);
     return std::move(lowering.executable);
 }
 

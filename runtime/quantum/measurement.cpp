@@ -140,6 +140,12 @@ lanes::Cell Processor::measure(Qubit qubit, Readout readout, Word position) {
     return {};
 }
 
+void Processor::abandon(Qubit qubit) {
+    if (listener != nullptr) listener->measured(qubit, Readout::Free, {});
+    trace({Kind::Free, {qubit}});
+    side_.qubits.release(qubit);
+}
+
 /// Collapses the qubit, and returns what is reported.
 lanes::Cell Processor::read_out(Qubit qubit, Readout readout, Word position) {
     const bool is_seen = readout != Readout::Free && readout != Readout::Reset;

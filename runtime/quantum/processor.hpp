@@ -83,6 +83,8 @@ class Processor {
     /// Applies the gates that the modifiers have let through.
     void apply_due();
     lanes::Cell measure(Qubit qubit, Readout readout, Word position);
+    /// Frees a qubit without measuring it. The state may not be used again, except to abandon other qubits.
+    void abandon(Qubit qubit);
     /// Returns the active lanes' clocks, which keep time only if the noise model does.
     Clocks& clocks() { return side_.clocks; }
     /// Is called where the program reads the result of a measurement.

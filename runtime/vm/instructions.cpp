@@ -134,10 +134,22 @@ void Interpreter::apply_gate(const Instruction& instruction) {
     processor_.apply(operation, position);
 }
 
+bool Interpreter::may_use_qubits_again() {
+    // Looking at every call would make the cost of a deep recursion grow with its square.
+    constexpr std::size_t kMostCalls = 16;
+    return side().depth > kMostCalls || side().may_reach(executable().leads_to_qubits);
+}
+
 void Interpreter::measure(const Instruction& instruction) {
     const Word qubit = uniform(instruction.b);
+    const auto readout = static_cast<quantum::Readout>(instruction.d);
+    if (readout == quantum::Readout::Free && !may_use_qubits_again() &&
+        !side().quantum.modifiers.is_modified()) {
+        processor_.abandon(qubit);
+        return side().write(instruction.a, {});
+    }
     const Word position = uniform(instruction.c);
-    Cell outcome = processor_.measure(qubit, static_cast<quantum::Readout>(instruction.d), position);
+    Cell outcome = processor_.measure(qubit, readout, position);
     side().write(instruction.a, std::move(outcome));
 }
 

@@ -81,6 +81,8 @@ class Interpreter {
     void output(const Instruction& instruction);
     void allocate_qubit(const Instruction& instruction);
     void apply_gate(const Instruction& instruction);
+    /// Returns whether the rest of the running side's shots may do anything with qubits but free them.
+    bool may_use_qubits_again();
     void measure(const Instruction& instruction);
     void call_native(const Instruction& instruction);
     void call_wide(const Instruction& instruction);

@@ -1,5 +1,7 @@
 #include "runtime/vm/side.hpp"
 
+#include <algorithm>
+
 namespace hugrun::vm {
 
 Rank rank_after_jump(const Executable& executable, Address from, Address target) {
@@ -15,6 +17,11 @@ CallStack Side::call_stack() const {
     CallStack addresses = {next};
     for (std::size_t level = depth; level-- > 0;) addresses.push_back(frames[level].call);
     return addresses;
+}
+
+bool Side::may_reach(const std::vector<bool>& leads) const {
+    return leads[next] || std::ranges::any_of(std::span(frames).first(depth),
+                                              [&](const Frame& frame) { return leads[frame.call + 1]; });
 }
 
 std::strong_ordering compare(const Side& a, const Side& b) {

@@ -58,6 +58,8 @@ struct Side {
     void write(Register where, Cell cell) { registers.set(base + where, std::move(cell)); }
 
     CallStack call_stack() const;
+    /// Returns whether it may yet run an instruction that `find_code_leading_to` looked for in this table.
+    bool may_reach(const std::vector<bool>& leads) const;
 };
 
 /// Orders sides by their calls in progress, and then by their ranks. The lesser side is further behind.

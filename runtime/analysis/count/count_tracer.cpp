@@ -6,6 +6,7 @@
 #include "runtime/analysis/count/resource_counter.hpp"
 #include "runtime/analysis/event_names.hpp"
 #include "runtime/analysis/tracer.hpp"
+#include "runtime/bytecode/reachability.hpp"
 #include "runtime/noise/model.hpp"
 
 namespace hugrun::analysis {
@@ -18,37 +19,11 @@ using vm::Opcode;
 constexpr std::uint64_t kQuickMergePoints = 300'000;
 constexpr std::uint64_t kQuickBitSteps = 1'000'000;
 
-/// Returns, for each address, whether the code from there to its function's return may do anything that
-/// counts.
-std::vector<bool> find_code_that_counts(const vm::Executable& program) {
-    std::vector<bool> counts(program.code.size() + 1);
-    const auto leads_to_any = [&](vm::Address address) -> bool {
-        const vm::Instruction& instruction = program.code[address];
-        const bool later = counts[address + 1];
-        switch (instruction.opcode) {
-            case Opcode::Qubit:
-            case Opcode::Gate:
-            case Opcode::Measure:
-            case Opcode::CallIndirect: return true;
-            case Opcode::Native:
-                return later || program.natives[instruction.d].effect >= bytecode::Effect::External;
-            case Opcode::Call: return later || counts[program.functions[instruction.d].entry];
-            case Opcode::Return:
-            case Opcode::Exit:
-            case Opcode::Panic: return false;
-            case Opcode::Jump: return counts[instruction.d];
-            case Opcode::Switch:
-                return std::ranges::any_of(std::span(program.operands).subspan(instruction.b, instruction.c),
-                                           [&](vm::Address target) -> bool { return counts[target]; });
-            default: return later || (is_conditional_jump(instruction.opcode) && counts[instruction.d]);
-        }
-    };
-    for (bool has_changed = true; std::exchange(has_changed, false);) {
-        for (auto address = static_cast<vm::Address>(program.code.size()); address-- > 0;) {
-            if (!counts[address] && leads_to_any(address)) counts[address] = has_changed = true;
-        }
-    }
-    return counts;
+/// Returns whether an instruction may do anything that counts.
+bool may_count(const vm::Executable& program, const vm::Instruction& instruction) {
+    const Opcode opcode = instruction.opcode;
+    if (opcode == Opcode::Native) return program.natives[instruction.d].effect >= bytecode::Effect::External;
+    return opcode == Opcode::Qubit || opcode == Opcode::Gate || opcode == Opcode::Measure;
 }
 
 /// Counts the operations of one shot, and checks that every outcome leads to those same operations.
@@ -61,7 +36,8 @@ class CountTracer final : public Tracer, quantum::OperationListener {
           counter_(interpreter_.group().lanes, environment.simulation.platform),
           uncertain_(interpreter_.group().lanes, environment.simulation.platform),
           functions_(program_),
-          leads_to_counts_(effort == Effort::Full ? find_code_that_counts(program_) : std::vector<bool>()) {
+          leads_to_counts_(effort == Effort::Full ? find_code_leading_to(program_, may_count)
+                                                  : std::vector<bool>()) {
         processor().listener = this;
     }
 
@@ -92,13 +68,7 @@ class CountTracer final : public Tracer, quantum::OperationListener {
     }
 
     /// Returns whether nothing that the running side may still do matters.
-    bool is_done() const {
-        const auto may_count = [&](const vm::Side::Frame& frame) -> bool {
-            return leads_to_counts_[frame.call + 1];
-        };
-        return effort_ == Effort::Full && !leads_to_counts_[side_.next] &&
-               std::ranges::none_of(std::span(side_.frames).first(side_.depth), may_count);
-    }
+    bool is_done() const { return effort_ == Effort::Full && !side_.may_reach(leads_to_counts_); }
 
     void start_group() override {
         counter_.start_group();
