@@ -132,7 +132,7 @@ Mask Lanes::without(const Mask& mask, const Mask& subset) const {
 
 bool Lanes::agree_in_column(const Cell& cell, const Mask& mask, Word& value) const {
     value = cell.at(mask.first());
-    if (cell.is_table()) return table::agreed(*this, cell, mask).has_value();
+    if (cell.is_table()) return table::agree(*this, cell, value, mask);
     const Word* const data = cell.column.data();
     if (cell.is_binary())
         return kernels::is_clear(mask, {data, ~Word{0}, spread(value == cell.column->values[1])});

@@ -246,20 +246,17 @@ Block differing(const Lanes& lanes, const Cell& cell, Word value, const Mask& ma
     return draft.to_bits(lanes, mask);
 }
 
-std::optional<Word> agreed(const Lanes& lanes, const Cell& cell, const Mask& mask) {
+bool agree(const Lanes& lanes, const Cell& cell, Word value, const Mask& mask) {
     const Lane first = mask.first();
-    const Word value = cell.at(first);
     // A lane that differs from the first in some row usually has another value, and is soon found.
     bool do_rows_vary = false;
     for (const Block& row : cell.rows()) {
         const bool bit = (row.data()[first / 64] >> first % 64 & 1) != 0;
         const std::optional<Lane> other = kernels::first_set(mask, {row.data(), ~Word{0}, spread(bit)});
-        if (other && cell.at(*other) != value) return std::nullopt;
+        if (other && cell.at(*other) != value) return false;
         do_rows_vary |= other.has_value();
     }
-    if (do_rows_vary && !kernels::is_clear(mask, {differing(lanes, cell, value, mask).data()}))
-        return std::nullopt;
-    return value;
+    return !do_rows_vary || kernels::is_clear(mask, {differing(lanes, cell, value, mask).data()});
 }
 
 std::vector<Lanes::Class> classes(const Lanes& lanes, const Cell& cell, const Mask& mask) {

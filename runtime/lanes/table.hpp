@@ -21,8 +21,8 @@ std::optional<Cell> blend(const Lanes& lanes, const Cell& old, const Cell& value
 
 /// Returns a row that says, for each lane of the mask, whether the cell differs from `value`.
 Block differing(const Lanes& lanes, const Cell& cell, Word value, const Mask& mask);
-/// Returns the value that all lanes of the mask have, if they agree.
-std::optional<Word> agreed(const Lanes& lanes, const Cell& cell, const Mask& mask);
+/// Returns whether all lanes of the mask have `value`, which is that of the first.
+bool agree(const Lanes& lanes, const Cell& cell, Word value, const Mask& mask);
 /// Sorts the lanes of the mask into one class for each value that the cell has in them.
 std::vector<Lanes::Class> classes(const Lanes& lanes, const Cell& cell, const Mask& mask);
 /// Makes a cell from disjoint classes within the mask, whose other lanes get the first value. There may be up

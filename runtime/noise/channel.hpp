@@ -78,7 +78,7 @@ class Channel {
     /// Given that a fault strikes, returns which one. `choice` is uniform over its 32 bits.
     const Fault& pick(std::uint32_t choice) const {
         const Data& data = *data_;
-        if (data.bounds.empty()) return data.terms[Word{choice} * data.terms.size() >> 32].fault;
+        if (data.bounds.empty()) return pick_evenly(data.terms, choice);
         std::size_t index = 0;
         for (const Word bound : data.bounds) index += choice >= bound ? 1 : 0;
         return data.terms[index].fault;
@@ -91,7 +91,7 @@ class Channel {
         // once.
         const std::span<const Term> all = terms();
         if (data_->bounds.empty()) {
-            for (const auto [lane, choice] : hits) visit(lane, all[Word{choice} * all.size() >> 32].fault);
+            for (const auto [lane, choice] : hits) visit(lane, pick_evenly(all, choice));
         } else {
             for (const auto [lane, choice] : hits) visit(lane, pick(choice));
         }
@@ -117,6 +117,9 @@ class Channel {
         std::array<double, 16> pauli_probabilities = {};
     };
 
+    static const Fault& pick_evenly(std::span<const Term> terms, std::uint32_t choice) {
+        return terms[Word{choice} * terms.size() >> 32].fault;
+    }
     static std::shared_ptr<Data> make_data(unsigned qubits, double probability, std::vector<Term> terms);
 
     std::shared_ptr<const Data> data_;

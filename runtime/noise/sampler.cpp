@@ -1,7 +1,7 @@
 #include "runtime/noise/sampler.hpp"
 
+#include "runtime/base/bit_set.hpp"
 #include "runtime/lanes/kernels.hpp"
-#include "runtime/states/stabilizer/bit_rows.hpp"
 
 namespace hugrun::quantum {
 namespace {

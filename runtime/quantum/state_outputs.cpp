@@ -109,14 +109,15 @@ void Processor::require_showable() const {
 
 std::vector<std::string> Processor::stabilizers(Qubit count) {
     Tableau shown = static_cast<TableauState&>(*side_.state).tableau;
+    std::vector<Qubit> leaked;
     for (Qubit qubit = 0; qubit < qubit_count(); ++qubit) {
         const GatheredNoise noise = gathered_noise(qubit);
         const bool x = contains(frames().x(qubit), 0) != contains(noise.x.data(), 0);
         const bool z = contains(frames().z(qubit), 0) != contains(noise.z.data(), 0);
         shown.apply(as_gate(pauli_of(x, z)), qubit);
+        if (side_.clocks && contains(noise.has_leaked.data(), 0)) leaked.push_back(qubit);
     }
-    for (Qubit qubit = 0; qubit < qubit_count() && side_.clocks; ++qubit) {
-        if (!contains(gathered_noise(qubit).has_leaked.data(), 0)) continue;
+    for (const Qubit qubit : leaked) {
         // The register must stay in a pure state, so a leaked qubit is measured unseen.
         if (!shown.known_value(qubit)) {
             const PauliString to_other_outcome = shown.collapse(qubit);

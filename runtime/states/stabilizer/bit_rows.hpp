@@ -2,13 +2,10 @@
 
 #include <cstddef>
 
-#include "runtime/base/word.hpp"
+#include "runtime/base/bit_set.hpp"
 
 // Sets of qubits, and Paulis, as rows of bits.
 namespace hugrun::quantum {
-
-inline bool contains(const Word* set, std::size_t qubit) { return (set[qubit / 64] >> qubit % 64 & 1) != 0; }
-inline void toggle(Word* set, std::size_t qubit) { set[qubit / 64] ^= Word{1} << qubit % 64; }
 
 /// Returns 1 if two sets have an odd number of qubits in common, and otherwise 0.
 inline unsigned overlap_parity(const Word* a, const Word* b, std::size_t words) {
