@@ -1,6 +1,9 @@
 #include "runtime/gpu/host/grid.hpp"
 
 #include <sys/mman.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <boost/context/fiber.hpp>
 
@@ -76,7 +79,13 @@ class Fiber : public HostThread {
     }
     Fiber(const Fiber&) = delete;
     Fiber& operator=(const Fiber&) = delete;
-    ~Fiber() { munmap(stack_, kGuardBytes + kStackBytes); }
+    ~Fiber() {
+#ifdef __SANITIZE_ADDRESS__
+        // The sanitizer's marks around the frames that were left would outlive the mapping.
+        __asan_unpoison_memory_region(static_cast<char*>(stack_) + kGuardBytes, kStackBytes);
+#endif
+        munmap(stack_, kGuardBytes + kStackBytes);
+    }
 
     /// Switches from the scheduler to this fiber, or back.
     void switch_sides() { other_ = std::move(other_).resume(); }
