@@ -184,13 +184,18 @@ def test_the_state_vector_gets_only_the_qubits_that_a_shot_has_in_superposition(
     assert list(result) == list(program.run(shots=40, seed=1, simulator="statevector"))
 
 
-def test_shots_that_share_no_vectors_stay_within_the_memory_bound(hugrun, tmp_path):
+@pytest.mark.unsanitized
+def test_shots_that_share_no_vectors_stay_within_the_memory_bound(tmp_path):
     # Nearly every shot has a vector of its own, of 64 kB, and together they would take 1.3 GB.
     file, noise = layers(tmp_path, 12, 7), ("--noise", "p_1q=0.02")
     assert (
         peak_kilobytes("run", file, "--shots", 20_000, "--threads", 2, "--format", "b8", *noise) < 512 * 1024
     )
-    # The pool drops vectors several times in this run, and must keep all that are in use.
+
+
+def test_the_pool_keeps_the_vectors_that_are_in_use(hugrun, tmp_path):
+    # The pool drops vectors several times in this run.
+    file, noise = layers(tmp_path, 12, 7), ("--noise", "p_1q=0.02")
     ours = bits_of(hugrun, file, 12, 6000, *noise)
     assert (ours == bits_of(hugrun, file, 12, 6000, *noise, "--simulator", "statevector")).all()
 
