@@ -13,7 +13,8 @@ common=allocator_may_return_null=1:handle_segv=0:handle_sigbus=0
 export ASAN_OPTIONS=$common UBSAN_OPTIONS=print_stacktrace=1
 echo leak:libnvJitLink.so >"$build/leaks.txt"
 export LSAN_OPTIONS=suppressions=$build/leaks.txt:print_suppressions=0
-export TSAN_OPTIONS=$common:halt_on_error=1:ignore_noninstrumented_modules=1
+# Some tests fork, and start threads in the child.
+export TSAN_OPTIONS=$common:halt_on_error=1:ignore_noninstrumented_modules=1:die_after_fork=0
 ctest=(ctest --test-dir "$build" -j "$jobs" --output-on-failure --timeout 900)
 if [[ $kind == thread ]]; then
     # Archer tells the sanitizer of OpenMP's barriers. The sanitizer cannot follow the graph tests' million nested
