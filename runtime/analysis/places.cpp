@@ -1,5 +1,7 @@
 #include "runtime/analysis/places.hpp"
 
+#include "runtime/bytecode/reachability.hpp"
+
 namespace hugrun::analysis {
 namespace {
 
@@ -11,11 +13,7 @@ bytecode::Address nearest_with_line(const bytecode::Executable& executable, byte
         if (source && source->column > 0) return earlier;
         if (earlier == 0 || executable.is_merge_point[earlier] != 0 || (earlier == address && !source))
             return address;
-        const bytecode::Opcode before = executable.code[earlier - 1].opcode;
-        if (before == bytecode::Opcode::Jump || before == bytecode::Opcode::Switch ||
-            before == bytecode::Opcode::Return || before == bytecode::Opcode::Exit ||
-            before == bytecode::Opcode::Panic)
-            return address;
+        if (!bytecode::falls_through(executable.code[earlier - 1].opcode)) return address;
     }
 }
 

@@ -11,11 +11,6 @@ struct Edge {
     Address source;
 };
 
-bool falls_through(Opcode opcode) {
-    return opcode != Opcode::Return && opcode != Opcode::Exit && opcode != Opcode::Panic &&
-           opcode != Opcode::Jump && opcode != Opcode::Switch;
-}
-
 /// Returns the edges in the order of their targets.
 std::vector<Edge> edges_of(const Executable& executable) {
     std::vector<Edge> edges;
