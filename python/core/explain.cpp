@@ -61,7 +61,7 @@ void bind_explain(nb::module_& module) {
         .def("text", [](const ResourceCounts& counts) { return to_str(to_string(counts)); });
     module.def("trace_shot", trace, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
                nb::call_guard<nb::gil_scoped_release>());
-    module.attr("most_trace_events") = TraceOptions::most_events();
+    module.def("most_trace_events", TraceOptions::most_events);
     module.def("count_resources", count, nb::call_guard<nb::gil_scoped_release>());
     module.def("read_faults", [](const nb::bytes& lines, const std::string& subject) {
         Faults faults;

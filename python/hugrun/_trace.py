@@ -180,6 +180,6 @@ def trace(
         raise having(Interrupted(f"interrupted, after {len(found):,} events"), trace=found)
     if traced.is_complete:
         return found
-    if len(found) >= _core.most_trace_events:
+    if len(found) >= _core.most_trace_events():
         raise having(RunError(f"the shot had not ended after {len(found):,} events"), trace=found)
     raise having(Timeout(f"timed out at {keywords['timeout']:g} s, after {len(found):,} events"), trace=found)

@@ -2,6 +2,8 @@
 
 import random
 import resource
+import subprocess
+import sys
 
 import pytest
 from guppylang import guppy
@@ -89,3 +91,16 @@ def test_an_endless_trace_ends_before_the_memory_does(hugrun, tmp_path):
     done = hugrun("trace", file, "--seed", 1, "--format", "jsonl", status=1, **capped(256))
     assert "the trace is full" in done.stderr
     assert len(done.stdout.splitlines()) == (256 << 20) // 5 * 3 // 1000
+
+
+@pytest.mark.unsanitized
+def test_a_cap_that_is_set_after_the_import_counts(tmp_path):
+    (file := tmp_path / "random.hugr").write_bytes(random_circuit(tmp_path, 28, 6))
+    script = """
+import resource, sys, hugrun
+program = hugrun.load(sys.argv[1], device="cpu")
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30,) * 2)
+program.run(seed=1, threads=1, simulator="statevector")
+"""
+    done = subprocess.run([sys.executable, "-c", script, file], capture_output=True, text=True, check=False)
+    assert "but there are only 1.2 GiB" in done.stderr
